@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen.config import load_config
-from reportgen.evaluation.comparisons import compare_family
-from reportgen.evaluation.findings import Evidence
-from reportgen.evaluation.findings.about_data import small_sample
+from reportgen.evaluation.conclude.comparisons import compare_family
+from reportgen.evaluation.conclude.findings import Evidence
+from reportgen.evaluation.conclude.findings.about_data import small_sample
+from reportgen.evaluation.measure.scope import Assessment, Scope
+from reportgen.evaluation.measure.tallying import split
 from reportgen.evaluation.plan import Plan, make_plan
-from reportgen.evaluation.scope import Assessment, Scope
-from reportgen.evaluation.tallying import split
 from reportgen.inference.measurement import compute
 from reportgen.inputs import Dataset
 from reportgen.metrics.metric import Metric

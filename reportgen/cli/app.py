@@ -13,15 +13,13 @@ from typing import Annotated, Any
 import typer
 
 from reportgen.cli.status import guarded
+from reportgen.task_names import TASK_NAMES
 from reportgen.version import __version__
 
 _DEFAULT_FORMATS = "html,pdf,json"
 
 
-class Task(StrEnum):
-    binary = "binary"
-    multiclass = "multiclass"
-    regression = "regression"
+Task = StrEnum("Task", TASK_NAMES)  # type: ignore[misc]  # mypy wants the members written out
 
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write. Default: reports/NAME.")]

@@ -24,7 +24,6 @@ from reportgen.config.settings import (
     Section,
     Settings,
     Slice,
-    Task,
 )
 
 __all__ = [
@@ -49,7 +48,6 @@ __all__ = [
     "Section",
     "Settings",
     "Slice",
-    "Task",
     "config_schema",
     "load_config",
     "suggestion",

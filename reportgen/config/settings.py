@@ -24,8 +24,8 @@ from reportgen.config.values import (
     Text,
     in_own_case,
 )
+from reportgen.task_names import TaskName
 
-Task = Literal["binary", "multiclass", "regression"]
 ScoreKind = Literal["probability", "logit", "raw", "confidence"]
 Align = Literal["strict", "common", "position", "independent"]
 Layout = Literal["pycaret", "tidymodels", "caret", "h2o", "spark"]
@@ -197,7 +197,7 @@ class Settings(Reading):
     name: Text | None = None
     title: FreeText | None = None
     description: FreeText | None = None
-    task: Task
+    task: TaskName
     positive: Text | None = None
     classes: Texts | None = None
     baseline: Text | None = None

@@ -8,19 +8,20 @@ import numpy as np
 
 from reportgen.config.located import Config
 from reportgen.errors import ConfigError, InputError
-from reportgen.evaluation import gates, tracking
-from reportgen.evaluation.comparisons import compare_family
-from reportgen.evaluation.findings import Evidence, find_all
-from reportgen.evaluation.findings.evidence import class_shares
-from reportgen.evaluation.folds import same_folds
-from reportgen.evaluation.headline import headline
-from reportgen.evaluation.look import read_look
+from reportgen.evaluation.conclude import gates
+from reportgen.evaluation.conclude.comparisons import compare_family
+from reportgen.evaluation.conclude.findings import Evidence, find_all
+from reportgen.evaluation.conclude.findings.evidence import class_shares
+from reportgen.evaluation.conclude.headline import headline
+from reportgen.evaluation.conclude.references import References
+from reportgen.evaluation.measure.folds import same_folds
+from reportgen.evaluation.measure.runs import run_results
+from reportgen.evaluation.measure.survey import Survey, class_metrics, survey
 from reportgen.evaluation.plan import Plan, make_plan, naming_problems
 from reportgen.evaluation.progress import Progress, silent
-from reportgen.evaluation.provenance import created, provenance
-from reportgen.evaluation.references import References
-from reportgen.evaluation.runs import run_results
-from reportgen.evaluation.survey import Survey, class_metrics, survey
+from reportgen.evaluation.records import tracking
+from reportgen.evaluation.records.look import read_look
+from reportgen.evaluation.records.provenance import created, provenance
 from reportgen.history import History, Record
 from reportgen.inputs import load_dataset
 from reportgen.results import Comparison, DataSummary, Look, StoredResults

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.config import Config, Task, load_config
+from reportgen.config import Config, load_config
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import percent
 from reportgen.inputs.labels import in_order, label_key
@@ -16,6 +16,7 @@ from reportgen.inputs.roles import Known, RoleFinder, Roles
 from reportgen.inputs.tables import Table
 from reportgen.inputs.tasks import Target, infer_task
 from reportgen.inputs.values import Labels
+from reportgen.task_names import TaskName
 
 _RARE = 0.1
 _READING_KEYS = ("truth", "align", "columns", "layout", "score_kind", "read", "slices", "classes", "positive")
@@ -98,7 +99,7 @@ class _Survey:
                 return Target.read(table, roles.columns["y_pred"])
         return None
 
-    def _task(self, true: Target) -> tuple[Task, str]:
+    def _task(self, true: Target) -> tuple[TaskName, str]:
         if classes := self._given.classes:
             return "binary" if len(classes) == 2 else "multiclass", f"`classes` lists {len(classes):,}"
         if self._given.positive is not None:

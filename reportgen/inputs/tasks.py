@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.config import MAX_CLASSES, Task
+from reportgen.config import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.inputs.cells import TooManyLabelsError
@@ -13,6 +13,7 @@ from reportgen.inputs.numerals import ABSENT
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.tables import Table
 from reportgen.inputs.values import Labels
+from reportgen.task_names import TaskName
 
 _MOST_PLAIN_CLASSES = 20  # more whole numbers than these are as likely to be counts
 _ROWS_PER_CLASS = 2
@@ -54,7 +55,7 @@ class Target:
         )
 
 
-def infer_task(true: Target, predicted: Target | None, scored_classes: int) -> tuple[Task, str]:
+def infer_task(true: Target, predicted: Target | None, scored_classes: int) -> tuple[TaskName, str]:
     """The task, and the reason for it."""
     if true.is_continuous:
         if (

@@ -7,6 +7,7 @@ from pydantic import JsonValue, model_validator
 from reportgen.results.base import Definition, Stored
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Trend
+from reportgen.task_names import TaskName
 
 
 class DataSummary(Stored):
@@ -46,7 +47,7 @@ class StoredResults(Stored):
     name: str
     title: str
     description: str | None = None
-    task: Literal["binary", "multiclass", "regression"]
+    task: TaskName
     baseline: str
     primary_metric: str
     main_metrics: list[str]  # the primary one first

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.evaluation.folds import Folds
+from reportgen.evaluation.measure.folds import Folds
+from reportgen.evaluation.measure.tallying import Sample, class_tally
 from reportgen.evaluation.plan import Plan, offers
-from reportgen.evaluation.tallying import Sample, class_tally
 from reportgen.inference.differences import Difference, unpaired
 from reportgen.inference.estimates import estimate
 from reportgen.inference.measurement import Measured, Measurement, measure

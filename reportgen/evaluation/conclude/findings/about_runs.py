@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.evaluation.comparisons import gain, gain_interval
-from reportgen.evaluation.findings.evidence import Evidence, quoted, shown
+from reportgen.evaluation.conclude.comparisons import gain, gain_interval
+from reportgen.evaluation.conclude.findings.evidence import Evidence, quoted, shown
 from reportgen.formatting import counted, listed, number, p_value, percent, with_interval
 from reportgen.inference.calibration import calibration_p_value
 from reportgen.inputs import RunData

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.evaluation.findings.evidence import Evidence, quoted
+from reportgen.evaluation.conclude.findings.evidence import Evidence, quoted
 from reportgen.formatting import counted, listed, percent
 from reportgen.metrics.regression_tally import RegressionTally
 from reportgen.results import Finding

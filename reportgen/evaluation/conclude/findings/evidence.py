@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.evaluation.measure.scope import Scope
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.scope import Scope
 from reportgen.formatting import with_interval
 from reportgen.inputs import Truth
 from reportgen.results import Comparison, Estimate, RunResult

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from reportgen.config.settings import Gate, Margin
-from reportgen.evaluation.comparisons import gain, gain_interval
+from reportgen.evaluation.conclude.comparisons import gain, gain_interval
+from reportgen.evaluation.conclude.references import Reference, References
+from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
-from reportgen.evaluation.references import Reference, References
-from reportgen.evaluation.scope import Assessment
 from reportgen.formatting import counted, decimals_for, number, with_interval
 from reportgen.inference.multiplicity import holm
 from reportgen.results import Estimate, GateResult

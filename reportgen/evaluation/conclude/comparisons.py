@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from reportgen.evaluation.scope import Assessment, Pair
+from reportgen.evaluation.measure.scope import Assessment, Pair
 from reportgen.inference.multiplicity import holm
 from reportgen.metrics.metric import Metric
 from reportgen.results import Comparison, Verdict

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
-from reportgen.evaluation.scope import Assessment
 from reportgen.history import History, Summary
 from reportgen.inference.differences import Difference, unpaired
 

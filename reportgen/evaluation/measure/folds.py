@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.arrays import Codes
+from reportgen.evaluation.measure.tallying import Sample, class_tally, split
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.tallying import Sample, class_tally, split
 from reportgen.inference.measurement import compute, settle
 from reportgen.inference.paired import FoldValues
 from reportgen.inputs import RunData

@@ -5,11 +5,11 @@ import statistics
 import numpy as np
 
 from reportgen.arrays import Mask
-from reportgen.evaluation import criteria
-from reportgen.evaluation.folds import MOST_FOLDS
+from reportgen.evaluation.measure import criteria
+from reportgen.evaluation.measure.folds import MOST_FOLDS
+from reportgen.evaluation.measure.plotting import run_curves
+from reportgen.evaluation.measure.survey import Survey
 from reportgen.evaluation.plan import LACKS, Plan, offers
-from reportgen.evaluation.plotting import run_curves
-from reportgen.evaluation.survey import Survey
 from reportgen.inputs import RunData
 from reportgen.metrics.binary_tally import BinaryTally
 from reportgen.metrics.multiclass_tally import MulticlassTally

@@ -1,8 +1,8 @@
 """This build as a history record, and the trend that it ends."""
 
+from reportgen.evaluation.measure.survey import Survey
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.provenance import settings_fingerprint
-from reportgen.evaluation.survey import Survey
+from reportgen.evaluation.records.provenance import settings_fingerprint
 from reportgen.history import GatedValue, History, Record, RunSummary, Summary
 from reportgen.results import RunResult, Trend, TrendPoint
 

@@ -1,7 +1,7 @@
 """What a reviewer should worry about, in plain words."""
 
-from reportgen.evaluation.findings import about_data, about_runs
-from reportgen.evaluation.findings.evidence import Evidence
+from reportgen.evaluation.conclude.findings import about_data, about_runs
+from reportgen.evaluation.conclude.findings.evidence import Evidence
 from reportgen.results import Finding
 from reportgen.results.verdicts import GRAVEST_FIRST
 

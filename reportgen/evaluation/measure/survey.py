@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from reportgen.arrays import Codes
+from reportgen.evaluation.measure.plotting import class_curves
+from reportgen.evaluation.measure.scope import Assessment, Scope
+from reportgen.evaluation.measure.tallying import split
 from reportgen.evaluation.plan import Plan, offers
-from reportgen.evaluation.plotting import class_curves
 from reportgen.evaluation.progress import Progress
-from reportgen.evaluation.scope import Assessment, Scope
-from reportgen.evaluation.tallying import split
 from reportgen.inputs import Truth
 from reportgen.metrics.binary_tally import BinaryTally
 from reportgen.metrics.metric import Metric

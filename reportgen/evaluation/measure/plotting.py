@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.evaluation.scope import Scope
+from reportgen.evaluation.measure.scope import Scope
 from reportgen.inference.intervals import critical_value, wilson
 from reportgen.metrics import curves
 from reportgen.metrics.binary_tally import BinaryTally

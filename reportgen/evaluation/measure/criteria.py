@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.config.settings import Run
-from reportgen.evaluation.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.conclude.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.scope import Assessment, Scope
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.scope import Assessment, Scope
 from reportgen.inputs import RunData
 from reportgen.results import Cost, Line, Scaling, StressResult, merit
 

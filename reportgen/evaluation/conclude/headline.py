@@ -2,10 +2,10 @@
 
 from itertools import combinations
 
-from reportgen.evaluation.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.conclude.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.scope import Assessment
+from reportgen.evaluation.measure.survey import Survey
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.scope import Assessment
-from reportgen.evaluation.survey import Survey
 from reportgen.formatting import counted, decimals_for, listed, number, with_interval
 from reportgen.inference.differences import Approximate
 from reportgen.results import Comparison, Finding, Headline

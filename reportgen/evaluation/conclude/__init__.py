@@ -1,0 +1,1 @@
+"""What the measurements mean: verdicts, the headline, findings and gates."""

@@ -1,0 +1,1 @@
+"""Runs every metric over the runs, their classes and their slices."""

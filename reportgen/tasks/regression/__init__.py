@@ -1,0 +1,7 @@
+"""The regression task."""
+
+from reportgen.tasks.task import Task
+
+TASK = Task(
+    name="regression",
+)
