@@ -1,11 +1,11 @@
 """Files to checked, aligned arrays."""
 
 from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, Truth
-from reportgen.inputs.inferring import infer_settings
-from reportgen.inputs.labels import same_label
+from reportgen.inputs.guessing.inferring import infer_settings
+from reportgen.inputs.guessing.naming import run_names
+from reportgen.inputs.guessing.starter import starter_config
 from reportgen.inputs.loading import check_files, load_dataset
-from reportgen.inputs.naming import run_names
-from reportgen.inputs.starter import starter_config
+from reportgen.inputs.spelling import same_label
 
 __all__ = [
     "Dataset",

@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from reportgen.config import Config, Reading, Run
-from reportgen.inputs.arrow import release_memory
-from reportgen.inputs.assembly import RunTables, assemble, check_test_set
-from reportgen.inputs.classes import Classes, find_classes
+from reportgen.inputs.columns.opening import Frames, Opener
+from reportgen.inputs.columns.roles import Purpose
+from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Dataset
-from reportgen.inputs.details import read_details
-from reportgen.inputs.opening import Frames, Opener
+from reportgen.inputs.labels.classes import Classes, find_classes
+from reportgen.inputs.pairing.assembly import RunTables, assemble, check_test_set
+from reportgen.inputs.pairing.testset import Member, TestSet
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.roles import Purpose
-from reportgen.inputs.rows import Rows
-from reportgen.inputs.testset import Member, TestSet
+from reportgen.inputs.tables.arrow import release_memory
+from reportgen.inputs.tables.details import read_details
 from reportgen.results import RunDetails
 
 
@@ -133,7 +133,7 @@ class _Loader:
         return member
 
     def _fetch(self, run: Run, loaded: RunTables) -> Sequence[str]:
-        from reportgen.inputs.mlflow import fetch_run
+        from reportgen.inputs.sources.mlflow import fetch_run
 
         assert run.mlflow
         with self._problems.gathered():

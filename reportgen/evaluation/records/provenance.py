@@ -14,7 +14,7 @@ from reportgen.config.located import Config
 from reportgen.config.settings import Run
 from reportgen.errors import InputError
 from reportgen.evaluation.plan import Plan
-from reportgen.inputs.sources import describe
+from reportgen.inputs.sources.files import describe
 from reportgen.results import Provenance
 from reportgen.version import __version__
 

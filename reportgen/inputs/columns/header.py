@@ -1,0 +1,121 @@
+"""Looks columns up by name, and keeps track of those that have a role already."""
+
+import re
+from collections.abc import Iterable
+
+from reportgen.config import Reading, Settings, suggestion
+from reportgen.errors import DataError
+from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
+from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.spelling import folded
+from reportgen.inputs.tables.formats.part import Knows
+from reportgen.inputs.tables.table import Table
+
+_ID_LIKE = re.compile(r"(?i:(^|[\s_.-])(id|uid|uuid)$|^id[\s_.-])|[a-z]I[dD]$")
+
+
+def looked_for(settings: Settings, reading: Reading) -> Knows:
+    """Tells a header from a title: whether a cell names a column that could be of use."""
+    proba = reading.columns.y_proba
+    names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]
+    names += [name for _, name in reading.columns if isinstance(name, str)]
+    names += [entry.column for entry in settings.slices]
+    names += proba.values() if isinstance(proba, dict) else []
+    known = set(map(folded, names))
+    prefixes = (DEFAULT_PREFIX, ".pred_", folded(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
+    return lambda cell: folded(cell) in known or folded(cell).startswith(prefixes)
+
+
+class Header:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._claimed: set[str] = set()
+        self._spellings: dict[str, list[str]] = {}
+        for name in table.names:
+            self._spellings.setdefault(folded(name), []).append(name)
+
+    @property
+    def free(self) -> list[str]:
+        return [
+            name
+            for name in self.table.names
+            if name not in self._claimed and name not in ("", self.table.index)
+        ]
+
+    def claim(self, column: str) -> str:
+        self._claimed.add(column)
+        return column
+
+    def named(self, name: str) -> str | None:
+        """The column that the config means: the one so spelt, or else the only one like it."""
+        if name in self.table.names:
+            return self.claim(name)
+        found = self._only(self._spellings.get(folded(name), []), name)
+        if found is None and folded(name) == "index":
+            found = self.table.index
+        return None if found is None else self.claim(found)
+
+    def required(self, name: str, key: str) -> str:
+        if (found := self.named(name)) is None:
+            raise self.absent(name, key)
+        return found
+
+    def first(self, names: Iterable[str]) -> str | None:
+        for name in names:
+            if (found := self._only(self._unclaimed(name), name)) is not None:
+                return self.claim(found)
+        return None
+
+    def clear_candidate(self, names: Iterable[str], role: str) -> str | None:
+        candidates = list(dict.fromkeys(column for name in names for column in self._unclaimed(name)))
+        if len(candidates) > 1:
+            raise DataError(
+                f"{self.table.shown}: {role} could be any of the columns {all_quoted(candidates)}. "
+                f"Name the right one in columns.{role}."
+            )
+        return self.claim(candidates[0]) if candidates else None
+
+    def prefixed(self, prefix: str) -> dict[str, str]:
+        """The free columns that start so, by what follows the prefix."""
+        pattern = re.compile(re.escape(prefix).replace("_", r"[\s_-]") + r"(.+)", re.IGNORECASE | re.DOTALL)
+        found: dict[str, str] = {}
+        for column in self.free:
+            match = pattern.fullmatch(column)
+            if match and found.setdefault(match[1].strip(), column) != column and prefix.endswith("_"):
+                self._only([found[match[1].strip()], column], column)
+        return found
+
+    def possible_ids(self) -> list[str]:
+        """Columns that may tell the rows apart, the likeliest first."""
+        found = [name for name in self.free if _ID_LIKE.search(name)][:3]
+        found += [name for name in self.free if folded(name) in ROW_NUMBERS]
+        return found if self.table.index is None else [*found, self.table.index]
+
+    def absent(self, name: str, key: str) -> DataError:
+        names = [name for name in self.table.names if name]
+        return DataError(
+            f"{self.table.shown}: has no column {quoted(name)}, which {key} names. {suggestion(name, names)}"
+            f"{self._reading_hint()}"
+        )
+
+    def lacks(self, what: str, fix: str) -> DataError:
+        return DataError(
+            f"{self.table.shown}: has no column for {what}; its columns are "
+            f"{all_quoted(filter(None, self.table.names), 12) or 'none'}. {fix}{self._reading_hint()}"
+        )
+
+    def _reading_hint(self) -> str:
+        if len(self.table.names) > 1:
+            return ""
+        return " If the file has more columns than one, check read.separator and read.skip_rows."
+
+    def _unclaimed(self, name: str) -> list[str]:
+        return [column for column in self._spellings.get(folded(name), []) if column not in self._claimed]
+
+    def _only(self, columns: list[str], name: str) -> str | None:
+        if len(set(columns)) > 1:
+            raise DataError(
+                f"{self.table.shown}: the header repeats the column {quoted(name)}, as "
+                f"{all_quoted(columns)}. Rename or remove all but one."
+            )
+        return columns[0] if columns else None

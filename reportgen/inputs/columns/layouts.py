@@ -1,0 +1,97 @@
+"""The names that tools, and people, give to the columns of a prediction file."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from reportgen.config import Layout, ScoreKind
+from reportgen.inputs.spelling import folded
+
+
+@dataclass(frozen=True)
+class Names:
+    id: tuple[str, ...] = ()
+    y_true: tuple[str, ...] = ()
+    y_pred: tuple[str, ...] = ()
+    y_score: tuple[str, ...] = ()  # one number, or a list with one for each class
+    prefixes: tuple[str, ...] = ()  # before the names of classes
+    score_kind: ScoreKind | None = None  # of y_score
+    keeps_target_name: bool = False  # the true values are there, under the name that the user gave them
+    signatures: tuple[str, ...] = ()  # each a set of columns that gives the tool away
+
+    def all(self) -> tuple[str, ...]:
+        return (*self.id, *self.y_true, *self.y_pred, *self.y_score)
+
+
+LAYOUTS: dict[Layout, Names] = {
+    "pycaret": Names(
+        y_pred=("prediction_label",),
+        y_score=("prediction_score",),
+        prefixes=("prediction_score_",),
+        score_kind="confidence",
+        keeps_target_name=True,
+        signatures=("prediction_label",),
+    ),
+    "tidymodels": Names(
+        id=(".row",),
+        y_pred=(".pred_class", ".pred"),
+        prefixes=(".pred_",),
+        keeps_target_name=True,
+        signatures=(".pred_class", ".pred", ".row .config"),
+    ),
+    "caret": Names(
+        id=("rowIndex",), y_true=("obs",), y_pred=("pred",), prefixes=("", "X"), signatures=("pred obs",)
+    ),
+    "h2o": Names(y_pred=("predict",), prefixes=("p", ""), signatures=("predict p0 p1",)),
+    "spark": Names(
+        y_true=("label",),
+        y_pred=("prediction",),
+        y_score=("probability",),
+        signatures=("rawPrediction prediction",),
+    ),
+}
+_PYCARET_2 = replace(LAYOUTS["pycaret"], y_pred=("Label",), y_score=("Score",), prefixes=("Score_",))
+
+
+def names_of(layout: Layout | None, columns: Collection[str]) -> Names:
+    if layout == "pycaret" and "Label" in columns and "prediction_label" not in map(folded, columns):
+        return _PYCARET_2
+    return LAYOUTS[layout] if layout else Names()
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+COMMON = Names(
+    y_true=_words(
+        "label labels target targets truth actual actuals observed obs outcome y class gold ground_truth "
+        "true true_label true_class true_value actual_label actual_class actual_value gold_label y_test "
+        "y_actual ytrue"
+    ),
+    y_pred=_words(
+        "prediction predictions predicted pred preds predict estimate forecast y_hat yhat ypred y_predicted "
+        "predicted_label predicted_class predicted_value pred_label pred_class"
+    ),
+    y_score=_words(
+        "probability probabilities prob probs proba probas y_prob y_probs y_pred_proba y_pred_prob "
+        "pred_proba pred_prob predict_proba predicted_probability predicted_proba yscore score scores"
+    ),
+    prefixes=(
+        *_words("y_proba_ y_prob_ probability_ prob_ prob_class_ pred_proba_ score_ pred_ .pred_ p_ p"),
+        "",
+    ),
+)
+VAGUE_SCORES = ("score", "scores")  # as often a feature as a prediction
+ROW_NUMBERS = ("index", "idx", "row")
+ROLES = ("id", "y_true", "y_pred", "y_score", "y_proba")
+DEFAULT_PREFIX = "proba_"
+
+
+def recognise(columns: Iterable[str]) -> Layout | None:
+    present = set(map(folded, columns))
+    if present & {"y_pred", "y_score", "y_proba"}:
+        return None
+    for layout, names in LAYOUTS.items():
+        if any(set(map(folded, signature.split())) <= present for signature in names.signatures):
+            return layout
+    return None

@@ -1,0 +1,1 @@
+"""Settings for files that come with no config, for `compare` and `init`."""

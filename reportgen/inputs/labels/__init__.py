@@ -1,0 +1,1 @@
+"""The classes that the labels of all tables add up to."""

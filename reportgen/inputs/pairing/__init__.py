@@ -1,0 +1,1 @@
+"""Finds the same row in every table, and lines the runs up."""

@@ -1,0 +1,44 @@
+"""Sentences on what was inferred rather than told."""
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.config import Settings
+from reportgen.formatting import listed
+from reportgen.inputs.columns.rows import Rows, slice_role
+from reportgen.inputs.labels.classes import Classes
+from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.spelling import folded, label_key
+
+
+def notes_on(tables: Sequence[Rows], settings: Settings, classes: Classes) -> list[str]:
+    """What holds for several tables is said once."""
+    files: dict[str, dict[str, None]] = {}
+    for rows in tables:
+        for clause in _clauses(rows, settings, classes):
+            files.setdefault(clause, {})[rows.shown] = None
+    own = dict.fromkeys(note for rows in tables for note in rows.table.notes)
+    return [*own, *(f"In {listed(list(shown), 3)}, {clause}." for clause, shown in files.items())]
+
+
+def _clauses(rows: Rows, settings: Settings, classes: Classes) -> Iterator[str]:
+    roles = rows.roles
+    if roles.recognised:
+        yield f"the columns were read in the {roles.recognised} layout"
+    guesses = [
+        f"{quoted(column)} as {role}" for role, column in roles.described().items() if role in roles.guessed
+    ]
+    if guesses:
+        yield f"these roles were inferred: {listed(guesses)}"
+    if rows.list_width() and not settings.classes:
+        order = all_quoted(classes.names)
+        yield f"each list of scores was taken to be in the order {order}; `classes` sets another"
+    for name, column in roles.slices.items():
+        if (labels := rows.labels(slice_role(name))) and (twins := _lookalikes(labels.spellings)):
+            yield f"{all_quoted(twins)} in {quoted(column)} look alike, but are separate slices"
+
+
+def _lookalikes(spellings: Sequence[str]) -> list[str]:
+    alike: dict[str, dict[str, str]] = {}
+    for spelling in sorted(spellings):
+        alike.setdefault(folded(spelling).rstrip("."), {}).setdefault(label_key(spelling), spelling)
+    return next((list(group.values()) for group in alike.values() if len(group) > 1), [])

@@ -1,0 +1,43 @@
+"""Sorts rows into slices, folds and groups."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.arrays import Codes
+from reportgen.inputs.dataset import Partition
+from reportgen.inputs.spelling import in_order, label_key
+from reportgen.inputs.tables.arrow import to_codes
+from reportgen.inputs.tables.values import Column, Labels, Numbers, Texts, in_single_precision
+
+EMPTY = "(empty)"
+
+
+def partition(name: str, column: Column, bins: Sequence[float] | None = None) -> Partition:
+    if isinstance(column, Numbers):
+        return _by_bins(name, column, bins or ())
+    assert isinstance(column, Labels)
+    names = in_order(spelling for spelling in column.in_use().values() if spelling != EMPTY)
+    codes = column.recoded({label_key(spelling): code for code, spelling in enumerate(names)})
+    return _in_use(name, [*names, EMPTY], np.where(codes < 0, len(names), codes))
+
+
+def group_codes(column: Column) -> Codes:
+    assert isinstance(column, Texts)
+    return to_codes(column.values.dictionary_encode().indices).copy()
+
+
+def _by_bins(name: str, column: Numbers, bins: Sequence[float]) -> Partition:
+    edges = [repr(edge).removesuffix(".0") for edge in bins]
+    between = [f"{low} to under {high}" for low, high in pairwise(edges)]
+    names = [f"under {edges[0]}", *between, f"{edges[-1]} and over", EMPTY]
+    lows = [min(edge, in_single_precision(edge)) for edge in bins]
+    codes = np.where(column.missing(), len(names) - 1, np.searchsorted(lows, column.values, side="right"))
+    return _in_use(name, names, codes)
+
+
+def _in_use(name: str, names: list[str], codes: Codes) -> Partition:
+    used = np.bincount(codes, minlength=len(names)) > 0
+    kept = tuple(names[code] for code in np.flatnonzero(used))
+    return Partition(name, kept, (np.cumsum(used, dtype=np.int32) - 1)[codes])

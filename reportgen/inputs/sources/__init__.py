@@ -1,0 +1,1 @@
+"""Where the files are: paths, folders of parts and MLflow runs."""

@@ -1,0 +1,1 @@
+"""Files of any format, seen as tables with named columns."""

@@ -1,0 +1,125 @@
+"""The three kinds of column. Each can be reordered, and compared with another file's; row -1 is missing."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.inputs.spelling import label_key
+from reportgen.inputs.tables.arrow import take, to_mask
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: Floats  # (rows,), or (rows, classes) in Fortran order; NaN when missing
+
+    def missing(self) -> Mask:
+        return np.isnan(self.values if self.values.ndim == 1 else self.values.sum(axis=1))
+
+    def take(self, rows: Codes) -> "Numbers":
+        taken = np.take(self.values.T, rows, axis=-1).T
+        taken[rows < 0] = np.nan
+        return Numbers(taken)
+
+    def differs(self, other: Self) -> Mask:
+        """Beyond what another tool's printing, or single precision, does to the same number."""
+        differs: Mask = self.values != other.values
+        ours, theirs = self.values[differs], other.values[differs]
+        with np.errstate(over="ignore"):
+            rounded = (ours.astype(np.float32) == theirs.astype(np.float32)) & (np.abs(ours) < 2**24)
+        rounded &= np.abs(ours) > np.finfo(np.float32).tiny
+        differs[differs] = ~(rounded | np.isclose(ours, theirs, rtol=1e-14, atol=0, equal_nan=True))
+        return differs
+
+    def text(self, row: int) -> str:
+        value = float(self.values[row])
+        return "" if np.isnan(value) else repr(value).removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    spellings: tuple[str, ...]  # trimmed and normalised; several may be one label
+    codes: Codes
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(label_key, self.spellings))
+
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Codes) -> "Labels":
+        codes = self.codes[rows]
+        codes[rows < 0] = -1
+        return Labels(self.spellings, codes)
+
+    def recoded(self, code_of: dict[str, int]) -> Codes:
+        """Each row's code by its label's key, and -1 for a label that has none."""
+        return np.array([*(code_of.get(key, -1) for key in self.keys), -1], dtype=np.int32)[self.codes]
+
+    def in_use(self) -> dict[str, str]:
+        """Each label's key, and its shortest spelling."""
+        seen = np.zeros(len(self.spellings) + 1, dtype=bool)
+        seen[self.codes] = True
+        used = sorted(np.flatnonzero(seen[:-1]), key=lambda at: (len(self.spellings[at]), self.spellings[at]))
+        return {self.keys[at]: self.spellings[at] for at in reversed(used)}
+
+    def count(self, key: str) -> int:
+        return self._counts[key]
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for key, rows in zip(self.keys, np.bincount(self.codes + 1)[1:].tolist(), strict=False):
+            counts[key] += rows
+        return counts
+
+    def rows_of(self, keys: set[str]) -> Mask:
+        return self.recoded(dict.fromkeys(keys, 0)) >= 0
+
+    def differs(self, other: Self) -> Mask:
+        code_of = {key: code for code, key in enumerate({*self.keys, *other.keys})}
+        differs: Mask = self.recoded(code_of) != other.recoded(code_of)
+        return differs
+
+    def text(self, row: int) -> str:
+        return self.spellings[self.codes[row]] if self.codes[row] >= 0 else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Ids and groups, which may all differ from each other."""
+
+    values: pa.Array
+
+    def missing(self) -> Mask:
+        return to_mask(self.values.is_null())
+
+    def take(self, rows: Codes) -> "Texts":
+        return Texts(take(self.values, rows))
+
+    def differs(self, other: Self) -> Mask:
+        return to_mask(pc.not_equal(self.values, other.values))
+
+    def text(self, row: int) -> str:
+        return str(self.values[row].as_py() or "")
+
+
+Column = Numbers | Labels | Texts
+
+
+def differing(ours: Column, theirs: Column) -> Mask:
+    """The rows where two columns of one role, and so of one kind, disagree."""
+    return ours.differs(cast(Any, theirs))
+
+
+def in_single_precision(limit: float) -> float:
+    """A 0.7 that was stored in 32 bits is just under 0.7, and must still reach that limit."""
+    with np.errstate(over="ignore"):
+        single = np.float32(limit)
+    return float(single) if float(str(single)) == limit else limit

@@ -1,0 +1,317 @@
+"""The same predictions, in every format and layout, give the same results."""
+
+import gzip
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sklearn import metrics
+
+import reportgen
+from reportgen.config import Read
+from reportgen.inputs.tables.table import read_small_table
+from reportgen.results import RunDetails
+
+RANDOM = np.random.default_rng(4)
+Y = RANDOM.integers(2, size=60)
+P = (0.3 * Y + RANDOM.uniform(0.01, 0.69, 60)).round(6)
+Q = (1 - P).round(6)
+PREDICTED = (P >= 0.5).astype(int)
+WORDS = np.array(["no", "yes"])
+PLAIN = pd.DataFrame({"id": [f"k{row}" for row in range(60)], "y_true": Y, "y_score": P})
+LISTS = pd.DataFrame({"y_true": Y, "y_proba": np.column_stack([Q, P]).tolist()})
+
+
+def saved(name, method="to_csv", frame=PLAIN, settings=None, **options):
+    def save():
+        getattr(frame, method)(name, **options)
+        return name, settings or {}
+
+    return save
+
+
+def layout(columns, /, **settings):
+    return saved("m.csv", frame=pd.DataFrame(columns), settings=settings)
+
+
+def parts(path, partitioned=False):
+    def save():
+        Path("parts").mkdir()
+        Path("parts/_SUCCESS").touch()
+        Path("parts/.part-0.csv.crc").write_bytes(b"\xff\0")
+        if partitioned:
+            PLAIN.to_parquet("parts", partition_cols=["y_true"])
+        else:
+            PLAIN[:25].to_csv("parts/part-2.csv", index=False)
+            PLAIN[25:].iloc[:, ::-1].to_csv("parts/part-10.csv", index=False)
+            Path("parts/part-11.csv").touch()
+        return path, {}
+
+    return save
+
+
+def zstd():
+    with pa.output_stream("m.csv.zst") as file:
+        file.write(PLAIN.to_csv().encode())
+    return "m.csv.zst", {}
+
+
+def spark(name):
+    dense = [{"type": 1, "size": None, "indices": None, "values": [q, p]} for q, p in zip(Q, P, strict=True)]
+    dense[3] = {"type": 0, "size": 2, "indices": [1, 0], "values": [P[3], Q[3]]}
+    frame = pd.DataFrame({"label": Y * 1.0, "probability": dense, "prediction": PREDICTED * 1.0})
+    options = {"orient": "records", "lines": True} if name.endswith("json") else {}
+    return saved(name, "to_json" if options else "to_parquet", frame, {"layout": "spark"}, **options)
+
+
+def kaggle():
+    pd.DataFrame({"PassengerId": range(1, 61), "Survived": Y, "Usage": "Public"}).to_csv("t.csv", index=False)
+    pd.DataFrame({"PassengerId": range(1, 61), "Survived": P})[::-1].to_csv("m.csv", index=False)
+    return "m.csv", {"truth": "t.csv"}
+
+
+CONFIDENCE = np.maximum(P, Q)
+TIDY = {".pred_class": WORDS[PREDICTED], ".pred_no": Q, ".pred_yes": P, "id": "Fold1", ".row": range(60)}
+WAYS = {
+    "csv": saved("m.csv", index=False),
+    "csv with an index": saved("m.CSV"),
+    "tsv": saved("m.tsv", sep="\t"),
+    "txt with bars": saved("m.txt", sep="|"),
+    "txt with spaces": saved("m.txt", sep=" ", index=False),
+    "decimal commas": saved("m.csv", sep=";", decimal=","),
+    "quoted decimal commas": saved("m.csv", decimal=","),
+    "utf-16": saved("m.csv", encoding="utf-16", settings={"read": {"encoding": "utf-16"}}),
+    **{suffix: saved(f"m.csv.{suffix}") for suffix in ("gz", "bz2", "xz", "zip")},
+    "zst": zstd,
+    "parquet": saved("m.parquet", "to_parquet"),
+    "parquet of categories": saved("m.parquet", "to_parquet", PLAIN.astype({"y_true": "category"})),
+    "parquet of booleans": saved("m.parquet", "to_parquet", PLAIN.astype({"y_true": bool})),
+    "feather": saved("m.feather", "to_feather"),
+    "xlsx": saved("m.xlsx", "to_excel"),
+    "xlsx off the corner": saved("m.xlsx", "to_excel", startrow=3, startcol=2, index=False),
+    **{f"json {o}": saved("m.json", "to_json", orient=o) for o in ("records", "split", "columns", "table")},
+    "mlflow table": saved("m.json", "to_json", orient="split", index=False),
+    "json lines": saved("m.jsonl.gz", "to_json", orient="records", lines=True),
+    "folder": parts("parts"),
+    "glob": parts("parts/*"),
+    "partitioned folder": parts("parts", partitioned=True),
+    "lists in parquet": saved("m.parquet", "to_parquet", LISTS),
+    "lists in json": saved("m.json", "to_json", LISTS, orient="records"),
+    "lists in csv": saved("m.csv", frame=LISTS),
+    "columns by class": layout({"y_true": Y, "proba_1": P, "proba_0": Q}),
+    "the negative's column": layout({"y_true": Y, "proba_0": Q}),
+    "a prefix": layout({"y_true": Y, "p0": Q, "p1": P}, columns={"y_proba": "p"}),
+    "a mapping": layout({"y_true": Y, "u": Q, "v": P}, columns={"y_proba": {"1": "v", "0": "u"}}),
+    "common names": layout({"Target": Y, "Prediction": PREDICTED, "Probability": P}),
+    "logits": layout({"y_true": Y, "y_score": np.log(P / Q)}, score_kind="logit"),
+    "two logits": layout(
+        {"y_true": Y, "proba_0": np.log(Q) + 3, "proba_1": np.log(P) + 3}, score_kind="logit"
+    ),
+    "pycaret": layout(
+        {"churn": Y, "prediction_label": PREDICTED, "prediction_score": CONFIDENCE},
+        layout="pycaret",
+        columns={"y_true": "churn"},
+    ),
+    "pycaret unnamed": layout({"target": Y, "prediction_label": PREDICTED, "prediction_score": CONFIDENCE}),
+    "tidymodels": layout(TIDY | {"truth": WORDS[Y]}, layout="tidymodels", positive="yes"),
+    "tidymodels in parquet": saved(
+        "m.parquet", "to_parquet", pd.DataFrame(TIDY | {"churn": WORDS[Y]}), {"positive": "yes"}
+    ),
+    "caret": layout(
+        {"pred": WORDS[PREDICTED], "obs": WORDS[Y], "no": Q, "yes": P, "rowIndex": range(60), "mtry": 2},
+        layout="caret",
+        positive="yes",
+    ),
+    "h2o": layout({"predict": PREDICTED, "p0": Q, "p1": P, "y_true": Y}, layout="h2o"),
+    "h2o with words": layout(
+        {"predict": WORDS[PREDICTED], "no": Q, "yes": P, "y_true": WORDS[Y]}, layout="h2o", positive="yes"
+    ),
+    "spark json": spark("m.json"),
+    "spark parquet": spark("m.parquet"),
+    "kaggle": kaggle,
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_format_and_layout_gives_the_same_results(way, write):
+    path, settings = WAYS[way]()
+    results = reportgen.evaluate({"task": "binary", "runs": [{"name": "m", "predictions": path}]} | settings)
+    (run,) = results.runs
+    assert run.rows == 60
+    assert run.confusion.counts == metrics.confusion_matrix(Y, PREDICTED).tolist()
+    assert run.metrics["roc_auc"].value == pytest.approx(metrics.roc_auc_score(Y, P), rel=1e-12)
+    assert run.metrics["log_loss"].value == pytest.approx(metrics.log_loss(Y, P), rel=1e-12)
+
+
+@pytest.mark.parametrize("form", ["csv", "decimal comma", "jsonl", "json"])
+def test_numbers_in_text_keep_every_bit(form, load):
+    values = (RANDOM.normal(size=1500) * 10.0 ** RANDOM.integers(-40, 40, 1500)).tolist()
+    records = [{"y_true": value, "y_pred": 0} for value in values]
+    name, text = {
+        "csv": ("m.csv", "y_true,y_pred\n" + "".join(f"{value!r},0\n" for value in values)),
+        "decimal comma": (
+            "m.csv",
+            "y_true;y_pred\n" + "".join(f"{v!r};0\n" for v in values).replace(".", ","),
+        ),
+        "jsonl": ("m.jsonl", "\n".join(map(json.dumps, records))),
+        "json": ("m.json", json.dumps(records)),
+    }[form]
+    assert load(files={name: text}, path=name, task="regression").runs[0].truth.y.tolist() == values
+
+
+def test_long_json_lines_may_change_type_late_and_keep_long_ids(load):
+    records = [{"id": 2**63 - 1100 + row, "y_true": row % 2, "y_pred": 1} for row in range(1200)]
+    records[-1]["y_true"] = "true"
+    truth = (
+        load(files={"m.jsonl": "\n".join(map(json.dumps, records))}, path="m.jsonl", example_ids=True)
+        .runs[0]
+        .truth
+    )
+    assert truth.ids.to_pylist() == [str(record["id"]) for record in records]
+    assert truth.y.tolist() == [0, 1] * 600
+
+
+def test_a_sparse_vector_has_zeros_where_it_has_no_value(load):
+    vectors = [
+        {"type": 0, "size": 3, "indices": [2], "values": [1.0]},
+        {"type": 1, "values": [0.5, 0.25, 0.25]},
+    ]
+    text = "\n".join(json.dumps({"label": 0, "prediction": 0, "probability": vector}) for vector in vectors)
+    data = load(files={"m.json": text}, path="m.json", task="multiclass", layout="spark")
+    assert data.classes == ("0", "1", "2")
+    assert data.runs[0].trainings[0].probability.tolist() == [[0, 0, 1], [0.5, 0.25, 0.25]]
+
+
+def test_parts_are_read_in_natural_order_and_each_is_a_source(load):
+    files = {f"p/part-{number}.csv": f"y_true,y_pred\n{number},0\n" for number in (10, 2, 1)}
+    (run,) = load(files=files, path="p", task="regression").runs
+    assert run.truth.y.tolist() == [1, 2, 10]
+    assert [source.path for source in run.sources] == ["p/part-1.csv", "p/part-2.csv", "p/part-10.csv"]
+    assert run.sources[0].sha256 == hashlib.sha256(files["p/part-1.csv"].encode()).hexdigest()
+
+
+def test_a_workbook_is_read_from_the_sheet_with_predictions_or_the_one_named(load, refusal):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for title, value in (("val", 1), ("test", 2)):
+        sheet = book.create_sheet(title)
+        for row in (["Nightly run"], [], ["y_true", "y_pred"], [value, 0]):
+            sheet.append(row)
+    book.save("m.xlsx")
+    first = load(path="m.xlsx", task="regression")
+    assert first.runs[0].truth.y.tolist() == [1]
+    assert "read.sheet" in first.notes[0]
+    for sheet in ("test", 2):
+        assert load(path="m.xlsx", task="regression", read={"sheet": sheet}).runs[0].truth.y.tolist() == [2]
+    assert "'val' and 'test'" in refusal(path="m.xlsx", read={"sheet": "train"})
+
+
+def test_a_frame_stands_in_for_a_file_and_is_left_unchanged(load):
+    frame = pd.DataFrame(
+        {"y_true": [1, "0", True], "y_score": [-1e-9, 0.5, 1.0], "age": pd.cut([1, 5, 9], [0, 6, 10])}
+    )
+    before = frame.copy()
+    (run,) = load(path="<m>", frames={"<m>": frame}, slices=["age"]).runs
+    assert run.truth.y.tolist() == [1, 0, 1]
+    assert run.trainings[0].score.tolist() == [0, 0.5, 1]
+    assert run.truth.slices[0].names == ("(0, 6]", "(6, 10]")
+    assert run.sources[0].sha256 is None
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_unused_columns_may_hold_anything(load):
+    pq.write_table(
+        pa.table({"y_true": [1], "y_pred": [1], "blob": [b"\xff"], "tree": [{"a": [1]}]}), "m.parquet"
+    )
+    assert load(path="m.parquet").runs[0].truth.y.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "name", ["m.parquet", "m.feather", "m.xlsx", "m.json", "m.csv.gz", "m.csv.xz", "m.zip"]
+)
+def test_a_truncated_file_is_refused(name, write, refusal):
+    method = {"parquet": "to_parquet", "feather": "to_feather", "xlsx": "to_excel", "json": "to_json"}
+    getattr(PLAIN, method.get(name.split(".")[1], "to_csv"))(name)
+    message = refusal(files={name: Path(name).read_bytes()[:-30]}, path=name)
+    assert name in message
+    assert "truncated" in message
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "words"),
+    [
+        ({"m.pkl": b"\x80\x04N."}, "m.pkl", "pickle"),
+        ({"m.pkl.gz": gzip.compress(b"\x80\x04N.")}, "m.pkl.gz", "pickle"),
+        ({}, "m.csv", "no such file"),
+        ({"p/_SUCCESS": ""}, "p", "no data file"),
+        ({"p/a.csv": "y_true,y_pred\n1,1\n", "p/a.json": "[]"}, "p", "mixes kinds"),
+        (
+            {"p/a.csv": "y_true,y_pred\n1,1\n", "p/b.csv": "y_true\n1\n"},
+            "p",
+            "p/b.csv: has no column 'y_pred'",
+        ),
+        ({"p/a.csv": "y_true,y_pred\n1,1\n", "p/_delta_log/0.json": ""}, "p", "Delta"),
+        ({"m.json": '[{"y_true": 1, "y_pred": 0, "y_pred": 1}]'}, "m.json", "'y_pred' is repeated"),
+        ({"m.json": '{"columns": ["y_true", "y_pred"], "data": [[1, 1], [0]]}'}, "m.json", "record 2"),
+        ({"m.jsonl": '{"y_true": 1, "y_pred": 1}\n{"y_true": 1, "y_p'}, "m.jsonl", "line 2"),
+        ({"m.json": "[" * 100_000}, "m.json", "nested"),
+        ({"m.csv": 'y_true,y_proba\n1,"[.5,.5]"\n1,"[.5,.5]"\n0,[1]\n'}, "m.csv", "line 4"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(files, path, words, refusal):
+    assert words in refusal(files=files, path=path)
+
+
+def test_a_small_table_has_numbers_where_it_can(write):
+    write({"log.csv": "step;loss;phase\n1;0,5;warm\n2;;7\n"})
+    table = read_small_table(Path("log.csv"), "log.csv", Read())
+    np.testing.assert_equal(table, {"step": [1, 2], "loss": [0.5, np.nan], "phase": ["warm", "7"]})
+
+
+def test_csv_and_parquet_are_read_without_pandas(write):
+    PLAIN.to_csv("a.csv")
+    PLAIN[::-1].to_parquet("b.parquet")
+    code = (
+        "import sys, reportgen.config as c, reportgen.inputs as i;"
+        "runs = [{'name': name, 'predictions': name} for name in ('a.csv', 'b.parquet')];"
+        "i.load_dataset(c.load_config({'task': 'binary', 'runs': runs})); print('pandas' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("read", [{}, {"decimal": ","}])
+@pytest.mark.parametrize("name", ["m.xlsx", "m.json"])
+def test_a_decimal_comma_applies_to_text_and_not_to_true_numbers(name, read, load):
+    frame = pd.DataFrame({"y_true": [1.234, "0,5", -2], "y_pred": [1.234, 2, 3]})
+    frame.to_excel(name) if name == "m.xlsx" else frame.to_json(name)
+    (run,) = load(path=name, task="regression", read=read).runs
+    assert (run.truth.y.tolist(), run.trainings[0].predicted.tolist()) == ([1.234, 0.5, -2], [1.234, 2, 3])
+
+
+def test_a_tracked_run_has_a_stable_source_and_its_own_details_win(load, monkeypatch):
+    folders = []
+
+    def fetch_run(entry, folder):
+        folders.append(folder)
+        (folder / entry.artifact).write_text("y_true,y_pred\n1,0\n")
+        return folder / entry.artifact, RunDetails(params={"depth": 3, "rate": 1})
+
+    monkeypatch.setattr("reportgen.inputs.sources.mlflow.fetch_run", fetch_run)
+    (run,) = load(runs=[{"name": "m", "mlflow": {"run_id": "0a1b"}, "params": {"rate": 2}}]).runs
+    assert [source.path for source in run.sources] == ["mlflow:0a1b/predictions.csv"]
+    assert run.details.params == {"depth": 3, "rate": 2}
+    assert not folders[0].exists()
+
+
+def test_text_in_parquet_that_is_not_utf8_is_refused(refusal):
+    labels = pa.array([b"\xff"], pa.large_binary()).view(pa.large_string())
+    pq.write_table(pa.table({"y_true": labels, "y_pred": [1]}), "m.parquet")
+    assert "m.parquet: cannot be read as Parquet" in refusal(path="m.parquet")
