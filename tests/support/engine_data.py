@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+import reportgen
+
 TASKS = ("binary", "multiclass", "regression")
 CLASSES = 6
 
@@ -52,3 +54,12 @@ def with_errors(rows, wrong):
     """Alternating true labels, predicted right but for the rows in `wrong`."""
     y = np.arange(rows) % 2
     return pd.DataFrame({"y_true": y, "y_pred": np.where(np.isin(np.arange(rows), list(wrong)), 1 - y, y)})
+
+
+def absolute_errors(frame):
+    return (frame.y_pred - frame.y_true).abs()
+
+
+def compare(task, *frames, **settings):
+    """The runs are named a, b, c and d."""
+    return reportgen.compare(dict(zip("abcd", frames, strict=False)), task=task, **settings)

@@ -1,13 +1,13 @@
+"""The commands, with their output and exit status."""
+
 import json
 import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from command_data import read_results, write_config, write_run
 
-import reportgen
 from reportgen.cli import main
 from reportgen.metrics.registry import METRICS
 
@@ -134,25 +134,6 @@ def test_help_loads_no_heavy_library(flag):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"pandas", "matplotlib", "weasyprint", "numpy"} & set(loaded)
-
-
-def test_source_date_epoch_sets_the_date(folder, monkeypatch):
-    monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
-    assert reportgen.evaluate(write_config(folder, runs=["old"])).created == "1970-01-02T00:00:00Z"
-
-
-def test_python_interface():
-    results = reportgen.compare({"old": pd.read_csv("old.csv"), "new": Path("new.csv")}, slices=["region"])
-    table = results.to_frame().query("metric == 'accuracy' and `class`.isna() and run == 'new'")
-    assert table.value.tolist() == [0.7, 0.4, 1.0]
-    assert results.comparisons_frame().query("metric == 'accuracy'").difference.tolist() == pytest.approx(
-        [-0.2, -0.4, 0]
-    )
-    assert results._repr_html_().startswith("<iframe")
-    (path,) = reportgen.write(results, "out", formats=["json"])
-    assert reportgen.load(path).to_dict() == results.to_dict()
-    with pytest.raises(reportgen.InputError, match="DataFrame or a path"):
-        reportgen.compare({"old": [1, 0]})
 
 
 def test_compare_takes_the_name_of_the_true_column(capsys):

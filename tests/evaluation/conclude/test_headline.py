@@ -1,0 +1,67 @@
+"""The ranking of the runs, and the sentence that gives the verdict."""
+
+import pandas as pd
+import pytest
+from engine_data import comparison, labelled, with_errors
+
+import reportgen
+
+
+def by_accuracy(**frames):
+    return reportgen.compare(frames, task="binary", primary_metric="accuracy")
+
+
+def test_a_clear_win_is_quotable():
+    results = by_accuracy(old=with_errors(200, range(50)), new=with_errors(200, range(10)))
+    assert results.headline.text.startswith("new beats old on accuracy by 0.200 (0.1")
+    assert results.headline.decisive
+
+
+def test_the_baseline_can_win():
+    results = by_accuracy(old=with_errors(200, range(10)), new=with_errors(200, range(50)))
+    assert results.headline.text.startswith("old beats new on accuracy by 0.200 (0.1")
+
+
+def test_inconclusive_says_what_the_data_still_allow():
+    text = by_accuracy(old=with_errors(200, range(20)), new=with_errors(200, range(15, 33))).headline.text
+    assert "cannot be told apart" in text and "worse to" in text
+    assert "equal" not in text
+
+
+def test_a_win_that_the_adjustment_takes_away_says_so():
+    """Six rows fixed and none broken has p = 1/32 alone, and 1/16 as the lesser of two."""
+    results = by_accuracy(
+        a=with_errors(100, range(20)), b=with_errors(100, range(14)), c=with_errors(100, range(19))
+    )
+    found = comparison(results, "accuracy")
+    assert (found.p_value, found.p_adjusted, found.verdict) == (
+        pytest.approx(1 / 32),
+        pytest.approx(1 / 16),
+        "inconclusive",
+    )
+    assert "not after allowing for 2 comparisons" in results.headline.text
+
+
+def test_the_runner_up_is_tested_over_all_pairs():
+    results = by_accuracy(
+        a=with_errors(200, range(60)), b=with_errors(200, range(10)), c=with_errors(200, range(12))
+    )
+    assert results.headline.ranking == ["b", "c", "a"]
+    assert (results.headline.runner_up.against, results.headline.runner_up.family) == ("c", 3)
+    assert not results.headline.decisive
+    assert "cannot be told apart from the runner-up, c" in str(results)
+
+
+def test_an_undefined_value_is_never_ranked():
+    results = reportgen.compare(
+        {"a": labelled(fn=5, tn=5), "b": labelled(tp=5, tn=5).assign(y_true=[1] * 5 + [0] * 5)},
+        task="binary",
+        primary_metric="precision",
+    )
+    assert results.headline.ranking == ["b"]
+
+
+def test_a_useless_leader_does_not_condemn_the_others():
+    useful = pd.concat([labelled(tp=18, fn=2), labelled(fp=50, tn=930)], ignore_index=True)
+    text = by_accuracy(quiet=labelled(fn=20, tn=980), useful=useful).headline.text
+    assert text.endswith("But quiet is no better than a trivial guess.")

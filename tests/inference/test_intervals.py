@@ -1,0 +1,75 @@
+"""One run's standard errors and intervals against statsmodels and their definitions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from engine_data import (
+    TASKS,
+    compare,
+    labelled,
+    predictions,
+    values,
+)
+from statsmodels.stats.proportion import proportion_confint
+
+
+@pytest.mark.parametrize("level", [0.8, 0.95, 0.99])
+def test_wilson(level):
+    metrics = compare("binary", labelled(tp=17, fp=6, fn=0, tn=40), confidence_level=level).runs[0].metrics
+    for key, hits, trials in [
+        ("accuracy", 57, 63),
+        ("precision", 17, 23),
+        ("recall", 17, 17),
+        ("fpr", 6, 46),
+    ]:
+        expected = proportion_confint(hits, trials, 1 - level, "wilson")
+        assert (metrics[key].low, metrics[key].high) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_standard_errors_match_numerical_derivatives(task):
+    """Nudging a group's weight moves each metric by that group's influence."""
+    frame, groups, step = predictions(task).assign(w=1.0), 12, 1e-6
+    run = compare(task, frame, columns={"group": "g"}).runs[0]
+    moved = [
+        values(compare(task, frame.assign(w=1 + step * (frame.g == g)), columns={"weight": "w"}).runs[0])
+        for g in range(groups)
+    ]
+    for key, e in run.metrics.items():
+        if e.se is not None and key != "median_ae":
+            slopes = np.array([(nudged[key] - e.value) / step for nudged in moved])
+            tolerance = 0.03 if "auc" in key or key == "gini" else 1e-4  # DeLong's n - 1 in each class
+            assert e.se == pytest.approx(
+                np.sqrt(groups / (groups - 1) * (slopes**2).sum()), rel=tolerance, abs=1e-8
+            ), key
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_perfect_score_never_has_an_interval_of_zero_width(task):
+    frame = predictions(task, rows=20, seed=1, skill=30)
+    run = compare(task, frame.assign(y_pred=frame.y_true)).runs[0]
+    assert all(e.low is None or e.low < e.high for e in run.metrics.values())
+    for key in {
+        "binary": ["roc_auc", "f1", "mcc", "accuracy"],
+        "multiclass": ["f1_macro"],
+        "regression": ["spearman"],
+    }[task]:
+        assert run.metrics[key].value == pytest.approx(1) and run.metrics[key].low < 0.9
+
+
+def test_a_few_positives_all_found_still_widen_the_interval():
+    low = compare("binary", labelled(tp=5, fp=10, tn=990)).runs[0].metrics["balanced_accuracy"].low
+    assert low == pytest.approx((proportion_confint(5, 5, method="wilson")[0] + 0.99) / 2, abs=0.03)
+
+
+@pytest.mark.parametrize("found", [0, 5])
+def test_a_rare_class_always_or_never_found_still_widens_a_macro_average(found):
+    frame = pd.DataFrame(
+        {
+            "y_true": ["a"] * 900 + ["b"] * 900 + ["c"] * 5,
+            "y_pred": ["a"] * 920 + ["b"] * 880 + ["c"] * found + ["a"] * (5 - found),
+        }
+    )
+    recall = compare("multiclass", frame).runs[0].metrics["recall_macro"]
+    ends = (1 + 880 / 900 + np.array(proportion_confint(found, 5, method="wilson"))) / 3
+    assert (recall.low, recall.high) == pytest.approx(ends, abs=0.04)

@@ -1,0 +1,60 @@
+"""Every binary metric against scikit-learn, SciPy or its definition written out."""
+
+import pandas as pd
+import pytest
+from engine_data import labelled, predictions, values
+from oracles import assert_edge_values, binary_oracle, evaluate_run, expanded, variants
+from sklearn import metrics as sk
+
+
+@variants
+def test_binary(ties, weighted):
+    frame = predictions("binary", ties=ties)
+    rows = expanded(frame, weighted)
+    y, score = rows.y_true.to_numpy(), rows.y_score.to_numpy()
+    label = (score >= 0.5).astype(int)
+    run = evaluate_run(frame, "binary", weighted)
+    assert values(run) == pytest.approx(binary_oracle(y, label, score))
+    assert run.confusion.counts == sk.confusion_matrix(y, label).tolist()
+    assert run.classes[0].metrics["f1"].value == pytest.approx(sk.f1_score(y, label, pos_label=0))
+
+
+def test_operating_points_are_met_exactly_and_never_interpolated():
+    frame = pd.DataFrame(
+        {"y_true": [0, 1, 1, 0, 1, 0, 0, 0], "y_score": [0.9, 0.8, 0.7, 0.6, 0.6, 0.3, 0.2, 0.1]}
+    )
+    found = values(evaluate_run(frame, "binary", at={"fpr": 0.2, "precision": 0.6}))
+    assert (found["recall_at_fpr"], found["recall_at_precision"]) == (2 / 3, 1)
+    found = values(evaluate_run(frame, "binary", at={"fpr": 0.19, "precision": 0.7}))
+    assert (found["recall_at_fpr"], found["recall_at_precision"]) == (0, 0)
+
+
+def test_raw_scores_give_the_ranking_metrics_alone():
+    run = evaluate_run(
+        pd.DataFrame({"y_true": [0, 1, 0, 1], "y_score": [-5, 80, 7, 3]}), "binary", score_kind="raw"
+    )
+    found = {key: value for key, value in values(run).items() if value is not None}
+    assert set(found) == {
+        "roc_auc",
+        "average_precision",
+        "ks",
+        "gini",
+        "recall_at_fpr",
+        "recall_at_precision",
+    }
+    assert found["roc_auc"] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("table", "undefined", "defined"),
+    [
+        (labelled(fn=1, tn=99), ["precision", "lr_positive"], {"mcc": 0, "f1": 0, "accuracy": 0.99}),
+        (
+            {"y_true": [0, 0], "y_score": [0.1, 0.7]},
+            ["roc_auc", "average_precision", "mcc", "recall"],
+            {"brier": 0.25},
+        ),
+    ],
+)
+def test_values_at_the_edges(table, undefined, defined):
+    assert_edge_values("binary", table, undefined, defined)
