@@ -12,12 +12,12 @@ from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.roles import Purpose
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Dataset
+from reportgen.inputs.details import read_details
 from reportgen.inputs.labels.classes import Classes, find_classes
 from reportgen.inputs.pairing.assembly import RunTables, assemble, check_test_set
 from reportgen.inputs.pairing.testset import Member, TestSet
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.tables.arrow import release_memory
-from reportgen.inputs.tables.details import read_details
 from reportgen.results import RunDetails
 
 

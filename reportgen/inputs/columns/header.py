@@ -8,13 +8,13 @@ from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import folded
-from reportgen.inputs.tables.formats.part import Knows
+from reportgen.inputs.tables.formats.part import IsKnownName
 from reportgen.inputs.tables.table import Table
 
 _ID_LIKE = re.compile(r"(?i:(^|[\s_.-])(id|uid|uuid)$|^id[\s_.-])|[a-z]I[dD]$")
 
 
-def looked_for(settings: Settings, reading: Reading) -> Knows:
+def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     """Tells a header from a title: whether a cell names a column that could be of use."""
     proba = reading.columns.y_proba
     names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]

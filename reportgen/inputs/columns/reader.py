@@ -15,7 +15,7 @@ from reportgen.inputs.spelling import folded, is_fraction
 from reportgen.inputs.tables.arrow import to_mask
 from reportgen.inputs.tables.cells import Cells, TooManyLabelsError
 from reportgen.inputs.tables.formats.header import repeated_header
-from reportgen.inputs.tables.formats.part import Kind
+from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Column, Labels, Texts
 
@@ -77,17 +77,17 @@ class RowReader:
                 "that class. Name it in columns.y_pred."
             )
 
-    def _requests(self) -> list[tuple[str, Kind]]:
+    def _requests(self) -> list[tuple[str, ReadAs]]:
         roles = self._roles
-        target: Kind = "number" if self._settings.task == "regression" else "label"
-        kinds: dict[str, Kind] = {
+        target: ReadAs = "number" if self._settings.task == "regression" else "label"
+        kinds: dict[str, ReadAs] = {
             "y_true": target,
             "y_pred": target,
             "fold": "label",
             "id": "text",
             "group": "text",
         }
-        requests: list[tuple[str, Kind]] = [
+        requests: list[tuple[str, ReadAs]] = [
             (name, kinds.get(role, "number")) for role, name in roles.columns.items()
         ]
         requests += [(column, "number") for column in roles.y_proba.values()]

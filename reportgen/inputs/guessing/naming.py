@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.inputs.tables.formats import format_of
-from reportgen.inputs.tables.formats.streams import COMPRESSIONS
+from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
 
 
 def run_names(paths: Sequence[str | os.PathLike[str]]) -> list[str]:

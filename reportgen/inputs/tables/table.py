@@ -18,7 +18,7 @@ from reportgen.inputs.tables.arrow import from_texts, take
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
 from reportgen.inputs.tables.formats.frames import Frame
-from reportgen.inputs.tables.formats.part import Chunks, EmptyError, Kind, Knows, Part
+from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,7 +43,7 @@ class Table:
         self.points_may_group = first.points_may_group
 
     @classmethod
-    def of_files(cls, shown: str, files: Sequence[File], read: Read, knows: Knows) -> "Table":
+    def of_files(cls, shown: str, files: Sequence[File], read: Read, is_known_name: IsKnownName) -> "Table":
         formats = {format_of(file.path): file.shown for file in files}
         if len(formats) > 1:
             raise DataError(
@@ -54,7 +54,7 @@ class Table:
         for file in files:
             with problems.gathered():
                 try:
-                    parts.append((open_part(file.path, file.shown, read, knows), file.partition))
+                    parts.append((open_part(file.path, file.shown, read, is_known_name), file.partition))
                 except EmptyError:
                     continue
         problems.check()
@@ -66,8 +66,8 @@ class Table:
     def of_frame(cls, shown: str, frame: "DataFrame", read: Read) -> "Table":
         return cls(shown, [(Frame(frame, shown), {})], read)
 
-    def read(self, requests: Sequence[tuple[str, Kind]]) -> Cells:
-        wanted: dict[str, Kind] = {}
+    def read(self, requests: Sequence[tuple[str, ReadAs]]) -> Cells:
+        wanted: dict[str, ReadAs] = {}
         for name, kind in requests:
             wanted[name] = kind if wanted.get(name, kind) == kind else "text"
         columns: dict[str, Chunks] = {name: [] for name in wanted}
@@ -107,7 +107,7 @@ class Table:
         )
 
 
-def _read_part(part: Part, partition: Mapping[str, str], wanted: Mapping[str, Kind]) -> dict[str, Chunks]:
+def _read_part(part: Part, partition: Mapping[str, str], wanted: Mapping[str, ReadAs]) -> dict[str, Chunks]:
     counts = Counter(part.names)
     exact = {name: at for at, name in enumerate(part.names)}
     loose = {folded(name): at for at, name in enumerate(part.names)}
@@ -121,7 +121,7 @@ def _read_part(part: Part, partition: Mapping[str, str], wanted: Mapping[str, Ki
         raise DataError(
             f"{part.shown}: has no column {all_quoted(absent)}. Give all the parts the same columns."
         )
-    asked: dict[int, Kind] = {at: wanted[name] for name, at in positions.items() if at >= 0} or {0: "text"}
+    asked: dict[int, ReadAs] = {at: wanted[name] for name, at in positions.items() if at >= 0} or {0: "text"}
     stored = dict(zip(asked, part.read(asked), strict=True))
     size = sum(map(len, next(iter(stored.values()))))
     return {

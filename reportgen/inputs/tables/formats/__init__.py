@@ -6,10 +6,10 @@ from reportgen.config.settings import Read
 from reportgen.errors import DataError
 from reportgen.inputs.tables.formats.columnar import Feather, Parquet
 from reportgen.inputs.tables.formats.delimited import Delimited
-from reportgen.inputs.tables.formats.part import Knows, Part
+from reportgen.inputs.tables.formats.part import IsKnownName, Part
 from reportgen.inputs.tables.formats.records import open_json
 from reportgen.inputs.tables.formats.sheets import Sheet
-from reportgen.inputs.tables.formats.streams import COMPRESSIONS
+from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
 
 _FORMATS = {
     "text": (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ""),
@@ -30,16 +30,16 @@ def format_of(path: Path) -> str | None:
     return next((name for name, suffixes in _FORMATS.items() if path.suffix.lower() in suffixes), None)
 
 
-def open_part(path: Path, shown: str, read: Read, knows: Knows) -> Part:
+def open_part(path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> Part:
     match format_of(path):
         case "JSON":
-            return open_json(path, shown, read, knows)
+            return open_json(path, shown, read, is_known_name)
         case "Parquet":
             return Parquet(path, shown)
         case "Feather":
             return Feather(path, shown)
         case "Excel":
-            return Sheet(path, shown, read, knows)
+            return Sheet(path, shown, read, is_known_name)
         case "pickle":
             raise DataError(
                 f"{shown}: may hold a pickle, which can run code, so it is not opened. Save it as Parquet or "
@@ -49,4 +49,4 @@ def open_part(path: Path, shown: str, read: Read, knows: Knows) -> Part:
             raise DataError(
                 f"{shown}: this format is not read. Save it as CSV, Parquet, Feather, JSON or xlsx."
             )
-    return Delimited(path, shown, read, knows)
+    return Delimited(path, shown, read, is_known_name)

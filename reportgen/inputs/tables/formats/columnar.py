@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.inputs.tables.arrow import from_numpy
-from reportgen.inputs.tables.formats.part import Chunks, Kind, Part, refusing
+from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs, refusing
 
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)  # the last two: in pandas' metadata
 _NESTED_BATCH = 2048  # decoding a whole column of lists at once takes several times its size
@@ -34,7 +34,7 @@ class _Typed(Part):
         elif self._index not in self.names:
             self._index = None
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         stored = [at for at in wanted if at < len(self._schema)]
         columns = dict(zip(stored, self._read_stored(stored), strict=True)) if stored else {}
         if len(stored) < len(wanted):

@@ -20,17 +20,17 @@ from reportgen.inputs.spelling import folded
 from reportgen.inputs.tables.arrow import TEXT, from_texts, to_codes, to_mask
 from reportgen.inputs.tables.formats.dialect import find_dialect, long_cells, split
 from reportgen.inputs.tables.formats.header import filled, is_blank, repeated_header, repeats_header
-from reportgen.inputs.tables.formats.part import Chunks, Kind, Knows, Part
-from reportgen.inputs.tables.formats.streams import BLOCK, TextFile
+from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs
+from reportgen.inputs.tables.formats.text_file import BLOCK, TextFile
 
 _TYPES = {"number": pa.float64(), "label": pa.dictionary(pa.int32(), pa.string()), "text": TEXT}
 _BATCH = 10_000
 
 
 class Delimited(Part):
-    def __init__(self, path: Path, shown: str, read: Read, knows: Knows) -> None:
+    def __init__(self, path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> None:
         self._file = TextFile(path, shown, read.encoding)
-        self._dialect = find_dialect(self._file, read, knows)
+        self._dialect = find_dialect(self._file, read, is_known_name)
         header = self._dialect.header
         super().__init__(shown, header[: filled(header)])
         self.points_may_group = self._dialect.separator == ";"
@@ -39,7 +39,7 @@ class Delimited(Part):
         if self._dialect.title_rows:
             self.notes = (f"The header of {shown} is on line {self._dialect.header_end}, beneath a title.",)
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         table = None if self._dialect.padded else self._read_regular(wanted)
         return (
             self._read_by_row(list(wanted)) if table is None else [column.chunks for column in table.columns]
@@ -52,7 +52,7 @@ class Delimited(Part):
         walked = enumerate(islice(self._rows(), max(rows) + 1))
         return [f"line {line}" for row, (line, _) in walked if row in wanted]
 
-    def _read_regular(self, wanted: Mapping[int, Kind]) -> pa.Table | None:
+    def _read_regular(self, wanted: Mapping[int, ReadAs]) -> pa.Table | None:
         quotes = self._count_quotes()
         if quotes % 2:
             return None
@@ -83,7 +83,7 @@ class Delimited(Part):
             at_end = (0 if content else at_end) + block.count("\n", len(content))
         return breaks - at_end + 1 - self._dialect.header_end
 
-    def _parse(self, wanted: Mapping[int, Kind], has_quotes: bool) -> pa.Table | None:
+    def _parse(self, wanted: Mapping[int, ReadAs], has_quotes: bool) -> pa.Table | None:
         width = len(self._dialect.header)
         layout = pa.csv.ReadOptions(
             column_names=list(map(str, range(width))),

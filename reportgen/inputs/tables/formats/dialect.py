@@ -19,8 +19,8 @@ from reportgen.inputs.tables.formats.header import (
     is_blank,
     known_names,
 )
-from reportgen.inputs.tables.formats.part import EmptyError, Knows
-from reportgen.inputs.tables.formats.streams import TextFile
+from reportgen.inputs.tables.formats.part import EmptyError, IsKnownName
+from reportgen.inputs.tables.formats.text_file import TextFile
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers and names
 _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?\s*', re.IGNORECASE)
@@ -73,7 +73,7 @@ def long_cells(shown: str) -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def find_dialect(file: TextFile, read: Read, knows: Knows) -> Dialect:
+def find_dialect(file: TextFile, read: Read, is_known_name: IsKnownName) -> Dialect:
     skipped, lines = _head(file, read.skip_rows or 0)
     separator = read.separator
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
@@ -84,13 +84,13 @@ def find_dialect(file: TextFile, read: Read, knows: Knows) -> Dialect:
             "encoding in read.encoding, such as utf-16-le; if not, give it the extension of its format."
         )
     with long_cells(file.shown):
-        sample = _best_sample(lines, separator, knows, header_first=read.skip_rows is not None)
+        sample = _best_sample(lines, separator, is_known_name, header_first=read.skip_rows is not None)
     if sample is None:
         raise EmptyError.of(file.shown)
     ends = [skipped + end for end in sample.ends]
     check_title(sample.rows, sample.header, file.shown, "line", ends)
     body = lines[sample.ends[sample.header] :]
-    header = ["", *sample.names] if _has_r_row_names(sample, body) else _uncommented(sample, knows)
+    header = ["", *sample.names] if _has_r_row_names(sample, body) else _uncommented(sample, is_known_name)
     padded = sample.separator == " " or any(f'{sample.separator} "' in line for line in lines)
     return Dialect(sample.separator, header, ends[sample.header], sample.header, padded)
 
@@ -106,7 +106,7 @@ def _head(file: TextFile, skip: int) -> tuple[int, list[str]]:
 
 
 def _best_sample(
-    lines: Sequence[str], given: str | None, knows: Knows, *, header_first: bool
+    lines: Sequence[str], given: str | None, is_known_name: IsKnownName, *, header_first: bool
 ) -> _Sample | None:
     samples = {}
     for separator in given or _SEPARATORS + " ":
@@ -115,8 +115,8 @@ def _best_sample(
         if not found:
             return None
         rows = [row for row, _ in found]
-        header = 0 if header_first else find_header(rows, knows)
-        known = known_names(rows[header], knows)
+        header = 0 if header_first else find_header(rows, is_known_name)
+        known = known_names(rows[header], is_known_name)
         samples[separator] = _Sample(separator, rows, [end for _, end in found], header, known)
     if given:
         return samples[given]
@@ -128,12 +128,12 @@ def _best_sample(
     return spaced if spaced.known > best.known or (not best.known and spaced.merit[2]) else samples[","]
 
 
-def _uncommented(sample: _Sample, knows: Knows) -> list[str]:
+def _uncommented(sample: _Sample, is_known_name: IsKnownName) -> list[str]:
     """numpy.savetxt writes "# " before the header."""
     first, *rest = sample.names
     if first == "#" and sample.separator == " " and len(sample.rows[-1]) == len(rest):
         return rest
-    return [first[2:], *rest] if first.startswith("# ") and not knows(first) else sample.names
+    return [first[2:], *rest] if first.startswith("# ") and not is_known_name(first) else sample.names
 
 
 def _has_r_row_names(sample: _Sample, body: Sequence[str]) -> bool:

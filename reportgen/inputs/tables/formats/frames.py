@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from reportgen.inputs.tables.formats.part import Chunks, Kind, Part, column_of
+from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs, column_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +27,7 @@ class Frame(Part):
         elif self._levels:
             self._index = self.names[-1]
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [_chunks(self._column(at), kind) for at, kind in wanted.items()]
 
     def places(self, rows: Sequence[int]) -> list[str]:
@@ -42,7 +42,7 @@ class Frame(Part):
         return self._frame.index.get_level_values(self._levels[at - width]).to_series()
 
 
-def _chunks(series: Any, kind: Kind) -> Chunks:
+def _chunks(series: Any, kind: ReadAs) -> Chunks:
     # Arrow would turn a mix of whole and other numbers into floats, and long ids would lose digits.
     if series.dtype != object or kind != "text":
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from reportgen.errors import DataError
 from reportgen.inputs.spelling import as_number, folded
-from reportgen.inputs.tables.formats.part import Knows
+from reportgen.inputs.tables.formats.part import IsKnownName
 
 HEAD_ROWS = 60
 Row = Sequence[str]
@@ -21,27 +21,27 @@ def filled(row: Row) -> int:
     return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
 
 
-def known_names(row: Row, knows: Knows) -> int:
-    return sum(knows(cell) for cell in set(row) if cell.strip()[:1] not in "0123456789")
+def known_names(row: Row, is_known_name: IsKnownName) -> int:
+    return sum(is_known_name(cell) for cell in set(row) if cell.strip()[:1] not in "0123456789")
 
 
-def find_header(rows: Sequence[Row], knows: Knows) -> int:
+def find_header(rows: Sequence[Row], is_known_name: IsKnownName) -> int:
     """The row that names the most columns that are looked for, or else the first as wide as the table."""
-    scores = [(known_names(row, knows), filled(row)) for row in rows]
+    scores = [(known_names(row, is_known_name), filled(row)) for row in rows]
     best = max(scores)
     if best[0]:
         at = scores.index(best)
         above = [index for index in range(at) if scores[index][1] >= best[1] and not any(_shape(rows[index]))]
-        return above[0] if above and _is_data(rows, at, scores[above[0]][0], knows) else at
+        return above[0] if above and _is_data(rows, at, scores[above[0]][0], is_known_name) else at
     widths = Counter(width for _, width in scores)
     usual = max(widths, key=lambda width: (widths[width], width))
     return next(index for index, (_, width) in enumerate(scores) if width >= usual)
 
 
-def _is_data(rows: Sequence[Row], at: int, known_above: int, knows: Knows) -> bool:
+def _is_data(rows: Sequence[Row], at: int, known_above: int, is_known_name: IsKnownName) -> bool:
     """Labels such as True, y and gold are also names of columns, and do not make their row the header."""
     row, below = rows[at], rows[at + 1 :]
-    names = {folded(cell) for cell in row if knows(cell)}
+    names = {folded(cell) for cell in row if is_known_name(cell)}
     if any(name.startswith("y_") for name in names):
         return False
     if below and _shape(row) not in map(_shape, [*rows[1:at], *below]):

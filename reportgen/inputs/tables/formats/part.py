@@ -14,8 +14,8 @@ from reportgen.errors import DataError, InputError
 from reportgen.inputs.spelling import tidy
 from reportgen.inputs.tables.arrow import from_numpy, from_texts
 
-Kind = Literal["number", "label", "text"]  # a hint: a typed format may give its own type
-Knows = Callable[[str], bool]  # whether a cell is the name of a column that is looked for
+ReadAs = Literal["number", "label", "text"]  # a hint: a typed format may give its own type
+IsKnownName = Callable[[str], bool]  # whether a cell is the name of a column that is looked for
 Chunks = list[pa.Array]
 
 _UNNAMED = re.compile(r"Unnamed: 0|__index_level_0__|\.\.\.1|")
@@ -42,7 +42,7 @@ class Part(ABC):
         self.names = [tidy(name) for name in names]
 
     @abstractmethod
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         """The columns at these positions."""
 
     def places(self, rows: Sequence[int]) -> list[str]:
@@ -71,7 +71,7 @@ def refusing(shown: str, form: str, *errors: type[Exception]) -> Iterator[None]:
         ) from None
 
 
-def column_of(cells: Sequence[Any], kind: Kind) -> Chunks:
+def column_of(cells: Sequence[Any], kind: ReadAs) -> Chunks:
     """A column of Python values, which may be of mixed types."""
     types = set(map(type, cells))
     if types <= {float, int, type(None)} and all(

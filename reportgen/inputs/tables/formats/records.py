@@ -11,14 +11,14 @@ import pyarrow as pa
 from reportgen.config.settings import Read
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
-from reportgen.inputs.tables.formats.part import Chunks, EmptyError, Kind, Knows, Part, column_of
-from reportgen.inputs.tables.formats.streams import BLOCK, TextFile
+from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs, column_of
+from reportgen.inputs.tables.formats.text_file import BLOCK, TextFile
 
 _SAMPLE = 1000  # the lines that give the names and types of the columns
 _SHAPES = 'Write a list of records, one record on each line, or {"columns": [...], "data": [...]}.'
 
 
-def open_json(path: Path, shown: str, read: Read, knows: Knows) -> Part:
+def open_json(path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> Part:
     file = TextFile(path, shown, read.encoding)
     with file.text() as text:
         lines = (line for line in text if line.strip())
@@ -33,7 +33,7 @@ def open_json(path: Path, shown: str, read: Read, knows: Knows) -> Part:
             return Lines(file)
     with file.text() as text:
         document = _parse(text.read(), shown)
-    return Document(shown, _columns_in(_by_column(document, knows), shown))
+    return Document(shown, _columns_in(_by_column(document, is_known_name), shown))
 
 
 class Document(Part):
@@ -43,7 +43,7 @@ class Document(Part):
         super().__init__(shown, [name for name, _ in columns])
         self._columns = [cells for _, cells in columns]
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [column_of(self._columns[at], kind) for at, kind in wanted.items()]
 
     def places(self, rows: Sequence[int]) -> list[str]:
@@ -60,7 +60,7 @@ class Lines(Part):
             self._is_long = count == _SAMPLE
         super().__init__(file.shown, self._examples)
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         names = list(self._examples)
         kinds = {names[at]: kind for at, kind in wanted.items()}
         if self._is_long and (table := self._read_regular(kinds)) is not None:
@@ -75,7 +75,7 @@ class Lines(Part):
         walked = enumerate(islice(self._lines(), max(rows) + 1))
         return [f"line {number}" for row, (number, _) in walked if row in rows]
 
-    def _read_regular(self, kinds: Mapping[str, Kind]) -> pa.Table | None:
+    def _read_regular(self, kinds: Mapping[str, ReadAs]) -> pa.Table | None:
         """None when a column changes its type, or the file has a fault."""
         import pyarrow.json
 
@@ -106,7 +106,7 @@ class Lines(Part):
             yield record
 
 
-def _type_of(example: Any, kind: Kind) -> pa.DataType:
+def _type_of(example: Any, kind: ReadAs) -> pa.DataType:
     if isinstance(example, list):
         return pa.list_(pa.float64())
     if isinstance(example, dict):
@@ -149,12 +149,14 @@ def _parse(text: str, shown: str, line: int | None = None) -> Any:
     )
 
 
-def _by_column(document: Any, knows: Knows) -> Any:
+def _by_column(document: Any, is_known_name: IsKnownName) -> Any:
     """Turns pandas' orient="index", which has a record under each row's label, into its default."""
     if not isinstance(document, dict) or not all(isinstance(row, dict) for row in document.values()):
         return document
     keys: dict[str, Any] = next(iter(document.values()), {})
-    if not any(map(knows, islice(keys, _SAMPLE))) or any(map(knows, islice(document, _SAMPLE))):
+    if not any(map(is_known_name, islice(keys, _SAMPLE))) or any(
+        map(is_known_name, islice(document, _SAMPLE))
+    ):
         return document
     return {key: {label: row.get(key) for label, row in document.items()} for key in keys}
 

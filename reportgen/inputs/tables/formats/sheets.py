@@ -17,14 +17,14 @@ from reportgen.inputs.tables.formats import header
 from reportgen.inputs.tables.formats.part import (
     Chunks,
     EmptyError,
-    Kind,
-    Knows,
+    IsKnownName,
     Part,
+    ReadAs,
     cell_text,
     column_of,
     refusing,
 )
-from reportgen.inputs.tables.formats.streams import BLOCK
+from reportgen.inputs.tables.formats.text_file import BLOCK
 
 # A merged cell's column, top row and bottom row. Only its top row stores the value.
 _MERGED = re.compile(rb"mergeCell\s+ref=[\"']([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)[\"']")
@@ -34,7 +34,7 @@ _LONGEST_MATCH = 50_000  # bytes; Excel allows a formula 8,192 characters
 
 
 class Sheet(Part):
-    def __init__(self, path: Path, shown: str, read: Read, knows: Knows) -> None:
+    def __init__(self, path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> None:
         self._path, self.shown = path, shown
         self._lines: list[int] = []
         with self._workbook() as book:
@@ -46,12 +46,13 @@ class Sheet(Part):
         if not heads:
             raise EmptyError.of(shown)
         known = {
-            title: max(header.known_names(row, knows) for _, row in head) for title, head in heads.items()
+            title: max(header.known_names(row, is_known_name) for _, row in head)
+            for title, head in heads.items()
         }
         fitting = [title for title in heads if known[title] >= min(2, max(known.values()))]
         self._title = fitting[0]
         numbers, rows = zip(*heads[self._title], strict=True)
-        at = 0 if read.skip_rows is not None else header.find_header(rows, knows)
+        at = 0 if read.skip_rows is not None else header.find_header(rows, is_known_name)
         header.check_title(rows, at, shown, "row", numbers)
         super().__init__(shown, rows[at][: header.filled(rows[at])])
         self._header_row = numbers[at]
@@ -60,7 +61,7 @@ class Sheet(Part):
                 f"Of the sheets in {shown}, {quoted(self._title)} was read; read.sheet picks another.",
             )
 
-    def read(self, wanted: Mapping[int, Kind]) -> list[Chunks]:
+    def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         columns: dict[int, list[Any]] = {at: [] for at in wanted}
         self._lines = []
         with self._workbook() as book:

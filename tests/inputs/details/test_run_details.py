@@ -4,7 +4,7 @@ import pytest
 
 from reportgen.config import load_config
 from reportgen.errors import InputError
-from reportgen.inputs.tables.details import read_details
+from reportgen.inputs.details import read_details
 
 
 @pytest.fixture
