@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import reportgen
 from reportgen.config import load_config
-from reportgen.errors import InputError
 from reportgen.inputs import load_dataset
 
 
@@ -34,12 +34,32 @@ def load(write):
 
 
 @pytest.fixture
-def refusal(load):
-    """The message with which `load` refuses."""
+def evaluate(write):
+    """The results of the runs a.csv, b.csv and so on, given by their contents, with any further settings.
+
+    `files` are written as well. `path` names the only run's file. `frames` stand in for the runs of the
+    same names. See `expected_rows` for checks on what was read.
+    """
+
+    def evaluate_runs(*contents, files=None, task="binary", frames=None, path=None, **settings):
+        runs = {f"{name}.csv": content for name, content in zip("abcd", contents, strict=False)}
+        write(runs | (files or {}))
+        paths = {name: name for name in ([path] if path else runs)}
+        if frames:
+            return reportgen.compare(paths | frames, task=task, **settings)
+        entries = [{"name": name, "predictions": name} for name in paths]
+        return reportgen.evaluate({"task": task, "runs": entries} | settings)
+
+    return evaluate_runs
+
+
+@pytest.fixture
+def refusal(evaluate):
+    """The message with which `evaluate` refuses."""
 
     def message(*contents, **settings):
-        with pytest.raises(InputError) as caught:
-            load(*contents, **settings)
+        with pytest.raises(reportgen.InputError) as caught:
+            evaluate(*contents, **settings)
         return str(caught.value)
 
     return message

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from reportgen.config import load_config
-from reportgen.errors import InputError
-from reportgen.inputs import infer_settings, load_dataset, run_names, starter_config
+import reportgen
+from reportgen.cli import main
 
 
 @pytest.fixture
@@ -14,9 +14,21 @@ def infer(write):
     def infer_from(*texts, **given):
         files = {f"{name}.csv": text for name, text in zip("ab", texts, strict=False)}
         write(files)
-        return infer_settings({name: name for name in files}, given)
+        return reportgen.compare({name: name for name in files}, **given)
 
     return infer_from
+
+
+@pytest.fixture
+def init(capsysbinary):
+    """The results of the config that `reportgen init` prints."""
+
+    def build(*arguments):
+        assert main(["init", *arguments]) == 0
+        Path("c.yaml").write_bytes(capsysbinary.readouterr().out)
+        return reportgen.evaluate("c.yaml")
+
+    return build
 
 
 @pytest.mark.parametrize(
@@ -43,10 +55,10 @@ def infer(write):
     ids=lambda value: repr(value)[:40],
 )
 def test_the_task_is_inferred_and_the_settings_load(text, given, task, infer):
-    settings, notes = infer(text, **given)
-    assert settings["task"] == task
-    assert any(task in note for note in notes) == ("task" not in given)
-    assert len(load_dataset(load_config(settings)).runs[0].truth.y) == text.count("\n") - 1
+    results = infer(text, **given)
+    assert results.task == task
+    assert any(task in note for note in results.data.notes) == ("task" not in given)
+    assert results.data.rows == text.count("\n") - 1
 
 
 @pytest.mark.parametrize(
@@ -63,18 +75,18 @@ def test_the_task_is_inferred_and_the_settings_load(text, given, task, infer):
     ids=lambda value: repr(value)[:40],
 )
 def test_it_asks_when_unsure(text, flag, infer):
-    with pytest.raises(InputError, match=flag):
+    with pytest.raises(reportgen.InputError, match=flag):
         infer(text)
 
 
 def test_rare_positives_choose_average_precision_when_every_run_has_scores(infer):
     rare, common = ("y_true,y_score\n1,.9\n" + "0,.1\n" * negatives for negatives in (10, 9))
     labels = "y_true,y_pred\n1,1\n" + "0,0\n" * 10
-    assert infer(rare)[0]["primary_metric"] == "average_precision"
-    assert infer(rare, task="binary")[0]["primary_metric"] == "average_precision"
-    assert infer(rare, primary_metric="f1")[0]["primary_metric"] == "f1"
-    for settings, _ in (infer(common), infer(rare, labels), infer(rare, positive=0)):
-        assert "primary_metric" not in settings
+    assert infer(rare).primary_metric == "average_precision"
+    assert infer(rare, task="binary").primary_metric == "average_precision"
+    assert infer(rare, primary_metric="f1").primary_metric == "f1"
+    assert infer(common).primary_metric == infer(rare, positive=0).primary_metric == "roc_auc"
+    assert infer(rare, labels).primary_metric == "mcc"
 
 
 @pytest.mark.parametrize(
@@ -90,23 +102,28 @@ def test_rare_positives_choose_average_precision_when_every_run_has_scores(infer
         (["m.csv", "m.csv"], ["m", "m (2)"]),
     ],
 )
-def test_runs_take_the_shortest_distinct_names(paths, names):
-    assert run_names(paths) == names
+def test_runs_take_the_shortest_distinct_names(paths, names, write, init):
+    for path in paths:
+        file = Path(path.replace("*", "0"))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        frame = pd.DataFrame({"y_true": [0, 1], "y_score": [0.2, 0.9]})
+        save = frame.to_parquet if file.suffix == ".parquet" else frame.to_csv
+        save(file, index=False)
+    assert [run.name for run in init(*paths).runs] == names
 
 
 @pytest.mark.parametrize(
     "word", ["plain", "no", "null", "007", "1.10", "a: b #c", "it's [x]", "地震", "*ref"]
 )
-def test_the_starter_config_builds_as_it_is(word, write):
+def test_the_starter_config_builds_as_it_is(word, write, init):
     text = f"label,prob\n{word},.9\nother,.2\n"
     write({f"{word}.csv": text, "b.csv": text})
-    Path("c.yaml").write_text(starter_config([f"{word}.csv", "b.csv"], {"positive": word}), encoding="utf-8")
-    data = load_dataset(load_config("c.yaml"))
-    assert data.classes[data.positive] == word
-    assert [run.name for run in data.runs] == [word, "b"]
+    results = init(f"{word}.csv", "b.csv", "--positive", word)
+    assert results.data.positive == word
+    assert [run.name for run in results.runs] == [word, "b"]
 
 
 def test_a_baseline_of_whole_numbers_does_not_make_amounts_classes(infer):
     whole = "y_true,y_pred\n" + "1,1\n2,2\n3,3\n" * 3
-    assert infer(whole, whole.replace("2,2", "2,2.1"))[0]["task"] == "regression"
-    assert infer(whole, whole)[0]["task"] == "multiclass"
+    assert infer(whole, whole.replace("2,2", "2,2.1")).task == "regression"
+    assert infer(whole, whole).task == "multiclass"

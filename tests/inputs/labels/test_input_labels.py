@@ -1,18 +1,16 @@
 """Labels, classes and scores keep their meaning."""
 
-import numpy as np
 import pytest
+from expected_rows import assert_probabilities, assert_scores, confusion
 from scipy.special import expit, softmax
-
-from reportgen.inputs import same_label
 
 
 def pairs(*rows):
     return "y_true,y_pred\n" + "".join(f"{row}\n" for row in rows)
 
 
-def first(data):
-    return data.runs[0].trainings[0]
+def classes_of(results):
+    return tuple(results.data.class_shares)
 
 
 @pytest.mark.parametrize(
@@ -28,11 +26,11 @@ def first(data):
         ),
     ],
 )
-def test_spellings_of_one_label_are_one_class_in_any_row_order(rows, classes, load):
+def test_spellings_of_one_label_are_one_class_in_any_row_order(rows, classes, evaluate):
     for ordered in (rows, rows[::-1]):
-        data = load(pairs(*ordered), task="multiclass")
-        assert data.classes == classes
-        assert first(data).predicted.tolist() == data.runs[0].truth.y.tolist()
+        results = evaluate(pairs(*ordered), task="multiclass")
+        assert classes_of(results) == classes
+        assert results.runs[0].metrics["accuracy"].value == 1
 
 
 @pytest.mark.parametrize(
@@ -48,10 +46,10 @@ def test_spellings_of_one_label_are_one_class_in_any_row_order(rows, classes, lo
         ("0", {"classes": ["1", "0"]}, ("1", "0"), 0),
     ],
 )
-def test_a_binary_task_has_two_classes_though_one_is_absent(label, settings, classes, positive, load):
-    data = load(f"y_true,y_score\n{label},.9\n{label},.1\n", **settings)
-    assert (data.classes, data.positive) == (classes, positive)
-    assert first(data).predicted.tolist() == [positive, 1 - positive]
+def test_a_binary_task_has_two_classes_though_one_is_absent(label, settings, classes, positive, evaluate):
+    results = evaluate(f"y_true,y_score\n{label},.9\n{label},.9\n{label},.1\n", **settings)
+    assert (classes_of(results), results.data.positive) == (classes, classes[positive])
+    assert confusion(results.runs[0]) == {(label, classes[positive]): 2, (label, classes[1 - positive]): 1}
 
 
 MULTI = {"task": "multiclass"}
@@ -91,77 +89,98 @@ def test_labels_and_scores_that_would_mislead_are_refused(text, settings, words,
     assert [word for word in words if word not in message] == []
 
 
-def test_listed_classes_may_differ_only_in_case(load):
-    data = load(pairs("a,A"), task="multiclass", classes=["a", "A", "b"])
-    assert (data.runs[0].truth.y.tolist(), first(data).predicted.tolist()) == ([0], [1])
+def test_listed_classes_may_differ_only_in_case(evaluate):
+    (run,) = evaluate(pairs("a,A"), task="multiclass", classes=["a", "A", "b"]).runs
+    assert confusion(run) == {("a", "A"): 1}
 
 
-def test_probability_columns_follow_the_classes_and_are_not_renormalised(load):
-    data = load("y_true,PROBA_C,PROBA_A,PROBA_B\na,.33,.34,.32\nb,.5,0,.5\nc,1,0,0\n", task="multiclass")
-    scores = first(data).probability
-    assert data.classes == ("a", "b", "c")
-    assert scores.tolist() == [[0.34, 0.32, 0.33], [0, 0.5, 0.5], [0, 0, 1]]
-    assert scores.flags.f_contiguous
-    assert first(data).predicted.tolist() == [0, 1, 2]
+def test_probability_columns_follow_the_classes_and_are_not_renormalised(evaluate):
+    results = evaluate(
+        "y_true,PROBA_C,PROBA_A,PROBA_B\na,.33,.34,.32\nb,.5,0,.5\nc,1,0,0\n", task="multiclass"
+    )
+    assert classes_of(results) == ("a", "b", "c")
+    assert_probabilities(results.runs[0], [0, 1, 2], [[0.34, 0.32, 0.33], [0, 0.5, 0.5], [0, 0, 1]])
+    assert confusion(results.runs[0]) == {("a", "a"): 1, ("b", "b"): 1, ("c", "c"): 1}
 
 
-def test_lists_are_in_the_order_of_the_classes(load):
+def test_lists_are_in_the_order_of_the_classes(evaluate):
     text = "y_true,y_proba\nlow,[0.7 0.2 0.1]\nhigh,[0.1 0.2 0.7]\n"
-    data = load(text, task="multiclass", classes=["low", "mid", "high"])
-    assert first(data).predicted.tolist() == data.runs[0].truth.y.tolist() == [0, 2]
+    (run,) = evaluate(text, task="multiclass", classes=["low", "mid", "high"]).runs
+    assert confusion(run) == {("low", "low"): 1, ("high", "high"): 1}
 
 
-def test_multiclass_score_kinds(load):
-    text = THREE + "a,900,899,-5\nb,0,1,2\n"
-    logit, raw = (first(load(text, task="multiclass", score_kind=kind)) for kind in ("logit", "raw"))
-    np.testing.assert_allclose(logit.probability, softmax([[900, 899, -5], [0, 1, 2]], axis=1))
-    assert logit.score is logit.probability
-    assert (raw.score.tolist(), raw.probability) == ([[900, 899, -5], [0, 1, 2]], None)
-    confident = first(load("y_true,y_pred,y_score\na,b,.4\n", task="multiclass", score_kind="confidence"))
-    assert (confident.predicted.tolist(), confident.score) == ([1], None)
+def test_multiclass_logits_become_probabilities(evaluate):
+    (run,) = evaluate(THREE + "a,900,899,-5\nb,0,1,2\n", task="multiclass", score_kind="logit").runs
+    assert_probabilities(run, [0, 1], softmax([[900, 899, -5], [0, 1, 2]], axis=1))
 
 
-def test_binary_score_kinds(load):
+def test_raw_multiclass_scores_only_rank(evaluate):
+    (run,) = evaluate(THREE + "a,900,899,-5\nb,0,1,2\n", task="multiclass", score_kind="raw").runs
+    assert (run.score_kind, run.metrics["log_loss"].value) == ("raw", None)
+    # As probabilities, b's score would be higher in its own row, and not in a's.
+    assert [one.metrics["roc_auc"].value for one in run.classes[:2]] == [1, 0]
+    assert confusion(run) == {("a", "a"): 1, ("b", "c"): 1}
+
+
+def test_a_confidence_cannot_rank_several_classes(evaluate):
+    (run,) = evaluate("y_true,y_pred,y_score\na,b,.4\n", task="multiclass", score_kind="confidence").runs
+    assert (confusion(run), run.score_kind) == ({("a", "b"): 1}, None)
+
+
+def test_binary_score_kinds(evaluate):
     text = "y_true,y_score\n1,-800\n0,0\n1,1\n1,41\n"
-    logit = first(load(text, score_kind="logit", threshold=0.7))
-    assert (logit.score.tolist(), logit.predicted.tolist()) == ([-800, 0, 1, 41], [0, 0, 1, 1])
-    np.testing.assert_allclose(logit.probability, expit([-800, 0, 1, 41]))
-    raw = first(load(text, score_kind="raw"))
-    assert (raw.predicted, raw.probability) == (None, None)
-    confident = first(
-        load("y_true,y_pred,y_score\n0,0,.9\n0,0,.95\n", score_kind="confidence", threshold=0.1)
-    )
-    assert (confident.score.tolist(), confident.predicted.tolist()) == ([0.1, 0.05], [1, 0])
+    (logit,) = evaluate(text, score_kind="logit", threshold=0.7).runs
+    assert_scores(logit, [1, 0, 1, 1], expit([-800, 0, 1, 41]))
+    assert confusion(logit) == {("1", "0"): 1, ("0", "0"): 1, ("1", "1"): 2}
+    (raw,) = evaluate(text, score_kind="raw").runs
+    assert (raw.confusion, raw.metrics["log_loss"].value) == (None, None)
+    (confident,) = evaluate(
+        "y_true,y_pred,y_score\n0,0,.9\n1,0,.95\n", score_kind="confidence", threshold=0.1
+    ).runs
+    assert_scores(confident, [0, 1], [0.1, 0.05])
+    assert confusion(confident) == {("0", "1"): 1, ("1", "0"): 1}
 
 
-def test_given_labels_stand_unless_a_threshold_is_set(load):
+def test_logits_keep_their_order_where_probabilities_would_tie(evaluate):
+    (run,) = evaluate("y_true,y_score\n0,40\n1,41\n", score_kind="logit").runs
+    assert run.metrics["roc_auc"].value == 1
+
+
+def test_given_labels_stand_unless_a_threshold_is_set(evaluate):
     text = "y_true,y_pred,y_score\n1,1,.3\n"
-    given, cut = load(text).runs[0], load(text, threshold=0.4).runs[0]
-    assert (given.threshold, given.trainings[0].predicted.tolist()) == (None, [1])
-    assert (cut.threshold, cut.trainings[0].predicted.tolist()) == (0.4, [0])
+    given, cut = evaluate(text).runs[0], evaluate(text, threshold=0.4).runs[0]
+    assert (given.threshold, confusion(given)) == (None, {("1", "1"): 1})
+    assert (cut.threshold, confusion(cut)) == (0.4, {("1", "0"): 1})
 
 
-def test_a_guessed_column_is_stated_and_a_feature_is_not_guessed(load):
-    assert load("Target,Prob\n1,.2\n").notes == (
-        "In a.csv, these roles were inferred: 'Target' as y_true and 'Prob' as y_score.",
-    )
-    assert first(load("y_true,y_pred,score,p_value\n1,0,720,.3\n")).score is None
+def test_a_guessed_column_is_stated_and_a_feature_is_not_guessed(evaluate):
+    assert evaluate("Target,Prob\n1,.2\n").data.notes == [
+        "In a.csv, these roles were inferred: 'Target' as y_true and 'Prob' as y_score."
+    ]
+    assert evaluate("y_true,y_pred,score,p_value\n1,0,720,.3\n").runs[0].score_kind is None
 
 
-def test_a_label_in_the_config_finds_its_class():
-    assert [same_label(text, ["False", "True", "007"]) for text in ("1.0", " 007", "7")] == [1, 2, None]
+def test_a_label_in_the_config_finds_its_class(evaluate, refusal):
+    text = pairs("False,False", "True,False", "True,True", "007,False")
+
+    def recall_of(label):
+        return MULTI | {"gates": [{"metric": "recall", "min": 0, "class": label}]}
+
+    assert [evaluate(text, **recall_of(label)).gates[0].value for label in ("1.0", " 007")] == [0.5, 0]
+    assert "'7'" in refusal(text, **recall_of("7"))
 
 
-def test_nothing_is_guessed_beside_a_named_prediction(load):
+def test_nothing_is_guessed_beside_a_named_prediction(evaluate):
     text = "label,prediction,probability,mine\n1,1,.9,0\n"
-    assert first(load(text, columns={"y_score": "mine"})).predicted.tolist() == [0]
-    assert first(load(text, columns={"y_pred": "mine"})).score is None
+    assert confusion(evaluate(text, columns={"y_score": "mine"}).runs[0]) == {("1", "0"): 1}
+    assert evaluate(text, columns={"y_pred": "mine"}).runs[0].score_kind is None
 
 
-def test_confidence_is_told_from_a_high_threshold(load, refusal):
+def test_confidence_is_told_from_a_high_threshold(evaluate, refusal):
     head = "y_true,y_pred,y_score\n"
     assert "confidence" in refusal(head + "0,0,.9\n1,1,.8\n0,0,.6\n" * 7)
-    assert first(load(head + "0,0,.7\n1,1,.8\n0,0,.6\n" * 7)).score[0] == 0.7
+    (high,) = evaluate(head + "0,0,.7\n1,1,.8\n0,0,.6\n" * 7).runs
+    assert_scores(high, [0, 1, 0] * 7, [0.7, 0.8, 0.6] * 7)
     text = "churn,prediction_label,prediction_score\n0,0,.75\n1,1,.5\n"
-    named = load(text, layout="pycaret", columns={"y_score": "prediction_score"})
-    assert first(named).score.tolist() == [0.25, 0.5]
+    (named,) = evaluate(text, layout="pycaret", columns={"y_score": "prediction_score"}).runs
+    assert_scores(named, [0, 1], [0.25, 0.5])
