@@ -5,8 +5,9 @@ BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 # MLflow's server needs an older pyarrow than reportgen is pinned to, so it has an environment of its own.
 SERVER := $(VENV)/mlflow-server
+LOWEST := $(VENV)/lowest
 
-.PHONY: demo test lint simulate benchmark samples package constraints pdf-libraries test-tools
+.PHONY: demo test test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -15,6 +16,11 @@ demo: $(VENV)/installed pdf-libraries
 
 test: $(VENV)/installed-dev $(SERVER)/installed test-tools
 	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python -m pytest $(ARGS)
+
+# Old libraries call what newer ones have deprecated. `make test` catches our own deprecated calls.
+test-lowest: $(LOWEST)/installed $(SERVER)/installed test-tools
+	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(LOWEST)/bin/python -m pytest \
+		-W ignore::DeprecationWarning $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -61,4 +67,16 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 $(SERVER)/installed: tests/mlflow-server.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(SERVER)
 	$(SERVER)/bin/python $(PIP) --requirement $<
+	@touch $@
+
+# Each direct dependency is exactly at its lower bound, so a bound that cannot be installed fails too.
+# The rest keep their pins where those still fit, because uv prefers the versions in its output file.
+$(LOWEST)/installed: pyproject.toml constraints.txt scripts/lowest_versions.py | $(BIN)/pip
+	$(BIN)/python $(PIP) --constraint constraints.txt uv packaging
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/python scripts/lowest_versions.py > $(LOWEST)/bounds.txt
+	cp constraints.txt $(LOWEST)/pins.txt
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml --all-extras \
+		--constraints $(LOWEST)/bounds.txt --output-file $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --requirements $(LOWEST)/pins.txt --editable .
 	@touch $@
