@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 MINUS = "−"
 _MOST_DIGITS = 7
+_MOST_DECIMALS = 10
+_MANY_DECIMALS = 6  # beyond these, a tiny value reads better with an exponent
 
 
 def _exponent(value: float) -> int:
@@ -13,26 +15,50 @@ def _exponent(value: float) -> int:
 
 def decimals_for(value: float, margin: float | None = None) -> int:
     """Decimal places that show two digits of the margin, or three or four of a value that has none."""
-    if margin:
-        places = 1 - _exponent(margin)
-        return min(places, _MOST_DIGITS - 1 - _exponent(value)) if value else places
+    if not margin:
+        if value == 0:
+            return 3
+        digits = 3 if abs(value) < 1 else 4
+        return _decimals_showing(digits, value)
+    for_margin = _decimals_showing(2, margin)
     if value == 0:
-        return 3
-    return (2 if abs(value) < 1 else 3) - _exponent(value)
+        return for_margin
+    return min(for_margin, _decimals_showing(_MOST_DIGITS, value))
+
+
+def _decimals_showing(significant_digits: int, value: float) -> int:
+    return significant_digits - 1 - _exponent(value)
 
 
 def number(value: float, decimals: int | None = None, *, signed: bool = False) -> str:
     """With thousands separators and a true minus; very small or large values get an exponent."""
     places = decimals_for(value) if decimals is None else decimals
-    if value and (abs(value) >= 1e9 or (abs(value) < 1e-4 and places > 6)):
-        digits = min(max(places + _exponent(value), 1), _MOST_DIGITS - 1)
-        mantissa, power = f"{abs(value):.{digits}e}".split("e")
-        text = f"{mantissa}e{int(power)}".replace("-", MINUS)
-    else:
-        text = f"{abs(value):,.{min(max(places, 0), 10)}f}" if value or places <= 6 else "0"
-    if not text.strip("0.,"):
+    text = _unsigned(abs(value), places)
+    rounds_to_zero = not text.strip("0.,")
+    if rounds_to_zero:
         return text
-    return (MINUS if value < 0 else "+" if signed else "") + text
+    if value < 0:
+        return MINUS + text
+    return "+" + text if signed else text
+
+
+def _unsigned(size: float, places: int) -> str:
+    if size == 0 and places > _MANY_DECIMALS:
+        return "0"
+    is_tiny = size < 1e-4 and places > _MANY_DECIMALS
+    if is_tiny or size >= 1e9:
+        mantissa_places = min(max(places + _exponent(size), 1), _MOST_DIGITS - 1)
+        mantissa, power = f"{size:.{mantissa_places}e}".split("e")
+        return f"{mantissa}e{int(power)}".replace("-", MINUS)
+    places = min(max(places, 0), _MOST_DECIMALS)
+    return f"{size:,.{places}f}"
+
+
+def without_trailing_zeros(text: str) -> str:
+    """'0.0500' as '0.05', and '2.0' as '2'. The zeros of a whole number or an exponent stay."""
+    if "." not in text or "e" in text:
+        return text
+    return text.rstrip("0").rstrip(".")
 
 
 def with_interval(value: float, low: float | None, high: float | None, *, signed: bool = False) -> str:
@@ -45,22 +71,31 @@ def with_interval(value: float, low: float | None, high: float | None, *, signed
 
 def percent(share: float) -> str:
     """Keeps enough digits that a share short of 0 or 1 never reads as 0% or 100%."""
-    gap = min(abs(share), abs(1 - share)) * 100
-    places = max(1, -_exponent(gap)) if gap > 1e-9 else 0
-    text = f"{share * 100:,.{places}f}"
-    return (text.rstrip("0").rstrip(".") if places else text).replace("-", MINUS) + "%"
+    points_from_end = min(abs(share), abs(1 - share)) * 100
+    places = max(1, -_exponent(points_from_end)) if points_from_end > 1e-9 else 0
+    return without_trailing_zeros(f"{share * 100:,.{places}f}").replace("-", MINUS) + "%"
 
 
 def p_value(p: float) -> str:
     """Such as 'p = 0.027' or 'p < 0.001'."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+    if p < 0.001:
+        return "p < 0.001"
+    return f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Such as '1 row' or '1,200 rows'."""
+    if count != 1:
+        noun = plural or noun + "s"
+    return f"{count:,} {noun}"
 
 
 def listed(items: Sequence[str], most: int = 5) -> str:
     """Such as 'a, b and c' or 'a, b and 7 more'."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    shown = list(items[:most])
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    all_but_last, last = ", ".join(shown[:-1]), "".join(shown[-1:])
+    if all_but_last and last:
+        return f"{all_but_last} and {last}"
+    return all_but_last or last

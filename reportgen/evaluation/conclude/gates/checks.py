@@ -1,0 +1,162 @@
+"""Checks one value against the limits of a gate."""
+
+from dataclasses import dataclass
+
+from reportgen.config.settings import Margin
+from reportgen.evaluation.conclude.comparisons import gain, gain_interval
+from reportgen.evaluation.conclude.gates.outcomes import (
+    Bound,
+    Change,
+    Drop,
+    DropVerdict,
+    Gain,
+    NoReference,
+    Outcome,
+    UndefinedValue,
+)
+from reportgen.evaluation.conclude.references import Reference
+from reportgen.evaluation.plan import PlannedGate
+from reportgen.results import Estimate
+
+_RELATIVE_TOLERANCE = 1e-11  # so that a value exactly at its limit passes
+_FAILING_DROPS = (DropVerdict.BEYOND_LIMIT, DropVerdict.SIGNIFICANT)
+
+
+@dataclass(frozen=True)
+class GateCheck:
+    """One gate, applied to one run in one slice."""
+
+    planned: PlannedGate
+    level: float
+    slice: str | None
+    estimate: Estimate
+    undefined_by_truth: bool  # the true values alone leave the metric undefined, whatever the run predicts
+    rounding: float  # the floating-point error that the value may carry
+    reference: Reference | None  # None for a gate with only `min` and `max`
+
+    def drop_p_value(self) -> float | None:
+        """The p-value against a drop of just the allowed size, for a gate with `significant: true`."""
+        gate, reference = self.planned.gate, self.reference
+        if not gate.significant or gate.max_drop is None:
+            return None
+        if reference is None or reference.value is None or reference.difference is None:
+            return None
+        allowed = _amount(gate.max_drop, reference.value)
+        return reference.difference.p_value(gain(-allowed, self.planned.metric))
+
+    def outcomes(self, adjusted_p: float | None, slices_tested: int) -> list[Outcome]:
+        """One for each limit. `adjusted_p` is `drop_p_value` after allowing for the slices."""
+        if self.estimate.value is None:
+            return [self._undefined_value()]
+        outcomes: list[Outcome] = [*self._bounds(self.estimate.value)]
+        if self.reference is not None:
+            outcomes += self._against(self.reference, adjusted_p, slices_tested)
+        return outcomes
+
+    def _undefined_value(self) -> UndefinedValue:
+        """It fails, except in a slice where no run could have a value, such as one with no positives."""
+        gate = self.planned.gate
+        is_excused = self.undefined_by_truth and self.slice is not None
+        return UndefinedValue(
+            passed=is_excused,
+            skipped=is_excused,
+            limit=gate.max if gate.min is None else gate.min,
+            reason=str(self.estimate.reason),
+        )
+
+    def _bounds(self, signed_value: float) -> list[Bound]:
+        gate, value, is_absolute = self.planned.gate, self._as_gated(signed_value), self._is_absolute
+        bounds = []
+        if gate.min is not None:
+            passed = gate.min - value <= self._tolerance(gate.min)
+            bounds.append(
+                Bound(passed=passed, limit=gate.min, kind="minimum", value=value, is_absolute=is_absolute)
+            )
+        if gate.max is not None:
+            passed = value - gate.max <= self._tolerance(gate.max)
+            bounds.append(
+                Bound(passed=passed, limit=gate.max, kind="maximum", value=value, is_absolute=is_absolute)
+            )
+        return bounds
+
+    def _against(self, reference: Reference, adjusted_p: float | None, slices_tested: int) -> list[Outcome]:
+        if reference.value is None or reference.difference is None:
+            return [NoReference(passed=reference.excused, skipped=reference.excused, reason=reference.note)]
+        gate, metric = self.planned.gate, self.planned.metric
+        interval = reference.difference.interval(self.level)
+        change = Change(
+            gain=gain(reference.difference.value, metric),
+            interval=None if interval is None else gain_interval(*interval, metric),
+            reference_value=reference.value,
+            reference_name=reference.name,
+            note=reference.note,
+        )
+        outcomes: list[Outcome] = []
+        if gate.max_drop is not None:
+            allowed = _amount(gate.max_drop, reference.value)
+            verdict = self._drop_verdict(change, allowed, adjusted_p)
+            outcomes.append(
+                Drop(
+                    passed=reference.excused or verdict not in _FAILING_DROPS,
+                    skipped=verdict is DropVerdict.UNTESTABLE,
+                    limit=self._as_gated(reference.value) + gain(-allowed, metric),
+                    change=change,
+                    allowed=allowed,
+                    verdict=verdict,
+                    slices_tested=slices_tested,
+                )
+            )
+        if gate.min_gain is not None:
+            required = _amount(gate.min_gain, reference.value)
+            is_significant = self._is_significant_gain(change, required)
+            outcomes.append(
+                Gain(
+                    passed=reference.excused or is_significant,
+                    limit=self._as_gated(reference.value) + gain(required, metric),
+                    change=change,
+                    required=required,
+                    is_significant=is_significant,
+                )
+            )
+        return outcomes
+
+    def _drop_verdict(self, change: Change, allowed: float, adjusted_p: float | None) -> DropVerdict:
+        if change.gain > 0:
+            return DropVerdict.IMPROVED
+        drop = -change.gain
+        if drop <= allowed + self._tolerance(max(abs(change.reference_value), allowed)):
+            return DropVerdict.WITHIN_LIMIT
+        if not self.planned.gate.significant:
+            return DropVerdict.BEYOND_LIMIT
+        if change.interval is None:
+            return DropVerdict.UNTESTABLE
+        # The interval is asked first, because the p-value is two-sided: over folds, it can be small
+        # because the drop is well within the limit.
+        least_drop = -change.interval[1]
+        if least_drop <= allowed:
+            return DropVerdict.NOT_SIGNIFICANT
+        if adjusted_p is not None and adjusted_p < 1 - self.level:
+            return DropVerdict.SIGNIFICANT
+        return DropVerdict.NOT_SIGNIFICANT_ADJUSTED
+
+    def _is_significant_gain(self, change: Change, required: float) -> bool:
+        if change.interval is None:
+            return False
+        least_gain = change.interval[0]
+        return least_gain > required + self._tolerance(change.reference_value)
+
+    @property
+    def _is_absolute(self) -> bool:
+        return self.planned.metric.direction == "zero"
+
+    def _as_gated(self, value: float) -> float:
+        return abs(value) if self._is_absolute else value
+
+    def _tolerance(self, size: float) -> float:
+        """How far floating point can carry a value of this size, or its difference, past a limit."""
+        return _RELATIVE_TOLERANCE * abs(size) + 2 * self.rounding
+
+
+def _amount(margin: Margin, reference_value: float) -> float:
+    """The margin in the metric's own units."""
+    return margin.amount * abs(reference_value) if margin.relative else margin.amount

@@ -1,0 +1,75 @@
+"""Decides each gate, for each run and slice that it covers."""
+
+from collections.abc import Iterator
+
+from reportgen.evaluation.conclude.gates import wording
+from reportgen.evaluation.conclude.gates.checks import GateCheck
+from reportgen.evaluation.conclude.gates.outcomes import MissingRows, Outcome
+from reportgen.evaluation.conclude.references import References
+from reportgen.evaluation.measure.scope import Assessment
+from reportgen.evaluation.plan import Plan, PlannedGate
+from reportgen.inference.multiplicity import holm
+from reportgen.results import GateResult
+
+
+def decide(
+    plan: Plan, evidence: list[dict[str | None, Assessment]], references: References
+) -> list[GateResult]:
+    """`evidence` holds, for each of the plan's gates, its metric by slice; None is the whole test set."""
+    missing_rows = {run.name: run.lacking for run in plan.dataset.runs}
+    results: list[GateResult] = []
+    for planned, by_slice in zip(plan.gates, evidence, strict=True):
+        for run in planned.runs:
+            checks = _checks(plan, planned, run, by_slice, references)
+            results += _decide_run(plan, run, checks, missing_rows[run])
+    return results
+
+
+def _checks(
+    plan: Plan, planned: PlannedGate, run: str, by_slice: dict[str | None, Assessment], references: References
+) -> list[GateCheck]:
+    return [
+        GateCheck(
+            planned=planned,
+            level=plan.level,
+            slice=label,
+            estimate=assessment.estimates[run],
+            undefined_by_truth=run in assessment.undefined_by_truth,
+            rounding=assessment.rounding.get(run, 0.0),
+            reference=references.find(planned, run, label, assessment),
+        )
+        for label, assessment in by_slice.items()
+        if run in assessment.estimates
+    ]
+
+
+def _decide_run(plan: Plan, run: str, checks: list[GateCheck], missing_rows: int) -> Iterator[GateResult]:
+    """A run's slices are one family of tests."""
+    adjusted_p_values = holm([check.drop_p_value() for check in checks])
+    slices_tested = sum(p is not None for p in adjusted_p_values)
+    for check, adjusted_p in zip(checks, adjusted_p_values, strict=True):
+        outcomes = check.outcomes(adjusted_p, slices_tested)
+        if missing_rows:
+            outcomes.append(MissingRows(passed=False, rows=missing_rows))
+        yield _result(plan, run, check, outcomes)
+
+
+def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> GateResult:
+    planned = check.planned
+    class_name = None if planned.class_index is None else plan.dataset.classes[planned.class_index]
+    failures = [outcome for outcome in outcomes if not outcome.passed]
+    skipped = all(outcome.skipped for outcome in outcomes)
+    limits = [outcome.limit for outcome in failures + outcomes if outcome.limit is not None]
+    return GateResult(
+        rule=wording.rule(planned.gate, planned.metric.key),
+        metric=planned.metric.key,
+        run=run,
+        slice=check.slice,
+        class_=class_name,
+        value=check.estimate.value,
+        reference=check.reference.value if check.reference else None,
+        limit=limits[0] if limits else None,
+        passed=not failures,
+        skipped=skipped,
+        message=wording.message(run, class_name, check, failures or outcomes, skipped=skipped),
+    )

@@ -1,0 +1,135 @@
+"""A gate's rule and outcomes in words. Nothing is decided here."""
+
+from collections.abc import Sequence
+
+from reportgen.config.settings import Gate, Margin
+from reportgen.evaluation.conclude.gates.checks import GateCheck
+from reportgen.evaluation.conclude.gates.outcomes import (
+    Bound,
+    Change,
+    Drop,
+    DropVerdict,
+    Gain,
+    MissingRows,
+    NoReference,
+    Outcome,
+    UndefinedValue,
+)
+from reportgen.formatting import counted, decimals_for, number, with_interval, without_trailing_zeros
+
+_NEAR_MISS = 1.1  # a drop under this multiple of its limit could print as equal to it
+
+
+def rule(gate: Gate, metric_key: str) -> str:
+    """Such as 'recall max_drop 2% significant in each region'."""
+    parts = [metric_key]
+    if gate.min is not None:
+        parts.append(f"min {gate.min:.10g}")
+    if gate.max is not None:
+        parts.append(f"max {gate.max:.10g}")
+    if gate.max_drop is not None:
+        parts.append(f"max_drop {_margin(gate.max_drop)}")
+    if gate.min_gain is not None:
+        parts.append(f"min_gain {_margin(gate.min_gain)}")
+    if gate.significant:
+        parts.append("significant")
+    if gate.against == "accepted":
+        parts.append("against accepted")
+    if gate.class_ is not None:
+        parts.append(f"for class {gate.class_}")
+    if gate.slice is not None:
+        parts.append(f"in each {gate.slice}")
+    return " ".join(parts)
+
+
+def message(
+    run: str, class_name: str | None, check: GateCheck, reasons: Sequence[Outcome], *, skipped: bool
+) -> str:
+    """One line with the run, the value, its interval and the limit."""
+    subject = check.planned.metric.key
+    if class_name:
+        subject += f" of class {class_name}"
+    if check.slice:
+        subject += f" in {check.slice}"
+    estimate = check.estimate
+    value = "undefined"
+    if estimate.value is not None:
+        value = with_interval(estimate.value, estimate.low, estimate.high)
+    because = "; ".join(_reason(outcome) for outcome in reasons)
+    if skipped:
+        because += ", so the gate is skipped"
+    return f"{run}: {subject} is {value}: {because}."
+
+
+def _margin(margin: Margin) -> str:
+    return f"{margin.amount * 100:.10g}%" if margin.relative else f"{margin.amount:.10g}"
+
+
+def _reason(outcome: Outcome) -> str:
+    match outcome:
+        case UndefinedValue() | NoReference():
+            return outcome.reason
+        case MissingRows():
+            return f"the run has no prediction for {counted(outcome.rows, 'row')} that the baseline predicts"
+        case Bound():
+            return _bound(outcome)
+        case Drop():
+            return _change(outcome.change, _drop_against_limit(outcome))
+        case Gain():
+            return _change(outcome.change, _gain_against_limit(outcome))
+
+
+def _bound(bound: Bound) -> str:
+    limit = f"the {bound.kind} of {bound.limit:.10g}"
+    if bound.passed:
+        subject = "its size" if bound.is_absolute else "that"
+        return f"{subject} meets {limit}"
+    # Enough decimals that the value never prints as the limit it misses.
+    miss = abs(bound.value - bound.limit)
+    decimals = max(decimals_for(bound.value), decimals_for(bound.value, margin=miss * 10))
+    side = "below" if bound.kind == "minimum" else "above"
+    return f"{number(bound.value, decimals)} is {side} {limit}"
+
+
+def _change(change: Change, against_limit: str) -> str:
+    is_gain = change.gain >= 0
+    if change.interval is None:
+        size = number(abs(change.gain))
+    elif is_gain:
+        size = with_interval(change.gain, *change.interval)
+    else:
+        low, high = change.interval
+        size = with_interval(-change.gain, -high, -low)
+    kind = "gain" if is_gain else "drop"
+    text = f"a {kind} of {size} from {number(change.reference_value)} ({change.reference_name})"
+    note = f"; {change.note}" if change.note else ""
+    return f"{text}, {against_limit}{note}"
+
+
+def _drop_against_limit(drop: Drop) -> str:
+    limit = number(drop.limit)
+    allowed = f"the allowed drop of {without_trailing_zeros(number(drop.allowed))} (limit {limit})"
+    size = -drop.change.gain
+    match drop.verdict:
+        case DropVerdict.IMPROVED:
+            return f"clear of the limit of {limit}"
+        case DropVerdict.WITHIN_LIMIT:
+            return f"within {allowed}"
+        case DropVerdict.BEYOND_LIMIT:
+            if size < _NEAR_MISS * drop.allowed:
+                return f"{number(size - drop.allowed)} beyond {allowed}"
+            return f"beyond {allowed}"
+        case DropVerdict.UNTESTABLE:
+            return f"with too few rows to test it against {allowed}"
+        case DropVerdict.NOT_SIGNIFICANT:
+            return f"not clearly beyond {allowed}"
+        case DropVerdict.NOT_SIGNIFICANT_ADJUSTED:
+            return f"beyond {allowed}, but not after allowing for {counted(drop.slices_tested, 'slice')}"
+        case DropVerdict.SIGNIFICANT:
+            return f"with the whole interval beyond {allowed}"
+
+
+def _gain_against_limit(gain: Gain) -> str:
+    how = "with the whole interval" if gain.is_significant else "not clearly"
+    required = without_trailing_zeros(number(gain.required))
+    return f"{how} above the required gain of {required} (limit {number(gain.limit)})"

@@ -1,0 +1,9 @@
+"""The difference between two runs, with a test and an interval that always agree."""
+
+from reportgen.inference.differences.approximate import Approximate
+from reportgen.inference.differences.difference import Difference, Untested
+from reportgen.inference.differences.mcnemar import McNemar
+from reportgen.inference.differences.newcombe import unpaired
+from reportgen.inference.differences.sizes import Sizes
+
+__all__ = ["Approximate", "Difference", "McNemar", "Sizes", "Untested", "unpaired"]
