@@ -6,11 +6,17 @@ import platform
 import statistics
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.cases import CASES, Case
 from benchmarks.jobs import HERE, Job, Measured, measure, start_up
 
 NAMES = [*CASES, "start-up"]
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    targets: dict[str, bool]  # each in words, and whether it is met
 
 
 def _options() -> argparse.Namespace:
@@ -31,13 +37,19 @@ def _options() -> argparse.Namespace:
 
 def _measure_in_turn(jobs: list[Job], options: argparse.Namespace) -> dict[Job, list[Measured]]:
     """In rounds, so that a slow spell hits both sides. An untimed first one compiles the bytecode."""
-    found: dict[Job, list[Measured]] = {job: [] for job in jobs}
-    for turn in range(options.repeats + 1):
-        for job, runs in found.items():
-            run = measure(job, options.scale, options.cache)
-            print(f"{f'Round {turn}' if turn else 'Warm-up'}: {job}: {run.seconds:.2f} s", file=sys.stderr)
-            runs += [run] if turn else []
-    return found
+    measured: dict[Job, list[Measured]] = {job: [] for job in jobs}
+
+    def run(job: Job, stage: str) -> Measured:
+        result = measure(job, options.scale, options.cache)
+        print(f"{stage}: {job}: {result.seconds:.2f} s", file=sys.stderr)
+        return result
+
+    for job in measured:
+        run(job, "Warm-up")
+    for number in range(1, options.repeats + 1):
+        for job in measured:
+            measured[job].append(run(job, f"Round {number}"))
+    return measured
 
 
 def _seconds(runs: list[Measured]) -> float:
@@ -48,53 +60,69 @@ def _mebibytes(runs: list[Measured]) -> float:
     return max(run.mebibytes for run in runs)
 
 
-def _row(case: Case, runs: list[Measured], yardstick: list[Measured], judged: bool) -> tuple[list[str], bool]:
-    ratio, html, times = _seconds(runs) / _seconds(yardstick), runs[0].html_bytes, [r.seconds for r in runs]
-    limits = [
-        ("ratio ≤ {:g}", ratio, case.most_ratio),
-        ("≤ {:,} MiB", _mebibytes(runs), case.most_mebibytes),
-        ("HTML ≤ {:,} bytes", html or 0, case.most_html_bytes),
-        ("adds ≤ {:g} s", _seconds(runs) - _seconds(yardstick), case.most_added_seconds),
-    ]
-    met = {text.format(most): value <= most for text, value, most in limits if most and judged}
-    return [
+def _targets(case: Case, runs: list[Measured], yardstick: list[Measured]) -> dict[str, bool]:
+    """Each of the case's targets in words, and whether it is met."""
+    targets = {}
+    if case.most_ratio:
+        targets[f"ratio ≤ {case.most_ratio:g}"] = _seconds(runs) / _seconds(yardstick) <= case.most_ratio
+    if case.most_mebibytes:
+        targets[f"≤ {case.most_mebibytes:,} MiB"] = _mebibytes(runs) <= case.most_mebibytes
+    if case.most_html_bytes:
+        html_bytes = runs[0].html_bytes or 0
+        targets[f"HTML ≤ {case.most_html_bytes:,} bytes"] = html_bytes <= case.most_html_bytes
+    if case.most_added_seconds:
+        added = _seconds(runs) - _seconds(yardstick)
+        targets[f"adds ≤ {case.most_added_seconds:g} s"] = added <= case.most_added_seconds
+    return targets
+
+
+def _case_row(case: Case, measured: dict[Job, list[Measured]], *, has_targets: bool) -> Row:
+    runs, yardstick = measured[case.job], measured[case.yardstick]
+    times = [run.seconds for run in runs]
+    html_bytes = runs[0].html_bytes
+    cells = [
         case.work,
         f"{_seconds(runs):.2f} s ({min(times):.2f} to {max(times):.2f})",
         f"{_mebibytes(runs):,.0f} MiB",
-        f"{html / 1000:,.0f} kB" if html else "",
+        f"{html_bytes / 1000:,.0f} kB" if html_bytes else "",
         f"{case.yardstick_name}: {_seconds(yardstick):.2f} s, {_mebibytes(yardstick):,.0f} MiB",
-        f"{ratio:.2f}",
-        "; ".join(_verdict(target, held) for target, held in met.items()) or "none",
-    ], all(met.values())
+        f"{_seconds(runs) / _seconds(yardstick):.2f}",
+    ]
+    return Row(cells, _targets(case, runs, yardstick) if has_targets else {})
 
 
-def _start_up_row(flag: str) -> tuple[list[str], bool]:
-    seconds, heavy = start_up(flag)
-    target = _verdict("imports no pandas, matplotlib or WeasyPrint", not heavy)
-    return [f"`{flag}`", f"{seconds:.2f} s", "", "", "", "", target], not heavy
+def _start_up_row(flag: str) -> Row:
+    seconds, heavy_imports = start_up(flag)
+    targets = {"imports no pandas, matplotlib or WeasyPrint": not heavy_imports}
+    return Row([f"`{flag}`", f"{seconds:.2f} s", "", "", "", ""], targets)
 
 
-def _verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
+def _print_table(rows: list[Row]) -> None:
+    header = ["Work", "Time", "Peak memory", "HTML", "Yardstick", "Ratio", "Target"]
+    lines = [header, ["---"] * len(header)]
+    for row in rows:
+        verdicts = [f"{target}: {'met' if met else '**missed**'}" for target, met in row.targets.items()]
+        lines.append([*row.cells, "; ".join(verdicts) or "none"])
+    for cells in lines:
+        print(f"| {' | '.join(cells)} |")
 
 
 def main() -> int:
     options = _options()
     names = options.cases or NAMES
     cases = [CASES[name] for name in names if name in CASES]
-    found = _measure_in_turn([job for case in cases for job in (case.yardstick, case.job)], options)
-    rows = [_row(case, found[case.job], found[case.yardstick], options.scale == 1) for case in cases]
-    rows += [_start_up_row(flag) for flag in ("--help", "--version") if "start-up" in names]
-    header = ["Work", "Time", "Peak memory", "HTML", "Yardstick", "Ratio", "Target"]
-    for cells in [header, ["---"] * len(header), *(cells for cells, _ in rows)]:
-        print(f"| {' | '.join(cells)} |")
+    measured = _measure_in_turn([job for case in cases for job in (case.yardstick, case.job)], options)
+    rows = [_case_row(case, measured, has_targets=options.scale == 1) for case in cases]
+    if "start-up" in names:
+        rows += [_start_up_row("--help"), _start_up_row("--version")]
+    _print_table(rows)
     scaled = "" if options.scale == 1 else f" Rows are scaled by {options.scale:g}."
     print(
         f"\nWall time, median and range of {options.repeats}; the highest peak resident memory. "
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
         f"Python {platform.python_version()}.{scaled}"
     )
-    return 0 if all(met for _, met in rows) else 1
+    return 0 if all(all(row.targets.values()) for row in rows) else 1
 
 
 if __name__ == "__main__":

@@ -22,7 +22,15 @@ class Case:
 
 
 CASES = {
-    "binary": Case("Binary, 3 runs × 1M rows", _BUILD, _SCRIPT, "script", 0.5, 600, 700_000),
+    "binary": Case(
+        "Binary, 3 runs × 1M rows",
+        _BUILD,
+        _SCRIPT,
+        "script",
+        most_ratio=0.5,
+        most_mebibytes=600,
+        most_html_bytes=700_000,
+    ),
     "binary-10m": Case(
         "Binary, 3 runs × 10M rows",
         Job("binary", 10 * MILLION, "html,json"),
@@ -33,7 +41,11 @@ CASES = {
         most_html_bytes=700_000,
     ),
     "pdf": Case(
-        "Binary, 3 × 1M, with the PDF", Job("binary", MILLION, "html,pdf,json"), _SCRIPT, "script", 1
+        "Binary, 3 × 1M, with the PDF",
+        Job("binary", MILLION, "html,pdf,json"),
+        _SCRIPT,
+        "script",
+        most_ratio=1,
     ),
     "classes": Case(
         "2 runs × 50,000 rows × 1,000 classes, Parquet",

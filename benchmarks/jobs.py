@@ -27,9 +27,10 @@ class Job:
 
     def __str__(self) -> str:
         program = f"reportgen ({self.formats})" if self.formats else "script"
-        return f"{program}, {self.kind}, {self.rows:,} rows" + f", {self.records:,} records" * bool(
-            self.records
-        )
+        text = f"{program}, {self.kind}, {self.rows:,} rows"
+        if self.records:
+            text += f", {self.records:,} records"
+        return text
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def measure(job: Job, scale: float, cache: Path) -> Measured:
     data = _data(job, scale, cache)
     if job.formats:
         command = [*REPORTGEN, "build", data / "config.yaml", "--out", ".", "--format", job.formats]
-        command += ["--history", _history(data, job.records), "--no-record"] if job.records else []
+        if job.records:
+            command += ["--history", _history(data, job.records), "--no-record"]
     else:
         command = [sys.executable, HERE / "plain_script.py", job.kind, *sorted(data.glob("run_*"))]
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}

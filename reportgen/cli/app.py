@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen.cli.status import guarded
+from reportgen.cli.status import DONE, show_failure
 from reportgen.task_names import TASK_NAMES
 from reportgen.version import __version__
 
@@ -60,7 +60,7 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _top(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -91,7 +91,8 @@ def build(
     from reportgen.api.jobs import Tracking
     from reportgen.cli import building
 
-    raise typer.Exit(building.build(configs, out, formats, Tracking(history, accept, not no_record)))
+    tracking = Tracking(history, accept=accept, record=not no_record)
+    raise typer.Exit(building.build(configs, out, formats, tracking))
 
 
 @app.command(epilog=_examples("compare a.csv b.csv", "compare runs/*/test.parquet --positive fraud"))
@@ -106,7 +107,7 @@ def compare(
     """Compare prediction files with no config."""
     from reportgen.cli import building
 
-    raise typer.Exit(building.compare(files, _given(task, positive, y_true), out, formats))
+    raise typer.Exit(building.compare(files, _settings(task, positive, y_true), out, formats))
 
 
 @app.command(epilog=_examples("init a.csv b.csv > experiment.yaml"))
@@ -116,7 +117,7 @@ def init(files: Files, task: TaskOption = None, positive: Positive = None, y_tru
     from reportgen.inputs import starter_config
 
     with offering_a_config(files):
-        text = starter_config(files, _given(task, positive, y_true))
+        text = starter_config(files, _settings(task, positive, y_true))
     # A config is UTF-8 whatever the console's encoding.
     sys.stdout.buffer.write(text.encode())
 
@@ -124,9 +125,9 @@ def init(files: Files, task: TaskOption = None, positive: Positive = None, y_tru
 @app.command(epilog=_examples("validate churn.yaml"))
 def validate(config: Annotated[Path, typer.Argument(metavar="CONFIG")]) -> None:
     """Check a config and its files, and write nothing."""
-    from reportgen.cli import building
+    from reportgen.cli import validating
 
-    building.validate(config)
+    validating.validate(config)
 
 
 @app.command(epilog=_examples("render reports/churn/results.json --format pdf"))
@@ -159,27 +160,37 @@ def schema() -> None:
     print(json.dumps(config_schema(), indent=2))
 
 
-def _given(task: Task | None, positive: str | None, y_true: str | None) -> dict[str, Any]:
-    given = {"task": task and task.value, "positive": positive, "columns": y_true and {"y_true": y_true}}
-    return {key: value for key, value in given.items() if value is not None}
+def _settings(task: Task | None, positive: str | None, y_true: str | None) -> dict[str, Any]:
+    """The config keys that these flags stand for."""
+    settings: dict[str, Any] = {}
+    if task is not None:
+        settings["task"] = task.value
+    if positive is not None:
+        settings["positive"] = positive
+    if y_true is not None:
+        settings["columns"] = {"y_true": y_true} if y_true else ""  # empty, which the config refuses
+    return settings
+
+
+def _tune_own_process() -> None:
+    """It is short: most of its objects are modules and results that live to the end."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # None of our sums uses the BLAS threads, which would spin on the other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """The exit status. With no `argv`, this is the reportgen program and not a call from another."""
     if argv is None:
-        # Our own short process: most of its objects are modules and results that live to the end,
-        # and none of its sums uses the BLAS threads that would spin on the other core.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        _tune_own_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-
-    def run() -> int:
-        try:
-            app(args=argv, prog_name="reportgen")
-        except SystemExit as done:
-            return int(done.code or 0)
-        return 0
-
-    return guarded(run)[0]
+    try:
+        app(args=argv, prog_name="reportgen")
+    except SystemExit as done:
+        return int(done.code or DONE)
+    except Exception as error:
+        return show_failure(error).status
+    return DONE

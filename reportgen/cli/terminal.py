@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reportgen.cli.status import plain, tell
+from reportgen.cli.messages import one_line, print_stderr
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import number, with_interval
-from reportgen.results import Estimate, StoredResults
+from reportgen.results import Estimate, GateResult, StoredResults
 
 _OTHER_METRICS = 3
 _MOST_LINES = 20
@@ -32,9 +32,11 @@ def progress_display() -> Iterator[Progress]:
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
         task = display.add_task("Starting", total=None)
-        yield lambda stage, done, total: display.update(
-            task, description=f"{stage} {done:,}/{total:,}" if total else stage
-        )
+
+        def show_stage(stage: str, done: int, total: int) -> None:
+            display.update(task, description=f"{stage} {done:,}/{total:,}" if total else stage)
+
+        yield show_stage
 
 
 def console() -> Console:
@@ -66,7 +68,7 @@ def _table(results: StoredResults) -> Table:
     for run in results.runs:
         cells = [_cell(run.metrics[key]) for key in others]
         table.add_row(
-            Text(plain(run.name)),
+            Text(one_line(run.name)),
             _cell(run.metrics[primary], interval=True),
             verdicts.get(run.name, ""),
             *cells,
@@ -74,26 +76,31 @@ def _table(results: StoredResults) -> Table:
     return table
 
 
-def _at_most(lines: list[str]) -> list[str]:
-    left = len(lines) - _MOST_LINES
-    return [plain(line) for line in lines[:_MOST_LINES]] + [f"... and {left:,} more in the report."] * (
-        left > 0
-    )
+def _first_lines(lines: list[str]) -> list[str]:
+    shown = [one_line(line) for line in lines[:_MOST_LINES]]
+    if len(lines) > _MOST_LINES:
+        shown.append(f"... and {len(lines) - _MOST_LINES:,} more in the report.")
+    return shown
+
+
+def _gate_counts(gates: Sequence[GateResult]) -> str:
+    failed = sum(not gate.passed for gate in gates)
+    skipped = sum(gate.skipped for gate in gates)
+    text = f"Gates: {len(gates) - failed - skipped:,} passed, {failed:,} failed"
+    if skipped:
+        text += f", {skipped:,} skipped"
+    return text
 
 
 def show_results(results: StoredResults, written: Sequence[Path]) -> None:
     out = console()
-    out.print(plain(results.headline.text), style="bold", soft_wrap=True)
+    out.print(one_line(results.headline.text), style="bold", soft_wrap=True)
     out.print(_table(results))
-    lines = _at_most([f"{finding.severity}: {finding.message}" for finding in results.findings])
-    lines += _at_most([f"gate skipped: {gate.message}" for gate in results.gates if gate.skipped])
-    failed = [gate for gate in results.gates if not gate.passed]
+    lines = _first_lines([f"{finding.severity}: {finding.message}" for finding in results.findings])
+    lines += _first_lines([f"gate skipped: {gate.message}" for gate in results.gates if gate.skipped])
     if results.gates:
-        skipped = sum(gate.skipped for gate in results.gates)
-        lines.append(
-            f"Gates: {len(results.gates) - len(failed) - skipped:,} passed, {len(failed):,} failed"
-            + f", {skipped:,} skipped" * bool(skipped)
-        )
-    print(*lines, *(plain(f"Wrote {path}") for path in written), sep="\n", flush=True)
-    for line in _at_most([f"gate failed: {gate.message}" for gate in failed]):
-        tell(line)
+        lines.append(_gate_counts(results.gates))
+    lines += [one_line(f"Wrote {path}") for path in written]
+    print("\n".join(lines), flush=True)
+    for line in _first_lines([f"gate failed: {gate.message}" for gate in results.gates if not gate.passed]):
+        print_stderr(line)

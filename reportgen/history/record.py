@@ -48,14 +48,21 @@ class Record(Stored):
 
     @cached_property
     def _gated(self) -> dict[tuple[str, str, str | None, str], Estimate]:
-        return {(v.run, v.metric, v.slice, v.class_name): v.estimate for v in reversed(self.gated)}
+        estimates: dict[tuple[str, str, str | None, str], Estimate] = {}
+        for value in self.gated:
+            estimates.setdefault((value.run, value.metric, value.slice, value.class_name), value.estimate)
+        return estimates
 
     def estimate(self, run: str, metric: str, label: str | None, class_name: str | None) -> Estimate | None:
-        if class_name is None:
-            metrics = (
-                self.summary.runs[run].metrics if label is None else self.slices.get(run, {}).get(label, {})
-            )
-            return metrics.get(metric)
-        if gated := self._gated.get((run, metric, label, class_name)):
-            return gated
-        return self.classes.get(run, {}).get(class_name, {}).get(metric) if label is None else None
+        """`label` names a slice, or is None for the whole test set."""
+        if class_name is not None:
+            return self._class_estimate(run, metric, label, class_name)
+        if label is not None:
+            return self.slices.get(run, {}).get(label, {}).get(metric)
+        return self.summary.runs[run].metrics.get(metric)
+
+    def _class_estimate(self, run: str, metric: str, label: str | None, class_name: str) -> Estimate | None:
+        gated = self._gated.get((run, metric, label, class_name))
+        if gated is None and label is None:
+            return self.classes.get(run, {}).get(class_name, {}).get(metric)
+        return gated

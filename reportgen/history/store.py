@@ -33,10 +33,12 @@ class Entry(NamedTuple):
 
 def _read_summary(path: Path) -> Summary:
     with path.open("rb") as file:
-        first = file.readline()
-        file.seek(max(file.seek(0, os.SEEK_END) - len(_ENDING), 0))
-        if first.endswith(b"},\n") and file.read() == _ENDING:
-            return _Head.model_validate_json(first[:-2] + b"}").summary
+        first_line = file.readline()
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - len(_ENDING), 0))
+        is_whole = file.read() == _ENDING
+    if is_whole and first_line.endswith(b"},\n"):
+        return _Head.model_validate_json(first_line.removesuffix(b",\n") + b"}").summary
     # Cut short, or laid out anew by a formatter or by git's line endings.
     return Record.model_validate_json(path.read_bytes()).summary
 
@@ -84,16 +86,24 @@ class History:
     def accepted(self, run: str) -> Record | None:
         """The run's latest build made with --accept, or else its first whose gates passed."""
         if run not in self._accepted:
-            own = [entry for entry in self.entries if run in entry.summary.runs]
-            pinned = [entry for entry in reversed(own) if entry.summary.accepted]
-            passed = [entry for entry in own if entry.summary.gates_passed]
-            records = (self._open(entry.path) for entry in pinned + passed)
-            self._accepted[run] = next(filter(None, records), None)
+            self._accepted[run] = self._find_accepted(run)
         return self._accepted[run]
 
+    def _find_accepted(self, run: str) -> Record | None:
+        builds = [entry for entry in self.entries if run in entry.summary.runs]
+        pinned = [entry for entry in reversed(builds) if entry.summary.accepted]
+        passed = [entry for entry in builds if entry.summary.gates_passed]
+        for entry in pinned + passed:
+            record = self._open(entry.path)
+            if record is not None:
+                return record
+        return None
+
     def add(self, record: Record) -> Path:
-        # After every build that this one has seen, even if another machine's clock runs ahead.
-        now = max(time.time_ns(), *(entry.summary.recorded_ns + 1 for entry in self.entries[-1:]), 0)
+        now = time.time_ns()
+        if self.entries:
+            # After every build that this one has seen, even if another machine's clock runs ahead.
+            now = max(now, self.entries[-1].summary.recorded_ns + 1)
         summary = record.summary.model_copy(update={"recorded_ns": now})
         head = _Head(format=1, summary=summary).model_dump_json()
         rest = record.model_dump_json(exclude={"format", "summary"})

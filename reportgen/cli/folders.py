@@ -1,0 +1,39 @@
+"""Where the commands write."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from reportgen.errors import InputError
+
+REPORTS = Path("reports")
+_FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]+')
+_LONGEST_NAME = 80
+
+
+def check_out(out: Path | None) -> None:
+    if out is None:
+        return
+    for path in (out, *out.parents):
+        if path.is_file():
+            raise InputError(f"--out must be a folder, and {path} is a file.")
+
+
+def default_folder(experiment: str) -> Path:
+    return REPORTS / _folder_name(experiment)
+
+
+def unused_folder_name(experiment: str, used: Iterable[str]) -> str:
+    """Letter case is ignored, as it is by the file systems of Windows and macOS."""
+    taken = {"index.html", *(name.casefold() for name in used)}
+    name = stem = _folder_name(experiment)
+    number = 1
+    while name.casefold() in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def _folder_name(experiment: str) -> str:
+    """A name that stays inside its parent folder on every system."""
+    return _FORBIDDEN_IN_NAMES.sub("-", experiment)[:_LONGEST_NAME].strip(". ") or "report"
