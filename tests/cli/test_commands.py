@@ -71,7 +71,8 @@ def test_render_needs_no_prediction_file_and_gives_the_same_bytes(folder):
     )
     Path("old.csv").unlink()
     assert main(["render", "one/results.json", "--out", "two", *formats]) == 0
-    assert all(path.read_bytes() == (Path("two") / path.name).read_bytes() for path in Path("one").iterdir())
+    for name in ("report.html", "results.json", "summary.md", "junit.xml"):
+        assert Path("one", name).read_bytes() == Path("two", name).read_bytes(), name
 
 
 @pytest.mark.parametrize(
@@ -107,17 +108,53 @@ def test_validate_reports_every_problem_and_writes_nothing(folder, capsys):
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "words"),
     [
-        ["--format", "docx"],
-        ["--accept"],
-        ["--history", "h", "--accept", "--no-record"],
-        ["--out", "old.csv"],
-        ["--colour"],
+        (["--format", "docx"], "docx"),
+        (["--accept"], "Add --history"),
+        (["--history", "h", "--accept", "--no-record"], "cannot go with --no-record"),
+        (["--out", "old.csv"], "old.csv is a file"),
+        (["--history", "old.csv"], "the history must be a folder"),
+        (["--colour"], "--colour"),
     ],
 )
-def test_bad_usage_exits_2(folder, flags):
+def test_bad_usage_exits_2(folder, flags, words, capsys):
     assert main(["build", write_config(folder, runs=["old"]), *flags]) == 2
+    assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("error", "words"), [(MemoryError, "not enough memory"), (KeyError, "a bug in reportgen (KeyError)")]
+)
+def test_an_unexpected_failure_exits_3_and_is_never_taken_for_a_failed_gate(
+    folder, error, words, monkeypatch, capsys
+):
+    def fail(*_, **__):
+        raise error
+
+    config = write_config(folder, runs=["old"])
+    monkeypatch.setattr(Path, "mkdir", fail)
+    assert main(["build", config, "--format", "json"]) == 3
+    said = capsys.readouterr().err
+    assert words in said
+    assert ("Traceback" in said) == (error is KeyError)
+
+
+def test_the_terminal_shows_the_first_failed_gates_and_counts_the_rest(folder, capsys):
+    config = write_config(folder, runs=["new"], gates=[{"metric": "accuracy", "min": 0.9}] * 23)
+    assert main(["build", config, "--format", "json"]) == 1
+    shown = capsys.readouterr()
+    assert "Gates: 0 passed, 23 failed\n" in shown.out
+    assert shown.err.count("gate failed:") == 20 and "... and 3 more" in shown.err
+
+
+def test_compare_takes_the_task_and_the_positive_class():
+    Path("run.csv").write_text("y_true,y_pred\n0,0\n0,1\n1,1\n1,1\n")
+    command = ["compare", "run.csv", "--out", "out", "--format", "json"]
+    assert main([*command, "--positive", "0"]) == 0
+    assert read_results(Path("out"))["runs"][0]["metrics"]["recall"]["value"] == 0.5
+    assert main([*command, "--task", "regression"]) == 0
+    assert read_results(Path("out"))["runs"][0]["metrics"]["mae"]["value"] == 0.25
 
 
 def test_metrics_and_schema(capsys):

@@ -1,13 +1,15 @@
 """A faulty config is refused with the place, the value and the fix, and with nothing spurious."""
 
-import contextlib
+import math
+from collections import Counter
+from itertools import product
+from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+import yaml
 
 from reportgen.config import load_config
-from reportgen.config.problems import valid_keys
+from reportgen.config.settings import Gate, Run, Settings
 from reportgen.errors import ConfigError
 
 RUNS = "runs: [{name: old, predictions: a.csv}, {name: new, predictions: b.csv}]\n"
@@ -173,36 +175,43 @@ def test_a_dict_that_holds_itself():
         load_config(config)
 
 
-KEYS = st.sampled_from(sorted({key for keys in valid_keys().values() for key in keys})) | st.integers(0, 1)
-VALUES = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.floats()
-    | st.integers()
-    | st.sampled_from(["", "old", "2%", "null", "raw"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
-    max_leaves=6,
-)
-DAMAGE = st.dictionaries(KEYS, VALUES, max_size=2)
+ODD_VALUES = [None, True, 0, -1, 0.5, 10**400, math.nan, math.inf, "", "old", "2%", "null", "raw"]
+ODD_VALUES += [[], [None], ["a", "b"], [[1]], [{"a": 1}], {}, {"a": None}, {0: 1}]
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
-@given(DAMAGE, DAMAGE, DAMAGE)
-def test_a_damaged_dict_loads_or_is_refused(top, run, gate):
-    runs, gates = [{"name": "old", "predictions": "a.csv"} | run], [{"metric": "f1", "min": 0} | gate]
-    with contextlib.suppress(ConfigError):
-        assert load_config({"task": "binary", "runs": runs, "gates": gates} | top).settings.runs
+@pytest.mark.parametrize(("place", "model"), [("top", Settings), ("run", Run), ("gate", Gate)])
+def test_any_value_of_a_valid_key_loads_or_is_refused_with_its_place(place, model):
+    outcomes = Counter()
+    keys = [field.alias or name for name, field in model.model_fields.items()]
+    for key, value in product(keys, ODD_VALUES):
+        run, gate = {"name": "old", "predictions": "a.csv"}, {"metric": "f1", "min": 0}
+        config = {"task": "binary", "runs": [run], "gates": [gate]}
+        {"top": config, "run": run, "gate": gate}[place][key] = value
+        try:
+            load_config(config)
+        except ConfigError as error:
+            where = {"top": key, "run": "runs[0]", "gate": "gates[0]"}[place]
+            assert where in str(error) and "unknown key here" not in str(error), (key, value)
+            outcomes["refused"] += 1
+        else:
+            outcomes["loaded"] += 1
+    assert min(outcomes["loaded"], outcomes["refused"]) >= 20
 
 
-@settings(
-    max_examples=300,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
-@given(st.integers(0, 200), st.integers(0, 8), st.text("{}[]:,-&*!#?%|>'\"\\\n\t <a1é\0", max_size=4))
-def test_damaged_yaml_loads_or_is_refused(load, start, length, inserted):
+def test_damaged_yaml_loads_or_is_refused_with_the_file_s_name(load):
     text = BINARY + "slices:\n  - {column: a, bins: [1, 2]}\ngates:\n  - metric: f1\n    max_drop: 2%\n"
-    with contextlib.suppress(ConfigError):
-        assert load(text[:start] + inserted + text[start + length :]).settings.runs
+    random, outcomes = Random(0), Counter()
+    for _ in range(300):
+        start, removed = random.randrange(len(text)), random.randrange(4)
+        inserted = "".join(random.choices("{}[]:,-&*!#?%|>'\"\\\n\t <a1é\0", k=random.randrange(3)))
+        damaged = text[:start] + inserted + text[start + removed :]
+        try:
+            settings = load(damaged).settings
+        except ConfigError as error:
+            assert all(problem.startswith("churn.yaml") for problem in error.problems), damaged
+            outcomes["refused"] += 1
+        else:
+            as_written = yaml.load(damaged, yaml.CBaseLoader)
+            assert [run.name for run in settings.runs] == [run["name"] for run in as_written["runs"]], damaged
+            outcomes["loaded"] += 1
+    assert min(outcomes["loaded"], outcomes["refused"]) >= 30

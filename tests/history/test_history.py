@@ -107,6 +107,7 @@ def test_shuffled_rows_are_the_same_test_set(night):
 def test_no_record_only_reads_and_records_never_change(night):
     night(10, example_ids=True)
     before = {path: path.read_bytes() for path in records()}
+    assert len(before) == 1
     assert night(20, "--no-record") == 1
     assert records() == list(before)
     night(20, "--accept")
@@ -122,6 +123,16 @@ def test_a_damaged_record_is_named_and_skipped(night, capsys):
     first, second = records()
     first.write_bytes(first.read_bytes()[:-40])
     second.write_text(json.dumps(json.loads(second.read_bytes()), indent=2))
+    assert night(15) == 0
+    assert first.name in capsys.readouterr().err
+    assert latest()["gates"][0]["reference"] == 0.88
+
+
+def test_a_record_damaged_below_its_summary_gives_way_to_the_next(night, capsys):
+    night(10), night(12)
+    first, _ = records()
+    summary, rest = first.read_bytes().split(b"\n", 1)
+    first.write_bytes(summary + b"\n?" + rest)
     assert night(15) == 0
     assert first.name in capsys.readouterr().err
     assert latest()["gates"][0]["reference"] == 0.88

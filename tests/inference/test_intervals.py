@@ -12,6 +12,9 @@ from engine_data import (
 )
 from statsmodels.stats.proportion import proportion_confint
 
+# These take a maximum, a quantile or an absolute value, so their errors are not made from derivatives.
+NOT_SMOOTH = {"ks", "recall_at_fpr", "recall_at_precision", "ece", "max_error", "median_ae"}
+
 
 @pytest.mark.parametrize("level", [0.8, 0.95, 0.99])
 def test_wilson(level):
@@ -36,7 +39,7 @@ def test_standard_errors_match_numerical_derivatives(task):
         for g in range(groups)
     ]
     for key, e in run.metrics.items():
-        if e.se is not None and key != "median_ae":
+        if key not in NOT_SMOOTH:
             slopes = np.array([(nudged[key] - e.value) / step for nudged in moved])
             tolerance = 0.03 if "auc" in key or key == "gini" else 1e-4  # DeLong's n - 1 in each class
             assert e.se == pytest.approx(

@@ -88,6 +88,7 @@ def test_significant_slice_gates_adjust_across_slices(broken, passed):
         {"metric": "accuracy", "max_drop": 0, "significant": True, "slice": "g"}, *frames, slices=["g"]
     )
     assert [g.passed for g in found] == [passed, True, True, True]
+    assert ("not after allowing for 4 slices" in found[0].message) == passed
 
 
 def test_class_gates():

@@ -25,4 +25,4 @@ def test_no_tally_waits_for_the_cycle_collector(task, columns, uncollected):
     reportgen.compare(runs, task=task, columns=columns, slices=["w"])
     gc.collect()
     kinds = {f"{type(held).__module__}.{type(held).__name__}" for held in uncollected}
-    assert not {kind for kind in kinds if kind.startswith(("reportgen.metrics", "reportgen.inference"))}
+    assert not {kind for kind in kinds if kind.startswith("reportgen.")}
