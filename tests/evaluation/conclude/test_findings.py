@@ -10,15 +10,14 @@ import reportgen
 BINARY, REGRESSION = predictions("binary", rows=1_000), predictions("regression", rows=400)
 
 
-def test_a_run_that_wins_overall_and_loses_a_slice():
+def by_region(a, b):
     region = ["north"] * 30 + ["south"] * 170
-    frames = {"a": with_errors(200, range(30, 110)), "b": with_errors(200, range(20))}
-    results = reportgen.compare(
-        {k: f.assign(region=region) for k, f in frames.items()},
-        task="binary",
-        primary_metric="accuracy",
-        slices=["region"],
-    )
+    frames = {"a": a.assign(region=region), "b": b.assign(region=region)}
+    return reportgen.compare(frames, task="binary", primary_metric="accuracy", slices=["region"])
+
+
+def test_a_run_that_wins_overall_and_loses_a_slice():
+    results = by_region(with_errors(200, range(30, 110)), with_errors(200, range(20)))
     assert comparison(results, "accuracy").verdict == "better"
     (finding,) = [f for f in results.findings if f.code == "slice_regression"]
     assert finding.run == "b" and "region=north" in finding.message
@@ -103,12 +102,5 @@ def test_a_finding_says_whose_test_set_it_is_about():
 
 
 def test_a_lost_slice_does_not_call_an_open_overall_verdict_a_pass():
-    region = ["north"] * 30 + ["south"] * 170
-    frames = {"a": with_errors(200, range(30, 45)), "b": with_errors(200, range(20))}
-    results = reportgen.compare(
-        {k: f.assign(region=region) for k, f in frames.items()},
-        task="binary",
-        primary_metric="accuracy",
-        slices=["region"],
-    )
+    results = by_region(with_errors(200, range(30, 45)), with_errors(200, range(20)))
     assert "though not clearly worse overall" in results.findings[0].message
