@@ -78,13 +78,7 @@ def _fetch(client: Any, entry: Mlflow, folder: Path, uri: str) -> tuple[Path, Ru
         logged = client.get_run(entry.run_id).data
     with _environment(_TRANSFER):
         artifact = posixpath.normpath(entry.artifact).strip("/")
-        beside = [
-            item.path for item in client.list_artifacts(entry.run_id, posixpath.dirname(artifact) or None)
-        ]
-        if artifact not in beside:
-            there = beside or [item.path for item in client.list_artifacts(entry.run_id)]
-            fix = suggestion(artifact, there) if there else "It has none: log the predictions as an artifact."
-            raise DataError(f"MLflow run {entry.run_id}: has no artifact {entry.artifact!r}. {fix}")
+        _check_artifact_exists(client, entry, artifact)
         path = client.download_artifacts(entry.run_id, artifact, tempfile.mkdtemp(dir=folder))
         names = sorted(name for name in logged.metrics if not name.startswith("system/"))
         curves = {name: _curve(client.get_metric_history(entry.run_id, name)) for name in names}
@@ -94,6 +88,16 @@ def _fetch(client: Any, entry: Mlflow, folder: Path, uri: str) -> tuple[Path, Ru
     }
     log = {name: curve for name, curve in curves.items() if len(curve.x) > 1}
     return Path(path), RunDetails(params=params, training_log=log)
+
+
+def _check_artifact_exists(client: Any, entry: Mlflow, artifact: str) -> None:
+    parent = posixpath.dirname(artifact) or None
+    paths = [item.path for item in client.list_artifacts(entry.run_id, parent)]
+    if artifact in paths:
+        return
+    paths = paths or [item.path for item in client.list_artifacts(entry.run_id)]
+    fix = suggestion(artifact, paths) if paths else "It has none: log the predictions as an artifact."
+    raise DataError(f"MLflow run {entry.run_id}: has no artifact {entry.artifact!r}. {fix}")
 
 
 def _curve(history: list[Any]) -> Line:
@@ -106,7 +110,7 @@ def _curve(history: list[Any]) -> Line:
 
 def _explained(error: Exception, entry: Mlflow, uri: str) -> ReportgenError:
     start, server = f"MLflow run {entry.run_id}", _without_secrets(uri, uri)
-    code, said = getattr(error, "error_code", None), str(error)
+    code, message = getattr(error, "error_code", None), str(error)
     if isinstance(error, ImportError):
         return MissingDependencyError(f"{start}: its store needs the package {error.name}. Install it.")
     if code == "RESOURCE_DOES_NOT_EXIST":
@@ -116,18 +120,18 @@ def _explained(error: Exception, entry: Mlflow, uri: str) -> ReportgenError:
             f"{start}: {server} refused access. Check MLFLOW_TRACKING_TOKEN, or "
             "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
         )
-    if "unsupported URI" in said:
+    if "unsupported URI" in message:
         return DataError(
             f"{start}: MLflow's client cannot open {server}. Set MLFLOW_TRACKING_URI to an http(s) "
             "address; a database needs `pip install mlflow`."
         )
-    if "NewConnectionError" in said or "NameResolutionError" in said or "timed out" in said:
+    if "NewConnectionError" in message or "NameResolutionError" in message or "timed out" in message:
         return DataError(
             f"{start}: {server}, or its artifact store, is unreachable. Check MLFLOW_TRACKING_URI and "
             "that the server is up. For a slow one, set MLFLOW_HTTP_REQUEST_TIMEOUT in seconds."
         )
     # A response's body may echo the request's headers, so it is left out.
-    cause = " ".join(_without_secrets(re.split(r"(?i)response (?:body|text)", said)[0], uri).split())[:300]
+    cause = " ".join(_without_secrets(re.split(r"(?i)response (?:body|text)", message)[0], uri).split())[:300]
     return DataError(f"{start}: cannot be fetched from {server} ({cause}). Check MLFLOW_TRACKING_URI.")
 
 

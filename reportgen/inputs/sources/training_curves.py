@@ -12,11 +12,13 @@ _STRETCHES = 150  # a long series keeps the lowest and the highest point of each
 def training_curve(steps: Floats, values: Floats) -> Line:
     """The finite values by rising step, thinned but with their spikes. A repeated step's last one counts."""
     usable = (np.abs(values) <= LARGEST_NUMBER) & (np.abs(steps) <= LARGEST_NUMBER)
+    # np.unique finds the first of each step, so it is given them backwards.
     x, last = np.unique(steps[usable][::-1], return_index=True)
     y = values[usable][::-1][last]
     if len(x) > 2 * _STRETCHES:
-        stretches = np.array_split(np.arange(len(x)), _STRETCHES)
-        extremes = [at[pick(y[at])] for at in stretches for pick in (np.argmin, np.argmax)]
-        kept = np.unique([0, *extremes, len(x) - 1])
+        points = {0, len(x) - 1}
+        for stretch in np.array_split(np.arange(len(x)), _STRETCHES):
+            points |= {stretch[y[stretch].argmin()], stretch[y[stretch].argmax()]}
+        kept = sorted(points)
         x, y = x[kept], y[kept]
     return Line(x=x.tolist(), y=y.tolist())

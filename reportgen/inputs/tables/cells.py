@@ -1,15 +1,13 @@
 """The columns that were read from a table, turned into numbers, labels or ids."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.arrays import Codes, Floats, Mask
-from reportgen.config import MAX_CLASSES
+from reportgen.arrays import Floats, Mask
+from reportgen.config import MAX_CLASSES, Read
 from reportgen.errors import DataError
 from reportgen.formatting import counted
 from reportgen.inputs.limits import LARGEST_NUMBER
@@ -17,10 +15,9 @@ from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import label_key, tidy
 from reportgen.inputs.tables import arrow, numerals, vectors
 from reportgen.inputs.tables.formats.part import Chunks
+from reportgen.inputs.tables.places import Places
+from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_texts, trimmed
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
-
-if TYPE_CHECKING:
-    from reportgen.inputs.tables.table import Table
 
 
 class TooManyLabelsError(DataError):
@@ -28,184 +25,182 @@ class TooManyLabelsError(DataError):
 
 
 class Cells:
-    def __init__(self, table: "Table", columns: dict[str, Chunks], size: int, numeric: Sequence[str]) -> None:
-        self.size = size
-        self._table, self._columns, self._numeric = table, columns, numeric
-        self._missing = [tidy(value) for value in table.options.missing_values]
+    def __init__(
+        self,
+        columns: dict[str, Chunks],
+        places: Places,
+        read: Read,
+        *,
+        numeric: Sequence[str],
+        point_may_mark_thousands: bool,
+    ) -> None:
+        """The columns named in `numeric` settle the decimal mark between them."""
+        self.size = places.size
+        self._columns, self._places = columns, places
+        self._missing_values = [tidy(value) for value in read.missing_values]
+        self._numeric = list(numeric)
+        self._point_may_mark_thousands = point_may_mark_thousands
+        self._given_mark = read.decimal
+        self._found_mark: str | None = None
 
     def numbers(self, name: str) -> Numbers:
         values = np.empty(self.size)
-        self._fill(values, name)
+        self._fill_with_finite_numbers(values, name)
         return Numbers(values)
 
     def expect_numbers(self, name: str) -> None:
         """Lets a column that was read as labels have a say in the table's decimal mark."""
-        self._numeric = [*self._numeric, name]
-        self.__dict__.pop("_mark", None)
+        self._numeric.append(name)
+        self._found_mark = None
 
     def numbers_if_all(self, name: str) -> Floats | None:
         """Infinite values are let through: a training log may well hold them."""
         values = np.empty(self.size)
-        return None if self._convert(values, name).any() else values
+        not_numbers = self._fill_with_numbers(values, name)
+        return None if not_numbers.any() else values
 
     def matrix(self, names: Sequence[str]) -> Numbers:
         values = np.empty((self.size, len(names)), order="F")
         for at, name in enumerate(names):
-            self._fill(values[:, at], name)
+            self._fill_with_finite_numbers(values[:, at], name)
         return Numbers(values)
 
     def holds_lists(self, name: str) -> bool:
         return any(map(vectors.holds_lists, self._columns[name][:3]))
 
     def lists(self, name: str) -> Numbers:
+        """A matrix with a row for each cell's list."""
+        width = self._list_width(name)
+        values = np.empty((self.size, width), order="F")
+        faulty = np.zeros(self.size, dtype=bool)
+        for rows, chunk in self._chunks(name):
+            lists = vectors.to_lists(chunk)
+            if lists.faulty.any():
+                faulty[rows] = lists.faulty
+            else:
+                values[rows] = matrix = lists.as_matrix(width)
+                faulty[rows] = (np.abs(matrix) > LARGEST_NUMBER).any(axis=1)
+        if faulty.any():
+            raise self._fault(faulty, name, "is not a list of finite numbers", "Write it as in [0.1, 0.9].")
+        return Numbers(values)
+
+    def labels(self, name: str, most: int, fix: str) -> Labels:
+        """`fix` is the advice for a column with more than `most` labels."""
+        where = self._where(name)
+        missing_keys = {"", *map(label_key, self._missing_values)}
+        code_of_label: dict[str, int] = {}
+        code_of_text: dict[str | None, int] = {None: -1}
+        most_texts = 2 * most  # several may be one label, as " a" and "a" are
+        codes = np.empty(self.size, dtype=np.int32)
+        for rows, chunk in self._chunks(name):
+            distinct, positions = factorize(chunk, where)
+            texts = to_texts(distinct[:most_texts], where).to_pylist()
+            for text in texts:
+                if text in code_of_text:
+                    continue
+                if label_key(text) in missing_keys:
+                    code_of_text[text] = -1
+                else:
+                    code_of_text[text] = code_of_label.setdefault(tidy(text), len(code_of_label))
+            if len(code_of_label) > most or len(distinct) > most_texts:
+                raise _too_many_labels(where, list(code_of_label), most, fix)
+            code_at_position = [*(code_of_text[text] for text in texts), -1]  # the last is for position -1
+            codes[rows] = np.array(code_at_position, dtype=np.int32)[positions]
+        return Labels(tuple(code_of_label), codes)
+
+    def texts(self, name: str) -> Texts:
+        chunks = [to_texts(arrow.decoded(chunk), self._where(name)) for chunk in self._columns[name]]
+        values = trimmed(pa.concat_arrays(chunks))
+        starts, _ = arrow.text_bytes(values)
+        is_missing = starts[1:] == starts[:-1]
+        if self._missing_values:
+            is_missing |= arrow.to_mask(pc.is_in(values, arrow.from_texts(self._missing_values)))
+        return Texts(arrow.null_where(values, is_missing))
+
+    def ids(self, name: str) -> Texts:
+        if any(map(may_have_lost_digits, self._columns[name])):
+            raise DataError(
+                f"{self._where(name)}: its values are stored as floating-point numbers, and are long enough "
+                "to have lost digits. Store them as text or integers."
+            )
+        return self.texts(name)
+
+    def _chunks(self, name: str) -> Iterator[tuple[slice, pa.Array]]:
+        """Each chunk of a column, with the rows that it holds."""
+        start = 0
+        for chunk in self._columns[name]:
+            yield slice(start, start + len(chunk)), chunk
+            start += len(chunk)
+
+    def _list_width(self, name: str) -> int:
         lengths = np.concatenate([vectors.lengths_in(chunk) for chunk in self._columns[name]])
         width = int(np.median(lengths[lengths > 0])) if (lengths > 0).any() else 1
         if width > MAX_CLASSES:
             fix = f"The limit is {MAX_CLASSES:,} classes: check that this column holds the probabilities."
             raise self._fault(lengths > MAX_CLASSES, name, f"has {width:,} values", fix)
-        if (odd := (lengths >= 0) & (lengths != width)).any():
+        other_width = (lengths >= 0) & (lengths != width)
+        if other_width.any():
             what = f"is not a list of {counted(width, 'number')}, as the other rows are"
-            raise self._fault(odd, name, what, "Give each row one value for each class.")
-        values, bad, start = np.empty((self.size, width), order="F"), np.zeros(self.size, dtype=bool), 0
-        for chunk in self._columns[name]:
-            lists, rows = vectors.to_lists(chunk), slice(start, start + len(chunk))
-            bad[rows], start = lists.bad, rows.stop
-            if not lists.bad.any():
-                block, present = lists.values.reshape(-1, width), lists.lengths >= 0
-                values[rows][slice(None) if present.all() else present] = block
-                values[rows][~present] = np.nan
-                bad[rows][present] = (np.abs(block) > LARGEST_NUMBER).any(axis=1)
-        if bad.any():
-            raise self._fault(bad, name, "is not a list of finite numbers", "Write it as in [0.1, 0.9].")
-        return Numbers(values)
+            raise self._fault(other_width, name, what, "Give each row one value for each class.")
+        return width
 
-    def labels(self, name: str, most: int, fix: str) -> Labels:
-        codes, start = np.empty(self.size, dtype=np.int32), 0
-        code_of: dict[str, int] = {}
-        absent = {"", *map(label_key, self._missing)}
-        known: dict[str | None, int] = {None: -1}
-        for chunk in self._columns[name]:
-            distinct, positions = self._distinct(chunk, name)
-            for text in self._as_text(distinct[: 2 * most], name).to_pylist():
-                if text not in known:
-                    known[text] = (
-                        -1 if label_key(text) in absent else code_of.setdefault(tidy(text), len(code_of))
-                    )
-            if len(code_of) > most or len(distinct) > 2 * most:
-                error = TooManyLabelsError(
-                    f"{self._table.shown}, column {quoted(name)}: has more than {most:,} different values, "
-                    f"which is the limit (such as {all_quoted(list(code_of)[:3])}). {fix}"
-                )
-                error.examples = list(code_of)[:100]
-                raise error
-            lookup = [known[text] for text in self._as_text(distinct, name).to_pylist()]
-            codes[start : start + len(chunk)] = np.array([*lookup, -1], dtype=np.int32)[positions]
-            start += len(chunk)
-        return Labels(tuple(code_of), codes)
-
-    def texts(self, name: str) -> Texts:
-        values = pa.concat_arrays(
-            [self._as_text(arrow.decoded(chunk), name) for chunk in self._columns[name]]
-        )
-        starts, content = arrow.text_bytes(values)
-        if len(content) and content.view(np.int8).min() <= ord(" "):  # negative beyond ASCII
-            values = pc.utf8_trim_whitespace(values)
-            starts, _ = arrow.text_bytes(values)
-        absent = starts[1:] == starts[:-1]
-        if self._missing:
-            absent |= arrow.to_mask(pc.is_in(values, arrow.from_texts(self._missing)))
-        return Texts(
-            arrow.take(values, np.where(absent, -1, np.arange(self.size))) if absent.any() else values
-        )
-
-    def ids(self, name: str) -> Texts:
-        for chunk in self._columns[name]:
-            if pa.types.is_floating(chunk.type):
-                exact_bits = np.finfo(f"f{chunk.type.byte_width}").nmant + 1
-                if (np.abs(arrow.to_floats(chunk)) >= 2.0**exact_bits).any():
-                    raise DataError(
-                        f"{self._table.shown}, column {quoted(name)}: its values are stored as "
-                        "floating-point numbers, and are long enough to have lost digits. Store them as "
-                        "text or integers."
-                    )
-        return self.texts(name)
-
-    def _distinct(self, chunk: pa.Array, name: str) -> tuple[pa.Array, Codes]:
-        if not pa.types.is_dictionary(chunk.type):
-            plain = pa.types.is_integer(chunk.type) or chunk.type == pa.float64()
-            encoded = (chunk if plain else self._as_text(chunk, name)).dictionary_encode()
-            return encoded.dictionary, arrow.to_codes(encoded.indices)
-        # A categorical column may list values that no row has.
-        positions = arrow.to_codes(chunk.indices.cast(pa.int32()))
-        used = np.zeros(len(chunk.dictionary) + 1, dtype=bool)
-        used[positions] = True
-        if used[:-1].all():
-            return chunk.dictionary, positions
-        return self._distinct(arrow.decoded(chunk), name)
-
-    def _as_text(self, chunk: pa.Array, name: str) -> pa.Array:
-        if pa.types.is_floating(chunk.type):
-            values = arrow.to_floats(chunk)
-            whole = (np.abs(values) < 2**53) & (np.trunc(values) == values)
-            digits = arrow.from_numpy(np.where(whole, values, 0).astype(np.int64), whole).cast(arrow.TEXT)
-            texts = pc.coalesce(digits, chunk.cast(arrow.TEXT))
-            return arrow.take(texts, np.where(np.isnan(values), -1, np.arange(len(values))))
-        try:
-            texts = chunk.cast(arrow.TEXT)
-        except pa.ArrowException:
-            raise DataError(
-                f"{self._table.shown}, column {quoted(name)}: holds {quoted(chunk.type)} values that cannot "
-                "be read as text. Give each row one word or number."
-            ) from None
-        if pa.types.is_timestamp(chunk.type):
-            return pc.replace_substring_regex(texts, r"( 00:00:00)?(\.0+)?$", "")
-        return texts
-
-    @cached_property
-    def _mark(self) -> str:
-        if self._table.options.decimal:
-            return self._table.options.decimal
-        chunks = (chunk for name in self._numeric for chunk in self._columns[name])
-        if mark := numerals.decimal_mark(chunks, points_may_group=self._table.points_may_group):
+    def _decimal_mark(self) -> str:
+        if mark := self._given_mark or self._found_mark:
             return mark
-        masks = (
-            (n, np.concatenate([numerals.could_group(c) for c in self._columns[n]])) for n in self._numeric
+        chunks = (chunk for name in self._numeric for chunk in self._columns[name])
+        self._found_mark = numerals.find_decimal_mark(
+            chunks, point_may_mark_thousands=self._point_may_mark_thousands
         )
-        name, doubtful = next((name, mask) for name, mask in masks if mask.any())
+        if self._found_mark is None:
+            raise self._ambiguous_mark()
+        return self._found_mark
+
+    def _ambiguous_mark(self) -> DataError:
+        for name in self._numeric:
+            ambiguous = np.concatenate([numerals.is_ambiguous(chunk) for chunk in self._columns[name]])
+            if ambiguous.any():
+                break
         what = "could have a decimal mark or a thousands separator"
-        raise self._fault(
-            doubtful, name, what, 'Set read.decimal to "." or ",", whichever marks the decimals.'
-        )
+        fix = 'Set read.decimal to "." or ",", whichever marks the decimals.'
+        return self._fault(ambiguous, name, what, fix)
 
-    def _convert(self, values: Floats, name: str) -> Mask:
-        bad, start = np.zeros(self.size, dtype=bool), 0
-        for chunk in self._columns[name]:
-            rows = slice(start, start + len(chunk))
-            values[rows], wrong = numerals.to_numbers(chunk, self._mark, self._missing)
-            start = rows.stop
-            if wrong is not None:
-                bad[rows] = wrong
-        return bad
+    def _fill_with_numbers(self, values: Floats, name: str) -> Mask:
+        """Returns the rows that hold neither a number nor a missing value."""
+        faulty = np.zeros(self.size, dtype=bool)
+        for rows, chunk in self._chunks(name):
+            values[rows], faulty[rows] = numerals.to_numbers(
+                chunk, self._decimal_mark(), self._missing_values
+            )
+        return faulty
 
-    def _fill(self, values: Floats, name: str) -> None:
-        if (bad := self._convert(values, name)).any():
+    def _fill_with_finite_numbers(self, values: Floats, name: str) -> None:
+        not_numbers = self._fill_with_numbers(values, name)
+        if not_numbers.any():
             fix = (
-                f"Write a plain number, with {self._mark!r} as the decimal mark (read.decimal), or list the "
-                "value in read.missing_values."
+                f"Write a plain number, with {self._decimal_mark()!r} as the decimal mark (read.decimal), or "
+                "list the value in read.missing_values."
             )
-            raise self._fault(bad, name, "is not a finite number", fix)
-        if (huge := (values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER)).any():
-            what = (
-                "is infinite" if np.isinf(values[huge][0]) else f"is beyond the limit of {LARGEST_NUMBER:g}"
-            )
-            raise self._fault(huge, name, what, "Correct it, or list it in read.missing_values.")
+            raise self._fault(not_numbers, name, "is not a finite number", fix)
+        too_large = (values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER)
+        if too_large.any():
+            first = values[too_large][0]
+            what = "is infinite" if np.isinf(first) else f"is beyond the limit of {LARGEST_NUMBER:g}"
+            raise self._fault(too_large, name, what, "Correct it, or list it in read.missing_values.")
+
+    def _where(self, name: str) -> str:
+        return f"{self._places.shown}, column {quoted(name)}"
 
     def _fault(self, faulty: Mask, name: str, what: str, fix: str) -> DataError:
-        return self._table.fault(faulty, name, lambda row: f"{quoted(self._cell(name, row))} {what}", fix)
+        return self._places.fault(faulty, name, lambda row: f"{quoted(self._cell(name, row))} {what}", fix)
 
     def _cell(self, name: str, row: int) -> object:
-        for chunk in self._columns[name]:
-            if row < len(chunk):
-                break
-            row -= len(chunk)
-        return chunk[row].as_py()
+        return next(chunk[row - rows.start].as_py() for rows, chunk in self._chunks(name) if row < rows.stop)
+
+
+def _too_many_labels(where: str, labels: list[str], most: int, fix: str) -> TooManyLabelsError:
+    error = TooManyLabelsError(
+        f"{where}: has more than {most:,} different values, which is the limit (such as "
+        f"{all_quoted(labels[:3])}). {fix}"
+    )
+    error.examples = labels[:100]
+    return error

@@ -1,4 +1,8 @@
-"""Cells to numbers, exactly, in whichever notation a table uses."""
+"""Cells to numbers, exactly, in whichever notation a table uses.
+
+Arrow does the converting. What is ours is the check that a text is a number in that notation: told that the
+comma is the decimal mark and the point marks thousands, pandas and Babel read 0.5 as 5.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,73 +13,88 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats, Mask
 from reportgen.inputs.tables.arrow import TEXT, decoded, from_texts, is_text, take, to_floats, to_mask
 
-# No number is spelt like these, so in a column of numbers they can only mean that one is missing.
+# No number is written like these, so in a column of numbers they can only mean that one is missing.
 ABSENT = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n")
-_SPACES = " \u00a0\u202f'’"
-_COULD_GROUP = r"^\s*[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*$"
-_OTHER = {".": ",", ",": "."}
+
+# For each decimal mark: the other mark, three kinds of space and two of apostrophe.
+_THOUSANDS_SEPARATORS = {".": "[, \u00a0\u202f'’]", ",": "[. \u00a0\u202f'’]"}
+_FIRST_LOOK = 100  # cells, which nearly always settle the decimal mark
 
 
-def _notation(mark: str) -> str:
-    whole = rf"\d+|[1-9]\d{{0,2}}([{_OTHER[mark]}{_SPACES}]\d{{3}})+"
-    return rf"^[-+]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
-
-
-def decimal_mark(chunks: Iterable[pa.Array], *, points_may_group: bool) -> str | None:
+def find_decimal_mark(chunks: Iterable[pa.Array], *, point_may_mark_thousands: bool) -> str | None:
     """The mark that the first number to settle the matter uses. None when 1,234 or 1.234 could be either."""
-    unsettled = False
+    in_doubt = False
     for chunk in map(decoded, chunks):
         if not is_text(chunk.type):
             continue
         texts = chunk.cast(TEXT)
         for mark in ".,":
-            marked = texts.filter(pc.match_substring(texts, mark))
-            for some in (marked[:100], marked[100:]):
-                doubtful = to_mask(pc.match_substring_regex(some, _COULD_GROUP.format(mark=mark)))
-                if (to_mask(pc.match_substring_regex(_trimmed(some), _notation(mark))) & ~doubtful).any():
+            with_mark = texts.filter(pc.match_substring(texts, mark))
+            for some in (with_mark[:_FIRST_LOOK], with_mark[_FIRST_LOOK:]):
+                ambiguous = is_ambiguous(some)
+                if (_is_number(_normalised(some), mark) & ~ambiguous).any():
                     return mark
-                unsettled |= bool(doubtful.any()) and (mark == "," or points_may_group)
-    return None if unsettled else "."
+                if ambiguous.any() and (mark == "," or point_may_mark_thousands):
+                    in_doubt = True
+    return None if in_doubt else "."
 
 
-def could_group(chunk: pa.Array) -> Mask:
+def is_ambiguous(chunk: pa.Array) -> Mask:
+    """The cells such as 1,234 and 1.234, whose one mark may stand before decimals or after thousands."""
     chunk = decoded(chunk)
     if not is_text(chunk.type):
         return np.zeros(len(chunk), dtype=bool)
-    return to_mask(pc.match_substring_regex(chunk.cast(TEXT), _COULD_GROUP.format(mark=".,")))
+    return to_mask(pc.match_substring_regex(chunk.cast(TEXT), r"^\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*$"))
 
 
-def to_numbers(chunk: pa.Array, mark: str, missing: Sequence[str]) -> tuple[Floats, Mask | None]:
-    """The numbers, with NaN for those missing, and the cells that are neither (None when there are none)."""
-    chunk, bad = decoded(chunk), None
+def to_numbers(chunk: pa.Array, mark: str, missing_values: Sequence[str]) -> tuple[Floats, Mask]:
+    """The numbers, with NaN for those missing, and the cells that are neither."""
+    chunk = decoded(chunk)
     if pa.types.is_decimal(chunk.type):
         chunk, mark = chunk.cast(TEXT), "."  # Arrow's direct cast does not round to the nearest float
     if is_text(chunk.type):
-        values, bad = _parse(chunk.cast(TEXT), mark, missing)
-    elif any(test(chunk.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)):
-        values = to_floats(chunk)
+        values, faulty = _parse(chunk.cast(TEXT), mark, missing_values)
+    elif pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type) or chunk.type == pa.bool_():
+        values, faulty = to_floats(chunk), np.zeros(len(chunk), dtype=bool)
     else:
-        values, bad = np.full(len(chunk), np.nan), to_mask(chunk.is_valid())
-    if missing:
-        markers, _ = _parse(from_texts(missing), mark, ())
-        values = np.where(np.isin(values, markers), np.nan, values)
-    return values, bad
+        values, faulty = np.full(len(chunk), np.nan), to_mask(chunk.is_valid())
+    if missing_values:
+        placeholders, _ = _parse(from_texts(missing_values), mark, ())  # so that -999 also means -999.0
+        values = np.where(np.isin(values, placeholders), np.nan, values)
+    return values, faulty
 
 
-def _parse(texts: pa.Array, mark: str, missing: Sequence[str]) -> tuple[Floats, Mask | None]:
-    if mark == "." or not to_mask(pc.match_substring(texts, ".")).any():
-        try:
-            return to_floats(texts if mark == "." else pc.replace_substring(texts, ",", ".")), None
-        except pa.ArrowInvalid:
-            pass
-    texts = _trimmed(texts)
-    sound = to_mask(pc.match_substring_regex(texts, _notation(mark)))
-    digits = pc.replace_substring_regex(take(texts, np.flatnonzero(sound)), f"[{_OTHER[mark]}{_SPACES}]", "")
+def _parse(texts: pa.Array, mark: str, missing_values: Sequence[str]) -> tuple[Floats, Mask]:
+    if (values := _parse_if_plain(texts, mark)) is not None:
+        return values, np.zeros(len(texts), dtype=bool)
+    texts = _normalised(texts)
+    is_number = _is_number(texts, mark)
+    numbers = take(texts, np.flatnonzero(is_number))
+    digits = pc.replace_substring_regex(numbers, _THOUSANDS_SEPARATORS[mark], "")
     values = np.full(len(texts), np.nan)
-    values[sound] = to_floats(pc.replace_substring(digits, mark, "."))
-    absent = from_texts([*ABSENT, *(word.strip().lower() for word in missing)])
-    return values, ~sound & to_mask(texts.is_valid()) & ~to_mask(pc.is_in(pc.utf8_lower(texts), absent))
+    values[is_number] = to_floats(pc.replace_substring(digits, mark, "."))
+    missing_words = from_texts([*ABSENT, *(word.strip().lower() for word in missing_values)])
+    is_missing = to_mask(texts.is_null()) | to_mask(pc.is_in(pc.utf8_lower(texts), missing_words))
+    return values, ~is_number & ~is_missing
 
 
-def _trimmed(texts: pa.Array) -> pa.Array:
+def _parse_if_plain(texts: pa.Array, mark: str) -> Floats | None:
+    """The quick way, for a column with no padding, no thousands separator and no word."""
+    if mark == ",":
+        if to_mask(pc.match_substring(texts, ".")).any():
+            return None
+        texts = pc.replace_substring(texts, ",", ".")
+    try:
+        return to_floats(texts)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _is_number(texts: pa.Array, mark: str) -> Mask:
+    whole = rf"(\d+|[1-9]\d{{0,2}}({_THOUSANDS_SEPARATORS[mark]}\d{{3}})+)"
+    mantissa = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)"
+    return to_mask(pc.match_substring_regex(texts, rf"^[-+]?{mantissa}([eE][-+]?\d+)?$"))
+
+
+def _normalised(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")

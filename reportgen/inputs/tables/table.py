@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
+import pyarrow as pa
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Mask
 from reportgen.config.settings import Read
 from reportgen.errors import DataError
 from reportgen.formatting import listed
-from reportgen.inputs.problems import EXAMPLES, Problems, all_quoted, quoted
+from reportgen.inputs.problems import Problems, all_quoted
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.spelling import folded
-from reportgen.inputs.tables.arrow import from_texts, take
+from reportgen.inputs.tables.arrow import from_texts
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
 from reportgen.inputs.tables.formats.frames import Frame
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
+from reportgen.inputs.tables.places import Places
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,32 +29,30 @@ class Table:
         """Each part comes with the columns that its folders' names give it."""
         self.shown, self.options = shown, read
         self._parts = parts
-        self._ends: list[int] = []
-        first = parts[0][0]
+        self._places = Places(shown, [])  # known once the rows are read
+        first, _ = parts[0]
         self.names = list(first.names)
         for part, partition in parts:
             seen = set(map(folded, self.names))
-            self.names += [
-                name for name in dict.fromkeys([*part.names, *partition]) if folded(name) not in seen
-            ]
+            own_names = dict.fromkeys([*part.names, *partition])
+            self.names += [name for name in own_names if folded(name) not in seen]
         # pandas stores an index in some parts and not in others, by whether it is evenly spaced.
         self.index = first.index if all(part.index == first.index for part, _ in parts) else None
         self.notes = first.notes
-        self.points_may_group = first.points_may_group
+        self._point_may_mark_thousands = first.point_may_mark_thousands
 
     @classmethod
     def of_files(cls, shown: str, files: Sequence[File], read: Read, is_known_name: IsKnownName) -> "Table":
-        formats = {format_of(file.path): file.shown for file in files}
-        if len(formats) > 1:
+        one_of_each_format = list({format_of(file.path): file.shown for file in files}.values())
+        if len(one_of_each_format) > 1:
             raise DataError(
-                f"{shown}: mixes kinds of file ({listed(list(formats.values()))}). Pick the parts with a "
-                "glob."
+                f"{shown}: mixes kinds of file ({listed(one_of_each_format)}). Pick the parts with a glob."
             )
         parts, problems = [], Problems()
         for file in files:
             with problems.gathered():
                 try:
-                    parts.append((open_part(file.path, file.shown, read, is_known_name), file.partition))
+                    parts.append((open_part(file, read, is_known_name), file.partition))
                 except EmptyError:
                     continue
         problems.check()
@@ -68,78 +66,73 @@ class Table:
 
     def read(self, requests: Sequence[tuple[str, ReadAs]]) -> Cells:
         wanted: dict[str, ReadAs] = {}
-        for name, kind in requests:
-            wanted[name] = kind if wanted.get(name, kind) == kind else "text"
+        for name, read_as in requests:
+            if wanted.setdefault(name, read_as) != read_as:
+                wanted[name] = "text"  # which can become either
         columns: dict[str, Chunks] = {name: [] for name in wanted}
-        sizes, problems = [], Problems()
+        sized_parts, problems = [], Problems()
         for part, partition in self._parts:
             with problems.gathered():
-                found = _read_part(part, partition, wanted)
-                sizes.append(sum(map(len, next(iter(found.values())))))
+                size, found = _read_part(part, partition, wanted)
+                sized_parts.append((part, size))
                 for name, chunks in found.items():
                     columns[name] += [chunk for chunk in chunks if len(chunk)]
         problems.check()
-        self._ends = np.cumsum(sizes).tolist()
-        if not self._ends[-1]:
+        self._places = Places(self.shown, sized_parts)
+        if not self._places.size:
             raise EmptyError.of(self.shown)
-        return Cells(self, columns, self._ends[-1], [name for name, kind in requests if kind == "number"])
-
-    def places(self, rows: Sequence[int]) -> list[tuple[str, str]]:
-        """The file and the place in it of each row; the rows are in rising order."""
-        found = []
-        for (part, _), start, end in zip(self._parts, [0, *self._ends], self._ends, strict=False):
-            if inside := [row - start for row in rows if start <= row < end]:
-                found += [(part.shown, place) for place in part.places(inside)]
-        return found
-
-    def place(self, row: int) -> str:
-        return ", ".join(self.places([row])[0])
-
-    def fault(self, faulty: Mask, column: str | None, what: Callable[[int], str], fix: str) -> DataError:
-        """Describes the first faulty row, and points to the next few."""
-        rows = np.flatnonzero(faulty)
-        (file, place), *others = self.places(rows[:EXAMPLES].tolist())
-        also = [other if name == file else f"{name} {other}" for name, other in others]
-        also += [f"{len(rows) - EXAMPLES:,} more"] if len(rows) > EXAMPLES else []
-        where = f"{file}, {place}" + ("" if column is None else f", column {quoted(column)}")
-        return DataError(
-            f"{where}: {what(int(rows[0]))}{f' (likewise {listed(also)})' if also else ''}. {fix}"
+        return Cells(
+            columns,
+            self._places,
+            self.options,
+            numeric=[name for name, read_as in requests if read_as == "number"],
+            point_may_mark_thousands=self._point_may_mark_thousands,
         )
 
+    def places(self, rows: Sequence[int]) -> list[tuple[str, str]]:
+        return self._places.of(rows)
 
-def _read_part(part: Part, partition: Mapping[str, str], wanted: Mapping[str, ReadAs]) -> dict[str, Chunks]:
-    counts = Counter(part.names)
+    def place(self, row: int) -> str:
+        ((file, place),) = self._places.of([row])
+        return f"{file}, {place}"
+
+    def fault(self, faulty: Mask, name: str | None, what: Callable[[int], str], fix: str) -> DataError:
+        return self._places.fault(faulty, name, what, fix)
+
+
+def _read_part(
+    part: Part, partition: Mapping[str, str], wanted: Mapping[str, ReadAs]
+) -> tuple[int, dict[str, Chunks]]:
+    """The part's number of rows, and its columns by name."""
+    positions = _positions_in(part, list(wanted))
+    if absent := [name for name in wanted if name not in positions and name not in partition]:
+        raise DataError(
+            f"{part.shown}: has no column {all_quoted(absent)}. Give all the parts the same columns."
+        )
+    asked: dict[int, ReadAs] = {at: wanted[name] for name, at in positions.items()}
+    if not asked:
+        asked = {0: "text"}  # only to count the rows
+    stored = part.read(asked)
+    size = sum(map(len, stored[0]))
+    by_position = dict(zip(asked, stored, strict=True))
+    columns = {}
+    for name in wanted:
+        if name in positions:
+            columns[name] = by_position[positions[name]]
+        else:
+            columns[name] = [pa.repeat(from_texts([partition[name]])[0], size)]
+    return size, columns
+
+
+def _positions_in(part: Part, names: Sequence[str]) -> dict[str, int]:
+    """Where the part has each name: exactly, or else but for letter case and spacing."""
     exact = {name: at for at, name in enumerate(part.names)}
     loose = {folded(name): at for at, name in enumerate(part.names)}
-    positions = {name: exact.get(name, loose.get(folded(name), -1)) for name in wanted}
-    if repeated := [name for name, at in positions.items() if at >= 0 and counts[part.names[at]] > 1]:
+    positions = {name: exact.get(name, loose[folded(name)]) for name in names if folded(name) in loose}
+    counts = Counter(part.names)
+    if repeated := [name for name, at in positions.items() if counts[part.names[at]] > 1]:
         raise DataError(
             f"{part.shown}: the header repeats the column {all_quoted(repeated)}. Rename or remove all but "
             "one."
         )
-    if absent := [name for name, at in positions.items() if at < 0 and name not in partition]:
-        raise DataError(
-            f"{part.shown}: has no column {all_quoted(absent)}. Give all the parts the same columns."
-        )
-    asked: dict[int, ReadAs] = {at: wanted[name] for name, at in positions.items() if at >= 0} or {0: "text"}
-    stored = dict(zip(asked, part.read(asked), strict=True))
-    size = sum(map(len, next(iter(stored.values()))))
-    return {
-        name: stored[at] if at >= 0 else [take(from_texts([partition[name]]), np.zeros(size, dtype=np.int32))]
-        for name, at in positions.items()
-    }
-
-
-def read_small_table(path: Path, shown_as: str, read: Read) -> dict[str, list[str] | Floats]:
-    """Every column, in order: as numbers (NaN when missing) if all its cells are, and else as text."""
-    if not path.is_file():
-        raise DataError(f"{shown_as}: there is no such file (looked for {path.absolute()}). Check the path.")
-    table = Table.of_files(shown_as, [File(path, shown_as)], read, lambda _: False)
-    cells = table.read([(name, "number") for name in table.names])
-    columns: dict[str, list[str] | Floats] = {}
-    for name in table.names:
-        numbers = cells.numbers_if_all(name)
-        columns[name] = (
-            [cell or "" for cell in cells.texts(name).values.to_pylist()] if numbers is None else numbers
-        )
-    return columns
+    return positions

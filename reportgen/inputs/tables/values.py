@@ -30,10 +30,8 @@ class Numbers:
         """Beyond what another tool's printing, or single precision, does to the same number."""
         differs: Mask = self.values != other.values
         ours, theirs = self.values[differs], other.values[differs]
-        with np.errstate(over="ignore"):
-            rounded = (ours.astype(np.float32) == theirs.astype(np.float32)) & (np.abs(ours) < 2**24)
-        rounded &= np.abs(ours) > np.finfo(np.float32).tiny
-        differs[differs] = ~(rounded | np.isclose(ours, theirs, rtol=1e-14, atol=0, equal_nan=True))
+        same_in_print = np.isclose(ours, theirs, rtol=1e-14, atol=0, equal_nan=True)
+        differs[differs] = ~(same_in_print | _same_in_single_precision(ours, theirs))
         return differs
 
     def text(self, row: int) -> str:
@@ -60,14 +58,16 @@ class Labels:
 
     def recoded(self, code_of: dict[str, int]) -> Codes:
         """Each row's code by its label's key, and -1 for a label that has none."""
-        return np.array([*(code_of.get(key, -1) for key in self.keys), -1], dtype=np.int32)[self.codes]
+        new_codes = [*(code_of.get(key, -1) for key in self.keys), -1]  # the last is for code -1
+        return np.array(new_codes, dtype=np.int32)[self.codes]
 
     def in_use(self) -> dict[str, str]:
         """Each label's key, and its shortest spelling."""
-        seen = np.zeros(len(self.spellings) + 1, dtype=bool)
-        seen[self.codes] = True
-        used = sorted(np.flatnonzero(seen[:-1]), key=lambda at: (len(self.spellings[at]), self.spellings[at]))
-        return {self.keys[at]: self.spellings[at] for at in reversed(used)}
+        is_used = np.zeros(len(self.spellings) + 1, dtype=bool)  # the last is for code -1
+        is_used[self.codes] = True
+        used = [(self.spellings[code], self.keys[code]) for code in np.flatnonzero(is_used[:-1])]
+        longest_first = sorted(used, key=lambda pair: (len(pair[0]), pair[0]), reverse=True)
+        return {key: spelling for spelling, key in longest_first}  # a later one replaces an earlier
 
     def count(self, key: str) -> int:
         return self._counts[key]
@@ -75,7 +75,8 @@ class Labels:
     @cached_property
     def _counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for key, rows in zip(self.keys, np.bincount(self.codes + 1)[1:].tolist(), strict=False):
+        rows_by_code = np.bincount(self.codes + 1)[1:]  # shifted, to pass over code -1
+        for key, rows in zip(self.keys, rows_by_code.tolist(), strict=False):
             counts[key] += rows
         return counts
 
@@ -116,6 +117,14 @@ Column = Numbers | Labels | Texts
 def differing(ours: Column, theirs: Column) -> Mask:
     """The rows where two columns of one role, and so of one kind, disagree."""
     return ours.differs(cast(Any, theirs))
+
+
+def _same_in_single_precision(ours: Floats, theirs: Floats) -> Mask:
+    """Only where 32 bits tell whole numbers apart, and small ones from zero."""
+    in_range = (np.abs(ours) > np.finfo(np.float32).tiny) & (np.abs(ours) < 2**24)
+    with np.errstate(over="ignore"):
+        same: Mask = in_range & (ours.astype(np.float32) == theirs.astype(np.float32))
+    return same
 
 
 def in_single_precision(limit: float) -> float:

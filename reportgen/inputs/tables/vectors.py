@@ -7,15 +7,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.inputs.tables.arrow import TEXT, decoded, is_text, take, to_codes, to_mask
+from reportgen.inputs.tables.arrow import TEXT, decoded, is_text, null_where, to_codes, to_mask
 from reportgen.inputs.tables.numerals import to_numbers
+
+_LONGEST_SPARSE_VECTOR = 2**15  # far more than the limit on classes; a faulty size must not fill the memory
 
 
 @dataclass(frozen=True)
 class Lists:
     lengths: Codes  # -1 for a missing cell
     values: Floats  # those of all the cells, end to end
-    bad: Mask  # cells that are not lists of numbers
+    faulty: Mask  # cells that are not lists of numbers
+
+    def as_matrix(self, width: int) -> Floats:
+        """For lists that all have this length. A missing one gives a row of NaN."""
+        present = self.lengths >= 0
+        if present.all():
+            return self.values.reshape(-1, width)
+        matrix = np.full((len(present), width), np.nan)
+        matrix[present] = self.values.reshape(-1, width)
+        return matrix
 
 
 def holds_lists(chunk: pa.Array) -> bool:
@@ -31,55 +42,80 @@ def lengths_in(chunk: pa.Array) -> Codes:
 
 def to_lists(chunk: pa.Array) -> Lists:
     chunk = decoded(chunk)
-    bad = np.zeros(len(chunk), dtype=bool)
+    if _is_list(chunk.type):
+        return _from_arrow_lists(chunk)
     if _is_spark_vector(chunk.type):
-        return _spark_vectors(chunk)
+        return _from_spark_vectors(chunk)
     if is_text(chunk.type):
-        texts = pc.utf8_trim_whitespace(chunk.cast(TEXT))
-        sound = to_mask(pc.match_substring_regex(texts, r"(?s)^\[.*\]$"))
-        bad = ~sound & to_mask(pc.match_substring_regex(texts, "."))
-        inner = pc.utf8_trim(take(texts, np.where(sound, np.arange(len(texts)), -1)), "[] \r\n")
-        if to_mask(pc.starts_with(inner, "np.")).any():  # as NumPy 2 prints a list of its numbers
-            inner = pc.replace_substring_regex(inner, r"np\.float\d+\(([^()]*)\)", r"\1")
-        chunk = pc.split_pattern_regex(inner, r"\s*,\s*|\s+")
-    elif not _is_list(chunk.type):
-        return Lists(np.full(len(chunk), -1), np.empty(0), to_mask(chunk.is_valid()))
+        return _from_texts(chunk.cast(TEXT))
+    return Lists(np.full(len(chunk), -1), np.empty(0), faulty=to_mask(chunk.is_valid()))
+
+
+def _from_arrow_lists(chunk: pa.Array) -> Lists:
     lengths = to_codes(pc.list_value_length(chunk))
-    values, bad_values = to_numbers(chunk.flatten(), ".", ())
-    if bad_values is not None:
-        bad[np.repeat(np.arange(len(chunk)), lengths.clip(0))[bad_values]] = True
-    return Lists(lengths, values, bad)
+    values, not_numbers = to_numbers(chunk.flatten(), ".", ())
+    faulty = np.zeros(len(chunk), dtype=bool)
+    if not_numbers.any():
+        faulty[_row_of_each_value(lengths)[not_numbers]] = True
+    return Lists(lengths, values, faulty)
 
 
-def _spark_vectors(chunk: pa.Array) -> Lists:
-    """A sparse vector has a `size`, and `values` only at its `indices`."""
+def _from_texts(texts: pa.Array) -> Lists:
+    texts = pc.utf8_trim_whitespace(texts)
+    in_brackets = to_mask(pc.match_substring_regex(texts, r"(?s)^\[.*\]$"))
+    is_filled = to_mask(pc.match_substring_regex(texts, "."))
+    inner = pc.utf8_trim(null_where(texts, ~in_brackets), "[] \r\n")
+    if to_mask(pc.starts_with(inner, "np.")).any():  # as NumPy 2 prints a list of its numbers
+        inner = pc.replace_substring_regex(inner, r"np\.float\d+\(([^()]*)\)", r"\1")
+    lists = _from_arrow_lists(pc.split_pattern_regex(inner, r"\s*,\s*|\s+"))
+    return Lists(lists.lengths, lists.values, lists.faulty | (is_filled & ~in_brackets))
+
+
+def _from_spark_vectors(chunk: pa.Array) -> Lists:
+    """A dense vector has only `values`. A sparse one has a `size`, and `values` only at its `indices`."""
     fields = dict(zip(chunk.type.names, chunk.flatten(), strict=True))
     stored = to_lists(fields["values"])
     if "size" not in fields or "indices" not in fields or fields["size"].null_count == len(chunk):
         return stored
     sizes, _ = to_numbers(fields["size"], ".", ())
-    indices, sparse = to_lists(fields["indices"]), ~np.isnan(sizes)
-    bad = stored.bad | indices.bad | np.where(sparse, indices.lengths != stored.lengths, indices.lengths > 0)
-    bad |= sparse & ~((sizes > 0) & (sizes < 2**15))
-    lengths = np.where(sparse & ~bad, sizes, stored.lengths).astype(np.int64)
-    if bad.any():
-        return Lists(lengths, stored.values, bad)
-    counts = stored.lengths.clip(0)
-    rows = np.repeat(np.arange(len(chunk)), counts)
-    positions = np.arange(len(rows), dtype=np.float64) - (np.cumsum(counts) - counts)[rows]
-    positions[sparse[rows]] = indices.values
-    bad[rows[~((positions >= 0) & (positions < lengths[rows]))]] = True
+    indices = to_lists(fields["indices"])
+    is_sparse = ~np.isnan(sizes)
+
+    faulty = stored.faulty | indices.faulty
+    faulty |= is_sparse & (indices.lengths != stored.lengths)
+    faulty |= is_sparse & ((sizes <= 0) | (sizes >= _LONGEST_SPARSE_VECTOR))
+    faulty |= ~is_sparse & (indices.lengths > 0)
+    lengths = np.where(is_sparse & ~faulty, sizes, stored.lengths).astype(np.int64)
+    if faulty.any():
+        return Lists(lengths, stored.values, faulty)
+
+    # Each stored value's position in its vector: its turn in a dense one, and its index in a sparse one.
+    rows = _row_of_each_value(stored.lengths)
+    positions = np.arange(len(rows), dtype=np.float64) - _starts(stored.lengths)[rows]
+    positions[is_sparse[rows]] = indices.values
+    is_inside = (positions >= 0) & (positions < lengths[rows])
+    faulty[rows[~is_inside]] = True
     values = np.zeros(lengths.clip(0).sum())
-    if not bad.any():
-        values[(np.cumsum(lengths.clip(0)) - lengths.clip(0))[rows] + positions.astype(np.int64)] = (
-            stored.values
-        )
-    return Lists(lengths, values, bad)
+    if not faulty.any():
+        values[_starts(lengths)[rows] + positions.astype(np.int64)] = stored.values
+    return Lists(lengths, values, faulty)
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+def _row_of_each_value(lengths: Codes) -> Codes:
+    return np.repeat(np.arange(len(lengths)), lengths.clip(0))
 
 
-def _is_spark_vector(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_struct(kind)) and "values" in kind.names
+def _starts(lengths: Codes) -> Codes:
+    """Where each list starts among the values of all."""
+    counts = lengths.clip(0)
+    starts: Codes = np.cumsum(counts) - counts
+    return starts
+
+
+def _is_list(data_type: pa.DataType) -> bool:
+    tests = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+    return any(test(data_type) for test in tests)
+
+
+def _is_spark_vector(data_type: pa.DataType) -> bool:
+    return bool(pa.types.is_struct(data_type)) and "values" in data_type.names

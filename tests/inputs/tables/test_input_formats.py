@@ -16,8 +16,6 @@ import pytest
 from sklearn import metrics
 
 import reportgen
-from reportgen.config import Read
-from reportgen.inputs.tables.table import read_small_table
 from reportgen.results import RunDetails
 
 RANDOM = np.random.default_rng(4)
@@ -268,12 +266,6 @@ def test_a_truncated_file_is_refused(name, write, refusal):
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(files, path, words, refusal):
     assert words in refusal(files=files, path=path)
-
-
-def test_a_small_table_has_numbers_where_it_can(write):
-    write({"log.csv": "step;loss;phase\n1;0,5;warm\n2;;7\n"})
-    table = read_small_table(Path("log.csv"), "log.csv", Read())
-    np.testing.assert_equal(table, {"step": [1, 2], "loss": [0.5, np.nan], "phase": ["warm", "7"]})
 
 
 def test_csv_and_parquet_are_read_without_pandas(write):

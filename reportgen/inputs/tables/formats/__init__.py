@@ -1,52 +1,73 @@
-"""One reader for each kind of file. Each gives the names of the columns, and then only those asked for."""
+"""One reader for each kind of file. Each gives the names of the columns, and then only those asked for.
 
+To add a format, subclass `Part` in a file of its own, and list it in `_FORMATS`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from reportgen.config.settings import Read
 from reportgen.errors import DataError
+from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.formats.columnar import Feather, Parquet
 from reportgen.inputs.tables.formats.delimited import Delimited
+from reportgen.inputs.tables.formats.excel import Sheet
+from reportgen.inputs.tables.formats.json_documents import JsonDocument
+from reportgen.inputs.tables.formats.json_lines import JsonLines, has_a_record_on_each_line
 from reportgen.inputs.tables.formats.part import IsKnownName, Part
-from reportgen.inputs.tables.formats.records import open_json
-from reportgen.inputs.tables.formats.sheets import Sheet
 from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
 
-_FORMATS = {
-    "text": (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ""),
-    "JSON": (".json", ".jsonl", ".ndjson"),
-    "Parquet": (".parquet", ".pq", ".parq"),
-    "Feather": (".feather", ".arrow", ".ipc", ".ftr"),
-    "Excel": (".xlsx", ".xlsm"),
-    "pickle": (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".npy", ".npz"),
-    "other": (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".h5", ".hdf5", ".orc", ".avro", ".tar", ".tgz"),
-}
+
+@dataclass(frozen=True)
+class Format:
+    open: Callable[[File, Read, IsKnownName], Part]
+    suffixes: tuple[str, ...]
 
 
-def format_of(path: Path) -> str | None:
+def _open_json(file: File, read: Read, is_known_name: IsKnownName) -> Part:
+    """The content decides, since Spark names its JSON Lines .json."""
+    reader = JsonLines if has_a_record_on_each_line(file, read) else JsonDocument
+    return reader(file, read, is_known_name)
+
+
+def _refuse_pickle(file: File, read: Read, is_known_name: IsKnownName) -> NoReturn:
+    raise DataError(
+        f"{file.shown}: may hold a pickle, which can run code, so it is not opened. Save it as Parquet or "
+        "CSV."
+    )
+
+
+def _refuse(file: File, read: Read, is_known_name: IsKnownName) -> NoReturn:
+    raise DataError(f"{file.shown}: this format is not read. Save it as CSV, Parquet, Feather, JSON or xlsx.")
+
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".npy", ".npz")
+_NOT_READ = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".h5", ".hdf5", ".orc", ".avro", ".tar", ".tgz")
+_TEXT = Format(Delimited, (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ""))
+_PARQUET = Format(Parquet, (".parquet", ".pq", ".parq"))
+# The first to list a suffix has it.
+_FORMATS = (
+    _TEXT,
+    _PARQUET,
+    Format(Feather, (".feather", ".arrow", ".ipc", ".ftr")),
+    Format(_open_json, (".json", ".jsonl", ".ndjson")),
+    Format(Sheet, (".xlsx", ".xlsm")),
+    Format(_refuse_pickle, _PICKLES),
+    Format(_refuse, _NOT_READ),
+)
+
+
+def format_of(path: Path) -> Format | None:
     if path.name.lower().endswith(".parquet.gzip"):  # as the manual of pandas names it
-        return "Parquet"
+        return _PARQUET
     if path.suffix.lower() in COMPRESSIONS:
         path = path.with_suffix("")
-    return next((name for name, suffixes in _FORMATS.items() if path.suffix.lower() in suffixes), None)
+    return next((known for known in _FORMATS if path.suffix.lower() in known.suffixes), None)
 
 
-def open_part(path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> Part:
-    match format_of(path):
-        case "JSON":
-            return open_json(path, shown, read, is_known_name)
-        case "Parquet":
-            return Parquet(path, shown)
-        case "Feather":
-            return Feather(path, shown)
-        case "Excel":
-            return Sheet(path, shown, read, is_known_name)
-        case "pickle":
-            raise DataError(
-                f"{shown}: may hold a pickle, which can run code, so it is not opened. Save it as Parquet or "
-                "CSV."
-            )
-        case "other":
-            raise DataError(
-                f"{shown}: this format is not read. Save it as CSV, Parquet, Feather, JSON or xlsx."
-            )
-    return Delimited(path, shown, read, is_known_name)
+def open_part(file: File, read: Read, is_known_name: IsKnownName) -> Part:
+    """A file with an unknown suffix is read as delimited text."""
+    file_format = format_of(file.path) or _TEXT
+    return file_format.open(file, read, is_known_name)

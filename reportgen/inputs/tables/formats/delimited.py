@@ -1,10 +1,7 @@
-"""CSV and its kin. Arrow reads a regular file; any other is walked by row, to mend it or name its fault."""
+"""CSV and its kin. Arrow reads a regular file; any other is read row by row, to mend it or name its fault."""
 
-import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,204 +10,125 @@ import pyarrow.csv
 
 from reportgen.arrays import Mask
 from reportgen.config.settings import Read
-from reportgen.errors import DataError
-from reportgen.formatting import counted
-from reportgen.inputs.problems import EXAMPLES, Problems, quoted
+from reportgen.inputs.sources.files import File
 from reportgen.inputs.spelling import folded
 from reportgen.inputs.tables.arrow import TEXT, from_texts, to_codes, to_mask
-from reportgen.inputs.tables.formats.dialect import find_dialect, long_cells, split
-from reportgen.inputs.tables.formats.header import filled, is_blank, repeated_header, repeats_header
+from reportgen.inputs.tables.formats.delimited_rows import DelimitedRows
+from reportgen.inputs.tables.formats.dialect import find_dialect
+from reportgen.inputs.tables.formats.header import filled_width
 from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs
-from reportgen.inputs.tables.formats.text_file import BLOCK, TextFile
+from reportgen.inputs.tables.formats.text_file import BLOCK_SIZE, TextFile
 
 _TYPES = {"number": pa.float64(), "label": pa.dictionary(pa.int32(), pa.string()), "text": TEXT}
-_BATCH = 10_000
+_TYPES_WITH_NUMBERS_AS_TEXT = _TYPES | {"number": TEXT}
 
 
 class Delimited(Part):
-    def __init__(self, path: Path, shown: str, read: Read, is_known_name: IsKnownName) -> None:
-        self._file = TextFile(path, shown, read.encoding)
-        self._dialect = find_dialect(self._file, read, is_known_name)
-        header = self._dialect.header
-        super().__init__(shown, header[: filled(header)])
-        self.points_may_group = self._dialect.separator == ";"
-        self._plain_numbers = read.decimal == "." or (read.decimal is None and not self.points_may_group)
-        self._regular_rows: int | None = None
-        if self._dialect.title_rows:
-            self.notes = (f"The header of {shown} is on line {self._dialect.header_end}, beneath a title.",)
+    def __init__(self, file: File, read: Read, is_known_name: IsKnownName) -> None:
+        self._file = TextFile(file, read.encoding)
+        self._dialect = dialect = find_dialect(self._file, read, is_known_name)
+        super().__init__(file.shown, dialect.header[: filled_width(dialect.header)])
+        self._rows = DelimitedRows(self._file, dialect, self.names)
+        # Semicolons are usual where the comma is the decimal mark.
+        self.point_may_mark_thousands = dialect.separator == ";"
+        self._expects_decimal_points = read.decimal == "." if read.decimal else dialect.separator != ";"
+        self._rows_read_by_arrow: int | None = None
+        if dialect.has_title:
+            self.notes = (f"The header of {file.shown} is on line {dialect.header_line}, beneath a title.",)
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
-        table = None if self._dialect.padded else self._read_regular(wanted)
-        return (
-            self._read_by_row(list(wanted)) if table is None else [column.chunks for column in table.columns]
-        )
+        table = self._read_if_regular(wanted)
+        if table is None:
+            return self._rows.read(list(wanted))
+        self._rows_read_by_arrow = table.num_rows
+        return [column.chunks for column in table.columns]
 
     def places(self, rows: Sequence[int]) -> list[str]:
-        if self._regular_rows == self._body_lines:
-            return [f"line {self._dialect.header_end + row + 1}" for row in rows]
-        wanted = set(rows)
-        walked = enumerate(islice(self._rows(), max(rows) + 1))
-        return [f"line {line}" for row, (line, _) in walked if row in wanted]
+        if self._rows_read_by_arrow == self._lines_of_data:
+            lines = [self._dialect.header_line + row + 1 for row in rows]
+        else:
+            lines = self._rows.line_numbers(rows)
+        return [f"line {line}" for line in lines]
 
-    def _read_regular(self, wanted: Mapping[int, ReadAs]) -> pa.Table | None:
-        quotes = self._count_quotes()
+    def _read_if_regular(self, wanted: Mapping[int, ReadAs]) -> pa.Table | None:
+        """None for a file that Arrow refuses, or could misread without a word."""
+        if self._dialect.is_padded:
+            return None
+        # This pass also proves that all of the file decodes.
+        quotes = sum(block.count('"') for block in self._file.blocks() if '"' in block)
         if quotes % 2:
             return None
-        table = self._parse(wanted, quotes > 0) if self._plain_numbers else None
+        table = None
+        if self._expects_decimal_points:
+            table = self._parse(wanted, _TYPES, has_quotes=quotes > 0)
         if table is None:
-            table = self._parse({at: "text" if k == "number" else k for at, k in wanted.items()}, quotes > 0)
-        if table is None or _has_row_of(table, [""] * len(wanted)):
+            table = self._parse(wanted, _TYPES_WITH_NUMBERS_AS_TEXT, has_quotes=quotes > 0)
+        if table is None:
             return None
-        if _has_row_of(table, [self.names[at] for at in wanted]):
+        blank_row = ["" for _ in wanted]
+        header_row = [self.names[at] for at in wanted]
+        if _has_row(table, blank_row) or _has_row(table, header_row):
             return None
         # A stray pair of quotes swallows the rows between them, so cells that span lines need a look.
-        if quotes and self._body_lines != table.num_rows:
+        if quotes and self._lines_of_data != table.num_rows:
             return None
-        self._regular_rows = table.num_rows
         return table
 
-    def _count_quotes(self) -> int:
-        """This pass also proves that all of the file decodes."""
-        return sum(block.count('"') for block in self._file.blocks() if '"' in block)
-
     @cached_property
-    def _body_lines(self) -> int:
+    def _lines_of_data(self) -> int:
         """The lines after the header, less any empty ones at the end."""
-        breaks = at_end = 0
+        breaks = breaks_at_end = 0
         for block in self._file.blocks():
             breaks += block.count("\n")
             content = block.rstrip("\r\n")
-            at_end = (0 if content else at_end) + block.count("\n", len(content))
-        return breaks - at_end + 1 - self._dialect.header_end
+            if content:
+                breaks_at_end = 0
+            breaks_at_end += block.count("\n", len(content))
+        return breaks - breaks_at_end + 1 - self._dialect.header_line
 
-    def _parse(self, wanted: Mapping[int, ReadAs], has_quotes: bool) -> pa.Table | None:
+    def _parse(
+        self, wanted: Mapping[int, ReadAs], types: Mapping[str, pa.DataType], *, has_quotes: bool
+    ) -> pa.Table | None:
         width = len(self._dialect.header)
         layout = pa.csv.ReadOptions(
-            column_names=list(map(str, range(width))),
-            skip_rows=self._dialect.header_end,
-            block_size=BLOCK * (1 + width // 100),
+            column_names=[str(at) for at in range(width)],  # the file's own may be repeated or empty
+            skip_rows=self._dialect.header_line,
+            block_size=BLOCK_SIZE * (1 + width // 100),
         )
         syntax = pa.csv.ParseOptions(
             delimiter=self._dialect.separator, newlines_in_values=has_quotes, ignore_empty_lines=width > 1
         )
-        types = {str(at): _TYPES[kind] for at, kind in wanted.items()}
-        conversion = pa.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""])
+        columns = {str(at): types[read_as] for at, read_as in wanted.items()}
+        conversion = pa.csv.ConvertOptions(
+            column_types=columns, include_columns=list(columns), null_values=[""]
+        )
         try:
             return pa.csv.read_csv(self._file.for_arrow(), layout, syntax, conversion)
         except pa.ArrowInvalid:
             return None
 
-    def _read_by_row(self, positions: Sequence[int]) -> list[Chunks]:
-        columns: list[Chunks] = [[] for _ in positions]
-        rows = self._checked_rows()
-        while batch := [[row[at] for at in positions] for row in islice(rows, _BATCH)]:
-            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
-                column.append(from_texts(cells))
-        return columns
 
-    def _checked_rows(self) -> Iterator[list[str]]:
-        problems, faults = Problems(), 0
-        named, width = len(self.names), len(self._dialect.header)
-        last, usual = self.names[-1].lower(), None
-        for line, row in self._rows():
-            usual = usual or len(row)
-            # Separators at the end of every row are harmless. On some rows only, the cells may have shifted.
-            if not (named <= len(row) <= width or (len(row) == usual > width and filled(row) <= width)):
-                problems.add(self._ragged(line, row))
-            elif row[named - 1].strip().lower() == last and repeats_header(row, self.names):
-                problems.add(repeated_header(self.shown, f"line {line}"))
-            else:
-                yield row
-                continue
-            faults += 1
-            if faults == EXAMPLES:
-                break
-        problems.check()
-
-    def _ragged(self, line: int, row: list[str]) -> DataError:
-        separator = self._dialect.separator
-        if len(row) < len(self.names):
-            fix = "The row is incomplete, or the file is truncated: complete it or remove it."
-        elif any("\\" in cell for cell in row) and any('"' in cell for cell in row):
-            fix = 'Double the quotes inside a cell instead of escaping them (in Spark, set `escape` to ").'
-        elif separator == ",":
-            fix = 'Quote cells that hold a comma. Decimal commas need another separator (read.separator ";").'
-        else:
-            fix = f"Quote cells that hold {separator!r}, or name the right separator in read.separator."
-        return DataError(
-            f"{self.shown}, line {line}: has {counted(len(row), 'cell')} ({quoted(separator.join(row))}), "
-            f"but the header has {counted(len(self.names), 'column')}. {fix}"
-        )
-
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row of data, and its line. With one column, an empty line amid rows is a missing value."""
-        gaps: list[int] | None = None
-        for line, row in self._records():
-            if not is_blank(row):
-                if gaps:
-                    yield from ((gap, [""]) for gap in gaps)
-                gaps = [] if len(self.names) == 1 else None
-                yield line, row
-            elif len(self.names) == 1 and row == [""]:
-                yield from ((gap, [""]) for gap in [*(gaps or []), line])
-                gaps = []
-            elif gaps is not None:
-                gaps.append(line)
-
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
-        pending: list[str] = []
-
-        def kept(line: str) -> str:
-            pending.append(line)
-            return line
-
-        with self._file.text() as text, long_cells(self.shown):
-            line = self._dialect.header_end + 1
-            for row in split(
-                map(kept, islice(self._file.lines(text), line - 1, None)), self._dialect.separator
-            ):
-                if len(pending) > 1 or pending[0].count('"') % 2:
-                    self._check_quotes(pending, line)
-                yield line, row
-                line += len(pending)
-                pending.clear()
-
-    def _check_quotes(self, lines: list[str], line: int) -> None:
-        # Many tools write tabs with no quoting, and two stray quotes can then look like one sound cell.
-        tabs = len(self._dialect.header) - 1 if self._dialect.separator == "\t" else 0
-        if tabs and len(lines) > 1 and all(text.count("\t") == tabs for text in lines):
-            raise DataError(
-                f"{self.shown}, line {line}: a quote joins {len(lines):,} lines that each look like a row "
-                f"({quoted(lines[0].strip())}). Put such cells in quotes, and double the quotes inside them."
-            )
-        try:
-            list(split(lines, self._dialect.separator, strict=True))
-        except csv.Error:
-            raise DataError(
-                f"{self.shown}, line {line}: a quote opens and is not properly closed "
-                f"({quoted(lines[0].strip())}). Close it, and double any quote inside the cell; or the file "
-                "is truncated."
-            ) from None
-
-
-def _has_row_of(table: pa.Table, cells: Sequence[str]) -> bool:
+def _has_row(table: pa.Table, cells: Sequence[str]) -> bool:
     """Whether some row has just these cells. The types that rule it out most cheaply are tried first."""
     pairs = list(zip(table.columns, cells, strict=True))
-    if any(column.type == pa.float64() and (cell or not column.null_count) for column, cell in pairs):
-        return False
+    for column, cell in pairs:
+        # A column that parsed as numbers holds no name, and an empty cell only as a null.
+        if column.type == pa.float64() and (cell or not column.null_count):
+            return False
     matching = np.ones(table.num_rows, dtype=bool)
     for column, cell in sorted(pairs, key=lambda pair: pair[0].type == TEXT):
         if not matching.any():
-            break
-        matching &= np.concatenate([_equal(chunk, cell) for chunk in column.chunks])
+            return False
+        matching &= np.concatenate([_equals(chunk, cell) for chunk in column.chunks])
     return bool(matching.any())
 
 
-def _equal(chunk: pa.Array, cell: str) -> Mask:
+def _equals(chunk: pa.Array, cell: str) -> Mask:
+    """Whatever the letter case and the padding. Among numbers, only an empty cell is ever looked for."""
     if chunk.type == pa.float64():
         return to_mask(chunk.is_null())
     if pa.types.is_dictionary(chunk.type):
-        found = _equal(chunk.dictionary, cell)
+        found = _equals(chunk.dictionary, cell)
         return found[to_codes(chunk.indices)] if found.any() else np.zeros(len(chunk), dtype=bool)
-    spellings = from_texts([cell.lower(), folded(cell)])
-    return to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim(chunk, " \t\ufeff\xa0")).cast(TEXT), spellings))
+    texts = pc.utf8_lower(pc.utf8_trim(chunk, " \t\ufeff\xa0")).cast(TEXT)
+    return to_mask(pc.is_in(texts, from_texts([cell.lower(), folded(cell)])))

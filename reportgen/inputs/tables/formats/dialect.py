@@ -1,4 +1,8 @@
-"""How a delimited file is laid out, as its first lines show."""
+"""How a delimited file is laid out, as its first lines show.
+
+The separator is the one that brings out known column names. csv.Sniffer and CleverCSV go by regularity
+alone: the first gives up on a title, and the second splits a column of labels such as "not spam".
+"""
 
 import csv
 import re
@@ -14,10 +18,10 @@ from reportgen.inputs.limits import LONGEST_LINE
 from reportgen.inputs.tables.formats.header import (
     HEAD_ROWS,
     check_title,
-    filled,
+    count_known_names,
+    filled_width,
     find_header,
     is_blank,
-    known_names,
 )
 from reportgen.inputs.tables.formats.part import EmptyError, IsKnownName
 from reportgen.inputs.tables.formats.text_file import TextFile
@@ -29,39 +33,44 @@ _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?\s*', re.IGNORECASE)
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    header: list[str]
-    header_end: int  # the lines up to and with the header
-    title_rows: int
-    padded: bool  # spaces stand before quotes or line up the columns, and Arrow would keep them
+    header: list[str]  # with any empty cells at its end
+    header_line: int  # counted from 1; the last, if the header spans several
+    has_title: bool
+    is_padded: bool  # spaces stand before quotes or line up the columns, and Arrow would keep them
 
 
 @dataclass(frozen=True)
 class _Sample:
+    """The first lines, as one separator splits them."""
+
     separator: str
     rows: list[list[str]]
-    ends: list[int]
-    header: int
-    known: int
+    last_lines: list[int]  # where each row ends, counted from 1
+    header_row: int
+    known_names: int
 
     @property
     def names(self) -> list[str]:
-        return self.rows[self.header]
+        return self.rows[self.header_row]
 
     @property
-    def merit(self) -> tuple[int, bool, int]:
-        fitting = sum(len(row) == len(self.names) for row in self.rows[self.header + 1 :])
-        return self.known, len(self.names) > 1, fitting
+    def body(self) -> list[list[str]]:
+        return self.rows[self.header_row + 1 :]
+
+    @property
+    def fitting_rows(self) -> int:
+        return sum(len(row) == len(self.names) for row in self.body)
 
 
-def split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
-    """A csv reader, whose type has no public name."""
+def csv_reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    """Returns what csv.reader does, whose type has no public name."""
     if separator == " ":
         lines = (line.strip(" \r\n") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 @contextmanager
-def long_cells(shown: str) -> Iterator[None]:
+def allowing_long_cells(shown: str) -> Iterator[None]:
     before = csv.field_size_limit(LONGEST_LINE)
     try:
         yield
@@ -74,76 +83,97 @@ def long_cells(shown: str) -> Iterator[None]:
 
 
 def find_dialect(file: TextFile, read: Read, is_known_name: IsKnownName) -> Dialect:
-    skipped, lines = _head(file, read.skip_rows or 0)
+    skipped, lines = _first_lines(file, read.skip_rows or 0)
     separator = read.separator
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
-        separator, skipped, lines = separator or hint[1], skipped + 1, lines[1:]
+        separator = separator or hint[1]
+        skipped, lines = skipped + 1, lines[1:]
     if lines and "\0" in lines[0]:
         raise DataError(
             f"{file.shown}: is not {file.encoding} text (it has zero bytes). If it is text, name its "
             "encoding in read.encoding, such as utf-16-le; if not, give it the extension of its format."
         )
-    with long_cells(file.shown):
-        sample = _best_sample(lines, separator, is_known_name, header_first=read.skip_rows is not None)
-    if sample is None:
-        raise EmptyError.of(file.shown)
-    ends = [skipped + end for end in sample.ends]
-    check_title(sample.rows, sample.header, file.shown, "line", ends)
-    body = lines[sample.ends[sample.header] :]
-    header = ["", *sample.names] if _has_r_row_names(sample, body) else _uncommented(sample, is_known_name)
-    padded = sample.separator == " " or any(f'{sample.separator} "' in line for line in lines)
-    return Dialect(sample.separator, header, ends[sample.header], sample.header, padded)
+
+    samples = {}
+    for candidate in [separator] if separator else [*_SEPARATORS, " "]:
+        samples[candidate] = _split_sample(file.shown, lines, candidate, read, is_known_name)
+    sample = samples[separator] if separator else _likeliest(samples)
+
+    line_numbers = [skipped + line for line in sample.last_lines]
+    check_title(sample.rows, sample.header_row, file.shown, "line", line_numbers)
+    if _has_r_row_names(sample, lines):
+        header = ["", *sample.names]
+    else:
+        header = _without_comment_sign(sample, is_known_name)
+    return Dialect(
+        separator=sample.separator,
+        header=header,
+        header_line=line_numbers[sample.header_row],
+        has_title=sample.header_row > 0,
+        is_padded=sample.separator == " " or any(f'{sample.separator} "' in line for line in lines),
+    )
 
 
-def _head(file: TextFile, skip: int) -> tuple[int, list[str]]:
-    """The first lines that hold anything, and how many came before them."""
-    with file.text() as text:
-        lines = file.lines(text)
-        for skipped, line in enumerate(lines):
-            if skipped >= skip and line.strip():
-                return skipped, [line, *islice(lines, HEAD_ROWS)]
+def _first_lines(file: TextFile, skip: int) -> tuple[int, list[str]]:
+    """How many lines come before the first that holds anything, and the lines from there on."""
+    lines = file.lines()
+    for skipped, line in enumerate(lines):
+        if skipped >= skip and line.strip():
+            return skipped, [line, *islice(lines, HEAD_ROWS)]
     return 0, []
 
 
-def _best_sample(
-    lines: Sequence[str], given: str | None, is_known_name: IsKnownName, *, header_first: bool
-) -> _Sample | None:
-    samples = {}
-    for separator in given or _SEPARATORS + " ":
-        reader = split(lines, separator)
-        found = [(row, reader.line_num) for row in reader if not is_blank(row)]
-        if not found:
-            return None
-        rows = [row for row, _ in found]
-        header = 0 if header_first else find_header(rows, is_known_name)
-        known = known_names(rows[header], is_known_name)
-        samples[separator] = _Sample(separator, rows, [end for _, end in found], header, known)
-    if given:
-        return samples[given]
-    spaced = samples.pop(" ")
-    best = max(samples.values(), key=lambda sample: sample.merit)
+def _split_sample(
+    shown: str, lines: Sequence[str], separator: str, read: Read, is_known_name: IsKnownName
+) -> _Sample:
+    rows, last_lines = [], []
+    with allowing_long_cells(shown):
+        reader = csv_reader(lines, separator)
+        for row in reader:
+            if not is_blank(row):
+                rows.append(row)
+                last_lines.append(reader.line_num)
+    if not rows:
+        raise EmptyError.of(shown)
+    header_row = find_header(rows, is_known_name) if read.skip_rows is None else 0
+    known_names = count_known_names(rows[header_row], is_known_name)
+    return _Sample(separator, rows, last_lines, header_row, known_names)
+
+
+def _likeliest(samples: dict[str, _Sample]) -> _Sample:
+    best = max(
+        (samples[separator] for separator in _SEPARATORS),
+        key=lambda sample: (sample.known_names, len(sample.names) > 1, sample.fitting_rows),
+    )
     if len(best.names) > 1:
         return best
+    # Spaces come last, since they also stand inside names and labels.
+    spaced = samples[" "]
+    if spaced.known_names > best.known_names or (not best.known_names and spaced.fitting_rows):
+        return spaced
     # With one column, a comma in a row is a fault to report and not a decimal mark to guess.
-    return spaced if spaced.known > best.known or (not best.known and spaced.merit[2]) else samples[","]
+    return samples[","]
 
 
-def _uncommented(sample: _Sample, is_known_name: IsKnownName) -> list[str]:
+def _without_comment_sign(sample: _Sample, is_known_name: IsKnownName) -> list[str]:
     """numpy.savetxt writes "# " before the header."""
     first, *rest = sample.names
     if first == "#" and sample.separator == " " and len(sample.rows[-1]) == len(rest):
         return rest
-    return [first[2:], *rest] if first.startswith("# ") and not is_known_name(first) else sample.names
+    if first.startswith("# ") and not is_known_name(first):
+        return [first.removeprefix("# "), *rest]
+    return sample.names
 
 
-def _has_r_row_names(sample: _Sample, body: Sequence[str]) -> bool:
+def _has_r_row_names(sample: _Sample, lines: Sequence[str]) -> bool:
     """R's write.table puts a quoted name before each row, and nothing above them in the header."""
-    rows = sample.rows[sample.header + 1 :]
+    rows = sample.body
+    body_lines = lines[sample.last_lines[sample.header_row] :]
     return (
         bool(rows)
         and sample.separator != ","
         and all(len(row) == len(sample.names) + 1 for row in rows)
-        and any(filled(row) == len(row) for row in rows)
-        and all(line.startswith('"') for line in body if line.strip())
+        and any(filled_width(row) == len(row) for row in rows)
+        and all(line.startswith('"') for line in body_lines if line.strip())
         and len({row[0] for row in rows}) == len(rows)
     )

@@ -5,57 +5,62 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs, column_of
+from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs
+from reportgen.inputs.tables.formats.python_values import to_chunks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 class Frame(Part):
-    """The index counts as a column, unless it only repeats one."""
+    """After the columns come the levels of the index, and for a MultiIndex all of its levels as one."""
 
     def __init__(self, frame: "DataFrame", shown: str) -> None:
         self._frame = frame
-        columns = [str(name) for name in frame.columns]
-        levels = {at: "" if name is None else str(name) for at, name in enumerate(frame.index.names)}
-        if len(levels) > 1:
-            levels = {at: name for at, name in levels.items() if name}
-        self._levels = [at for at, name in levels.items() if name not in columns]
-        super().__init__(shown, [*columns, *(levels[at] for at in self._levels)])
-        if frame.index.nlevels > 1:
-            self.names.append("")  # all the levels together
-        elif self._levels:
-            self._index = self.names[-1]
+        names = [str(name) for name in frame.columns]
+        has_several_levels = frame.index.nlevels > 1
+        levels = {}
+        for level, name in enumerate(frame.index.names):
+            text = "" if name is None else str(name)
+            if text not in names and (text or not has_several_levels):
+                levels[level] = text
+        self._levels = list(levels)
+        if has_several_levels:
+            super().__init__(shown, [*names, *levels.values(), ""])
+        else:
+            super().__init__(shown, [*names, *levels.values()], index=levels.get(0))
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
-        return [_chunks(self._column(at), kind) for at, kind in wanted.items()]
+        return [_series_to_chunks(self._series(at), read_as) for at, read_as in wanted.items()]
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {row + 1} (index {self._frame.index[row]})" for row in rows]
 
-    def _column(self, at: int) -> Any:
-        width = self._frame.shape[1]
+    def _series(self, at: int) -> Any:
+        index, width = self._frame.index, len(self._frame.columns)
         if at < width:
             return self._frame.iloc[:, at]
-        if at - width == len(self._levels):
-            return self._frame.index.to_flat_index().to_series().map(lambda key: ", ".join(map(str, key)))
-        return self._frame.index.get_level_values(self._levels[at - width]).to_series()
+        if at < width + len(self._levels):
+            return index.get_level_values(self._levels[at - width]).to_series()
+        return index.to_flat_index().to_series().map(lambda levels: ", ".join(map(str, levels)))
 
 
-def _chunks(series: Any, kind: ReadAs) -> Chunks:
+def _series_to_chunks(series: Any, read_as: ReadAs) -> Chunks:
     # Arrow would turn a mix of whole and other numbers into floats, and long ids would lose digits.
-    if series.dtype != object or kind != "text":
+    may_lose_digits = series.dtype == object and read_as == "text"
+    if not may_lose_digits:
         try:
-            column = pa.array(series, from_pandas=True)
-            if not isinstance(column.type, pa.BaseExtensionType) and not _holds_intervals(column):
-                return list(column.chunks) if isinstance(column, pa.ChunkedArray) else [column]
+            converted = pa.array(series, from_pandas=True)
+            if not _is_pandas_own(converted.type):
+                return list(converted.chunks) if isinstance(converted, pa.ChunkedArray) else [converted]
         except (pa.ArrowException, OverflowError, TypeError, ValueError):
             pass  # mixed types, which are read cell by cell
-    return column_of([None if gap else cell for cell, gap in zip(series, series.isna(), strict=True)], kind)
+    cells = [None if is_missing else cell for cell, is_missing in zip(series, series.isna(), strict=True)]
+    return to_chunks(cells, read_as)
 
 
-def _holds_intervals(column: pa.Array) -> bool:
-    """As pandas.cut makes them. They are read as pandas prints them."""
-    return bool(pa.types.is_dictionary(column.type)) and isinstance(
-        column.type.value_type, pa.BaseExtensionType
-    )
+def _is_pandas_own(data_type: pa.DataType) -> bool:
+    """Such as periods, and the intervals of pandas.cut. They are read as pandas prints them."""
+    if pa.types.is_dictionary(data_type):
+        data_type = data_type.value_type
+    return isinstance(data_type, pa.BaseExtensionType)

@@ -7,55 +7,66 @@ from reportgen.errors import DataError
 from reportgen.inputs.spelling import as_number, folded
 from reportgen.inputs.tables.formats.part import IsKnownName
 
-HEAD_ROWS = 60
+HEAD_ROWS = 60  # how far down the header is looked for
 Row = Sequence[str]
-_LIKELIER_LABELS = {"true", "y"}
+_MORE_OFTEN_LABELS_THAN_NAMES = {"true", "y"}
 
 
 def is_blank(row: Row) -> bool:
     return not "".join(row).strip()
 
 
-def filled(row: Row) -> int:
+def filled_width(row: Row) -> int:
     """The row's length without the empty cells at its end."""
-    return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
 
 
-def known_names(row: Row, is_known_name: IsKnownName) -> int:
-    return sum(is_known_name(cell) for cell in set(row) if cell.strip()[:1] not in "0123456789")
+def count_known_names(row: Row, is_known_name: IsKnownName) -> int:
+    """A cell that starts with a digit is taken for data."""
+    cells = [cell for cell in set(row) if cell.strip() and cell.strip()[0] not in "0123456789"]
+    return sum(map(is_known_name, cells))
 
 
 def find_header(rows: Sequence[Row], is_known_name: IsKnownName) -> int:
     """The row that names the most columns that are looked for, or else the first as wide as the table."""
-    scores = [(known_names(row, is_known_name), filled(row)) for row in rows]
-    best = max(scores)
-    if best[0]:
-        at = scores.index(best)
-        above = [index for index in range(at) if scores[index][1] >= best[1] and not any(_shape(rows[index]))]
-        return above[0] if above and _is_data(rows, at, scores[above[0]][0], is_known_name) else at
-    widths = Counter(width for _, width in scores)
-    usual = max(widths, key=lambda width: (widths[width], width))
-    return next(index for index, (_, width) in enumerate(scores) if width >= usual)
+    known = [count_known_names(row, is_known_name) for row in rows]
+    widths = [filled_width(row) for row in rows]
+    if not any(known):
+        counts = Counter(widths)
+        usual_width = max(counts, key=lambda width: (counts[width], width))
+        return next(at for at, width in enumerate(widths) if width >= usual_width)
+    best = max(range(len(rows)), key=lambda at: (known[at], widths[at]))
+    # A row of words that stands higher and is as wide could be the header too.
+    rivals = [at for at in range(best) if widths[at] >= widths[best] and not any(_number_pattern(rows[at]))]
+    if rivals and _is_data(rows, best, known[rivals[0]], is_known_name):
+        return rivals[0]
+    return best
 
 
-def _is_data(rows: Sequence[Row], at: int, known_above: int, is_known_name: IsKnownName) -> bool:
+def _is_data(rows: Sequence[Row], at: int, known_in_rival: int, is_known_name: IsKnownName) -> bool:
     """Labels such as True, y and gold are also names of columns, and do not make their row the header."""
     row, below = rows[at], rows[at + 1 :]
     names = {folded(cell) for cell in row if is_known_name(cell)}
     if any(name.startswith("y_") for name in names):
         return False
-    if below and _shape(row) not in map(_shape, [*rows[1:at], *below]):
+    if below and _number_pattern(row) not in map(_number_pattern, [*rows[1:at], *below]):
         return False
-    return known_above > 1 or names <= _LIKELIER_LABELS or len(names) < min(2, filled(row))
+    has_few_names = len(names) < min(2, filled_width(row))
+    return known_in_rival > 1 or names <= _MORE_OFTEN_LABELS_THAN_NAMES or has_few_names
 
 
 def check_title(rows: Sequence[Row], header: int, shown: str, unit: str, numbers: Sequence[int]) -> None:
-    """Refuses to skip a row above the header that could be data."""
+    """Refuses to skip a row above the header that could be data. `numbers` count in `unit`: line or row."""
     body = rows[header + 1 :]
-    shapes = {_shape(row) for row in body}
-    cells = {cell for row in body for cell in row}
+    body_patterns = {_number_pattern(row) for row in body}
+    body_cells = {cell for row in body for cell in row}
     for row, number in zip(rows[:header], numbers, strict=False):
-        if (_shape(row) in shapes or not body) and (any(_shape(row)) or set(row) <= cells):
+        pattern = _number_pattern(row)
+        fits_the_body = pattern in body_patterns or not body
+        if fits_the_body and (any(pattern) or set(row) <= body_cells):
             raise DataError(
                 f"{shown}, {unit} {number}: looks like data, but stands above the header on {unit} "
                 f"{numbers[header]}. Move the header to the top or, if this is a title, set read.skip_rows "
@@ -74,5 +85,6 @@ def repeated_header(shown: str, place: str) -> DataError:
     )
 
 
-def _shape(row: Row) -> tuple[bool, ...]:
-    return tuple(as_number(cell.strip()) is not None for cell in row[: filled(row)])
+def _number_pattern(row: Row) -> tuple[bool, ...]:
+    """Which of the row's cells are numbers."""
+    return tuple(as_number(cell.strip()) is not None for cell in row[: filled_width(row)])

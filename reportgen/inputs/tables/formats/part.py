@@ -4,22 +4,19 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import DataError, InputError
 from reportgen.inputs.spelling import tidy
-from reportgen.inputs.tables.arrow import from_numpy, from_texts
 
 ReadAs = Literal["number", "label", "text"]  # a hint: a typed format may give its own type
-IsKnownName = Callable[[str], bool]  # whether a cell is the name of a column that is looked for
-Chunks = list[pa.Array]
+IsKnownName = Callable[[str], bool]  # whether a cell names a column of use, which tells a header from a title
+Chunks = list[pa.Array]  # one column's cells, in pieces that may differ in type
 
-_UNNAMED = re.compile(r"Unnamed: 0|__index_level_0__|\.\.\.1|")
-_EXACT_WHOLE_NUMBERS = 2**53
+# What pandas, Arrow and readr call a column of row labels, if they call it anything.
+_INDEX_NAME = re.compile(r"Unnamed: 0|__index_level_0__|\.\.\.1|")
 
 
 class EmptyError(DataError):
@@ -31,75 +28,43 @@ class EmptyError(DataError):
 
 
 class Part(ABC):
-    """One file, or one DataFrame."""
+    """One file, or one DataFrame.
 
-    notes: tuple[str, ...] = ()
-    points_may_group = False  # whether 1.234 could as well be a thousand and more
-    _index: str | None = None
+    A file's reader is called with the `File`, the `Read` options and an `IsKnownName`. It finds the names of
+    the columns, passes them to this constructor, and leaves the cells to `read`.
+    """
 
-    def __init__(self, shown: str, names: Iterable[str]) -> None:
+    notes: tuple[str, ...] = ()  # what the reader chose by itself, for the report to say
+    point_may_mark_thousands = False  # whether 1.234 could as well be 1234
+
+    def __init__(self, shown: str, names: Iterable[str], index: str | None = None) -> None:
+        """`shown` is what messages call this part, and `index` the column of row labels, if it is known."""
         self.shown = shown
         self.names = [tidy(name) for name in names]
+        if index:
+            self.index: str | None = tidy(index)
+        else:
+            self.index = next(filter(_INDEX_NAME.fullmatch, self.names), None)
 
     @abstractmethod
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
-        """The columns at these positions."""
+        """The columns at these positions in `names`, in the order asked for."""
 
     def places(self, rows: Sequence[int]) -> list[str]:
         """Where a user finds these rows, which are in rising order."""
         return [f"row {row + 1}" for row in rows]
 
-    @property
-    def index(self) -> str | None:
-        """The column that holds the row labels of pandas or R."""
-        return self._index or next((name for name in self.names if _UNNAMED.fullmatch(name)), None)
-
 
 @contextmanager
-def refusing(shown: str, form: str, *errors: type[Exception]) -> Iterator[None]:
+def refusing_damage(shown: str, format_name: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns a library's complaint about a file into ours."""
     try:
         yield
     except InputError:
         raise
     except errors as error:
-        detail = (
-            getattr(error, "strerror", None) or " ".join(str(error).split())[:200] or type(error).__name__
-        )
+        complaint = getattr(error, "strerror", None) or " ".join(str(error).split())[:200]
         raise DataError(
-            f"{shown}: cannot be read as {form} ({detail}). If it is truncated or damaged, write it again."
+            f"{shown}: cannot be read as {format_name} ({complaint or type(error).__name__}). If it is "
+            "truncated or damaged, write it again."
         ) from None
-
-
-def column_of(cells: Sequence[Any], kind: ReadAs) -> Chunks:
-    """A column of Python values, which may be of mixed types."""
-    types = set(map(type, cells))
-    if types <= {float, int, type(None)} and all(
-        abs(cell) < _EXACT_WHOLE_NUMBERS for cell in cells if type(cell) is int
-    ):
-        return [from_numpy(np.array(cells, dtype=np.float64))]
-    if any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in cells):
-        try:
-            return [pa.array(cells, from_pandas=True)]
-        except (pa.ArrowException, OverflowError):
-            pass  # as text, the cell that does not fit gets its own message
-    return [from_texts(list(map(_number_text if kind == "number" else cell_text, cells)))]
-
-
-def _number_text(cell: Any) -> str:
-    """A true number among texts is written with no decimal mark, since the texts may use either."""
-    if not isinstance(cell, float | np.floating) or not np.isfinite(cell):
-        return cell_text(cell)
-    sign, digits, exponent = Decimal(repr(float(cell))).as_tuple()
-    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
-
-
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, bool | np.bool_):
-        return str(cell).lower()
-    if isinstance(cell, float | np.floating):
-        whole = cell.is_integer() and abs(float(cell)) < _EXACT_WHOLE_NUMBERS
-        return "" if np.isnan(cell) else str(int(cell)) if whole else repr(float(cell))
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    return "" if cell is None else str(cell)

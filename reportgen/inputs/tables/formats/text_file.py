@@ -5,33 +5,36 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import IO, TextIO
 
 import pyarrow as pa
 
 from reportgen.errors import DataError
 from reportgen.inputs.limits import LONGEST_LINE
-from reportgen.inputs.tables.formats.part import refusing
+from reportgen.inputs.sources.files import File
+from reportgen.inputs.tables.formats.part import refusing_damage
 
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
-COMPRESSIONS = {*_ARROW_CODECS, ".xz", ".zip"}
-BLOCK = 2**20
+_PYTHON_CODECS = (".xz", ".zip")
+COMPRESSIONS = {*_ARROW_CODECS, *_PYTHON_CODECS}
+BLOCK_SIZE = 2**20
 _DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, NotImplementedError)
+_ZIP_ENCRYPTED_FLAG = 1
 
 
 class TextFile:
-    def __init__(self, path: Path, shown: str, encoding: str) -> None:
-        self.path, self.shown, self.encoding = path, shown, encoding
-        self._suffix = path.suffix.lower()
+    def __init__(self, file: File, encoding: str) -> None:
+        self.shown, self.encoding = file.shown, encoding
+        self._file = file
+        self._suffix = file.path.suffix.lower()
         self._is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
     @contextmanager
-    def text(self) -> Iterator[TextIO]:
+    def open(self) -> Iterator[TextIO]:
         encoding = "utf-8-sig" if self._is_utf8 else self.encoding
-        with refusing(self.shown, "text", *_DAMAGE), self._bytes() as stream:
+        with refusing_damage(self.shown, "text", *_DAMAGE), self._decompressed() as stream:
             try:
                 yield io.TextIOWrapper(stream, encoding, newline="")
             except UnicodeError as error:
@@ -41,49 +44,59 @@ class TextFile:
                 ) from None
 
     def blocks(self) -> Iterator[str]:
-        with self.text() as text:
-            yield from iter(lambda: text.read(BLOCK), "")
+        with self.open() as text:
+            while block := text.read(BLOCK_SIZE):
+                yield block
 
-    def lines(self, text: TextIO) -> Iterator[str]:
-        while line := text.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
-                raise DataError(
-                    f"{self.shown}: has a line of {LONGEST_LINE:,} characters or more, which is the limit. "
-                    "Write one row on each line."
-                )
-            yield line
+    def lines(self) -> Generator[str, None, None]:
+        with self.open() as text:
+            while line := text.readline(LONGEST_LINE):
+                if len(line) == LONGEST_LINE:
+                    raise DataError(
+                        f"{self.shown}: has a line of {LONGEST_LINE:,} characters or more, which is the "
+                        "limit. Write one row on each line."
+                    )
+                yield line
 
     def for_arrow(self) -> pa.NativeFile:
         """As UTF-8, in a stream that Arrow's threads can read without calling back into Python."""
-        if self._is_utf8 and self._suffix not in (".xz", ".zip"):
-            return self._native()
+        if self._is_utf8 and self._suffix not in _PYTHON_CODECS:
+            return self._arrow_stream()
         sink = pa.BufferOutputStream()
         for block in self.blocks():
             sink.write(block.encode(errors="replace"))
         return pa.BufferReader(sink.getvalue())
 
-    def _native(self) -> pa.NativeFile:
-        return pa.input_stream(self.path, compression=_ARROW_CODECS.get(self._suffix))
+    def _arrow_stream(self) -> pa.NativeFile:
+        return pa.input_stream(self._file.open_for_arrow(), compression=_ARROW_CODECS.get(self._suffix))
 
-    def _bytes(self) -> IO[bytes]:
-        if self._suffix in _ARROW_CODECS:
-            return io.BufferedReader(self._native())
-        if self._suffix == ".xz":
-            return lzma.open(self.path)
-        if self._suffix != ".zip":
-            return self.path.open("rb")
-        with zipfile.ZipFile(self.path) as archive:
-            members = [
-                m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")
-            ]
-            if len(members) != 1 or members[0].flag_bits & 1:
-                raise DataError(
-                    f"{self.shown}: must hold exactly one file, with no password. Unzip it first."
-                )
-            return archive.open(members[0])
+    @contextmanager
+    def _decompressed(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as opened:
+            if self._suffix in _ARROW_CODECS:
+                stream: IO[bytes] = opened.enter_context(io.BufferedReader(self._arrow_stream()))
+            else:
+                stream = opened.enter_context(self._file.open())
+            if self._suffix == ".xz":
+                stream = opened.enter_context(lzma.open(stream))
+            elif self._suffix == ".zip":
+                archive = opened.enter_context(zipfile.ZipFile(stream))
+                stream = opened.enter_context(archive.open(self._only_member(archive)))
+            yield stream
+
+    def _only_member(self, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX")
+        ]
+        if len(members) != 1 or members[0].flag_bits & _ZIP_ENCRYPTED_FLAG:
+            raise DataError(f"{self.shown}: must hold exactly one file, with no password. Unzip it first.")
+        return members[0]
 
 
 def _fault_in(error: UnicodeError) -> str:
     if not isinstance(error, UnicodeDecodeError):
         return str(error)
-    return f"it has the bytes {bytes(error.object[max(error.start - 12, 0) : error.end + 4])!r}"
+    around = error.object[max(error.start - 12, 0) : error.end + 4]
+    return f"it has the bytes {bytes(around)!r}"

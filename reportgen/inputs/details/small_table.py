@@ -1,0 +1,49 @@
+"""A table that is read whole, and whose columns have no roles."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from reportgen.arrays import Floats
+from reportgen.config import Read
+from reportgen.errors import DataError
+from reportgen.inputs.problems import quoted
+from reportgen.inputs.sources.files import File
+from reportgen.inputs.spelling import as_number, folded
+from reportgen.inputs.tables.table import Table
+
+
+class SmallTable:
+    """A column is in `numbers` if all its cells are numbers or missing (NaN), and else in `texts`."""
+
+    def __init__(self, path: Path, shown: str, read: Read) -> None:
+        if not path.is_file():
+            raise DataError(f"{shown}: there is no such file (looked for {path.absolute()}). Check the path.")
+        table = Table.of_files(shown, [File(path, shown)], read, is_known_name=lambda _: False)
+        cells = table.read([(name, "number") for name in table.names])
+        self.shown, self.names = shown, table.names
+        self.numbers: dict[str, Floats] = {}
+        self.texts: dict[str, list[str]] = {}
+        for name in table.names:
+            if (numbers := cells.numbers_if_all(name)) is not None:
+                self.numbers[name] = numbers
+            else:
+                self.texts[name] = [cell or "" for cell in cells.texts(name).values.to_pylist()]
+
+    def find(self, usual_names: Sequence[str]) -> str | None:
+        """The column with the first of these names that the table has."""
+        own_names = {folded(name): name for name in self.names}
+        return next((own_names[name] for name in usual_names if name in own_names), None)
+
+    def holds_words(self, name: str) -> bool:
+        """Text throughout, unlike a column of numbers with a faulty cell."""
+        return name in self.texts and all(as_number(cell) is None for cell in self.texts[name])
+
+    def require_numbers(self, name: str) -> Floats:
+        if name in self.numbers:
+            return self.numbers[name]
+        cells = self.texts[name]
+        row = next((row for row, cell in enumerate(cells) if cell and as_number(cell) is None), 0)
+        raise DataError(
+            f"{self.shown}, row {row + 1}, column {quoted(name)}: {quoted(cells[row])} is not a number. "
+            "Correct it."
+        )

@@ -1,0 +1,43 @@
+"""Where a user finds a table's rows: in which file, and on which line or record."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from reportgen.arrays import Mask
+from reportgen.errors import DataError
+from reportgen.formatting import listed
+from reportgen.inputs.problems import EXAMPLES, quoted
+from reportgen.inputs.tables.formats.part import Part
+
+
+class Places:
+    def __init__(self, shown: str, parts: Sequence[tuple[Part, int]]) -> None:
+        """Each part comes with its number of rows."""
+        self.shown = shown
+        self.size = sum(size for _, size in parts)
+        self._parts = parts
+
+    def of(self, rows: Sequence[int]) -> list[tuple[str, str]]:
+        """The file and the place in it of each row; the rows are in rising order."""
+        found, start = [], 0
+        for part, size in self._parts:
+            if inside := [row - start for row in rows if start <= row < start + size]:
+                found += [(part.shown, place) for place in part.places(inside)]
+            start += size
+        return found
+
+    def fault(self, faulty: Mask, name: str | None, what: Callable[[int], str], fix: str) -> DataError:
+        """Describes the first faulty row, and points to the next few. `name` is the column's."""
+        rows = np.flatnonzero(faulty)
+        (first_file, first_place), *others = self.of(rows[:EXAMPLES].tolist())
+        where = f"{first_file}, {first_place}"
+        if name is not None:
+            where += f", column {quoted(name)}"
+        likewise = [place if file == first_file else f"{file} {place}" for file, place in others]
+        if len(rows) > EXAMPLES:
+            likewise.append(f"{len(rows) - EXAMPLES:,} more")
+        description = what(int(rows[0]))
+        if likewise:
+            description += f" (likewise {listed(likewise)})"
+        return DataError(f"{where}: {description}. {fix}")
