@@ -90,6 +90,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun}"
 
 
+def alternatives(items: Sequence[str]) -> str:
+    """Such as 'a, b or c'."""
+    return " or ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def listed(items: Sequence[str], most: int = 5) -> str:
     """Such as 'a, b and c' or 'a, b and 7 more'."""
     shown = list(items[:most])

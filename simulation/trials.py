@@ -16,6 +16,7 @@ from reportgen.evaluation.plan import Plan, make_plan
 from reportgen.inference.measurement import compute
 from reportgen.inputs import Dataset
 from reportgen.metrics.metric import Metric
+from reportgen.tasks import reading_of
 from simulation.worlds import SKILL, World, draw, population
 
 EQUAL, UNEQUAL = ("b", "a"), ("c", "a")
@@ -37,7 +38,7 @@ def _generator(world: World) -> np.random.Generator:
 
 def _plan(world: World, dataset: Dataset) -> Plan:
     runs = [{"name": name, "predictions": name} for name in SKILL]
-    return make_plan(load_config({"task": world.task, "runs": runs}), dataset)
+    return make_plan(load_config({"task": world.task, "runs": runs}, reading_of), dataset)
 
 
 def _true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float]]:

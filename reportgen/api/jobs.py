@@ -14,6 +14,7 @@ from reportgen.evaluation.progress import Progress, silent
 from reportgen.history import History, Record
 from reportgen.inputs import infer_settings
 from reportgen.results import StoredResults
+from reportgen.tasks import all_tasks, reading_of
 
 Warn = Callable[[str], None]
 
@@ -52,7 +53,7 @@ class Job:
 
     @classmethod
     def of(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Job":
-        return cls(load_config(source, also_check=naming_problems))
+        return cls(load_config(source, reading_of, also_check=naming_problems))
 
     @classmethod
     def inferred(cls, runs: Mapping[str, Any], settings: Mapping[str, Any]) -> "Job":
@@ -63,7 +64,7 @@ class Job:
             )
         frames: dict[str, Any] = {}
 
-        def spelt(name: str, source: Any) -> str:
+        def table_name(name: str, source: Any) -> str:
             if isinstance(source, str | os.PathLike):
                 return str(os.fspath(source))
             if not hasattr(source, "iloc") or not hasattr(source, "columns"):
@@ -71,14 +72,15 @@ class Job:
             frames[f"<{name}>"] = source
             return f"<{name}>"
 
-        sources = {str(name): spelt(f"run {name}", source) for name, source in runs.items()}
+        sources = {str(name): table_name(f"run {name}", source) for name, source in runs.items()}
         if len(sources) < len(runs):
             raise InputError(f"Two of the runs {list(runs)} have the same name as text. Rename one.")
         given = {key: value for key, value in settings.items() if value is not None}
         if "truth" in given:
-            given["truth"] = spelt("truth", given["truth"])
-        full, notes = infer_settings(sources, given, frames)
-        return cls(load_config({"name": "comparison", "title": "Model comparison"} | full), frames, notes)
+            given["truth"] = table_name("truth", given["truth"])
+        full, notes = infer_settings(sources, given, all_tasks(), frames)
+        defaults = {"name": "comparison", "title": "Model comparison"}
+        return cls(load_config(defaults | full, reading_of), frames, notes)
 
     def evaluate(self, tracking: Tracking, warn: Warn, progress: Progress = silent) -> Evaluated:
         if tracking.folder is None:

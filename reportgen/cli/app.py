@@ -115,9 +115,10 @@ def init(files: Files, task: TaskOption = None, positive: Positive = None, y_tru
     """Print a commented config for these files."""
     from reportgen.cli.hints import offering_a_config
     from reportgen.inputs import starter_config
+    from reportgen.tasks import all_tasks
 
     with offering_a_config(files):
-        text = starter_config(files, _settings(task, positive, y_true))
+        text = starter_config(files, _settings(task, positive, y_true), all_tasks())
     # A config is UTF-8 whatever the console's encoding.
     sys.stdout.buffer.write(text.encode())
 

@@ -10,10 +10,11 @@ from reportgen.evaluation.build import prepare
 from reportgen.evaluation.plan import naming_problems
 from reportgen.formatting import counted
 from reportgen.inputs import check_files
+from reportgen.tasks import reading_of
 
 
 def validate(path: Path) -> None:
-    dataset = prepare(load_config(path, also_check=_later_problems)).plan.dataset
+    dataset = prepare(load_config(path, reading_of, also_check=_later_problems)).plan.dataset
     for note in dataset.notes:
         print_stderr(note)
     runs = counted(len(dataset.runs), "run")
@@ -28,7 +29,7 @@ def _later_problems(config: Config) -> list[str]:
     if runs_with_files:
         settings = config.settings.model_copy(update={"runs": runs_with_files})
         try:
-            check_files(replace(config, settings=settings))
+            check_files(replace(config, settings=settings), reading_of(settings.task))
         except InputError as error:
             problems += error.problems
     return problems

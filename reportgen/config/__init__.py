@@ -3,7 +3,7 @@
 from reportgen.config.limits import MAX_CLASSES, MAX_RUNS
 from reportgen.config.loading import load_config
 from reportgen.config.located import Config
-from reportgen.config.problems import suggestion
+from reportgen.config.problems import Problem, suggestion
 from reportgen.config.schema import config_schema
 from reportgen.config.settings import (
     Align,
@@ -25,10 +25,12 @@ from reportgen.config.settings import (
     Settings,
     Slice,
 )
+from reportgen.config.task_rules import TASK_KEYS, TaskRules
 
 __all__ = [
     "MAX_CLASSES",
     "MAX_RUNS",
+    "TASK_KEYS",
     "Align",
     "Columns",
     "Config",
@@ -39,6 +41,7 @@ __all__ = [
     "Margin",
     "Mlflow",
     "OperatingPoints",
+    "Problem",
     "Read",
     "Reading",
     "Report",
@@ -48,6 +51,7 @@ __all__ = [
     "Section",
     "Settings",
     "Slice",
+    "TaskRules",
     "config_schema",
     "load_config",
     "suggestion",

@@ -6,19 +6,17 @@ from itertools import pairwise
 from reportgen.config.document import KeyPath
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Reading, Run, Settings
+from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.formatting import listed
 
 Problems = Iterator[Problem]
 
-_NOT_FOR_TASK = {
-    "binary": (),
-    "multiclass": ("positive", "threshold"),
-    "regression": ("positive", "classes", "beta", "at", "threshold", "score_kind", "y_score", "y_proba"),
-}
 
-
-def check(settings: Settings) -> Problems:
-    yield from _task(settings)
+def check(settings: Settings, rules: TaskRules) -> Problems:
+    yield from _keys_of_other_tasks(settings, rules)
+    yield from rules.config_problems(settings)
+    if len(settings.classes or ()) == 1:
+        yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
     yield from _lists(settings)
     yield from _scores_given_once(settings, ())
     names = [run.name for run in settings.runs]
@@ -26,31 +24,31 @@ def check(settings: Settings) -> Problems:
         yield _no_such_run(("baseline",), settings.baseline_name, names)
     for index, run in enumerate(settings.runs):
         yield from _run(run, ("runs", index))
+        if "threshold" in rules.config_keys:
+            yield from _threshold(settings, run, ("runs", index))
         yield from _reading(settings, run, ("runs", index))
     for index, gate in enumerate(settings.gates):
         yield from _gate_form(gate, ("gates", index))
         yield from _gate_scope(settings, gate, ("gates", index))
+        if gate.class_ is not None and "classes" not in rules.config_keys:
+            message = f"a {settings.task} task has no classes. Remove it."
+            yield Problem(("gates", index, "class"), message, "task")
 
 
 def _no_such_run(keys: KeyPath, name: str, names: list[str]) -> Problem:
     return Problem(keys, f"no run is named {name!r}. {suggestion(name, names)}")
 
 
-def _task(settings: Settings) -> Problems:
+def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Problems:
+    refused = [key for key in TASK_KEYS if key not in rules.config_keys]
     places: list[tuple[KeyPath, Reading]] = [((), settings)]
     places += [(("runs", index), run) for index, run in enumerate(settings.runs)]
     for keys, reading in places:
         for path, model in ((keys, reading), ((*keys, "columns"), reading.columns)):
-            for key in _NOT_FOR_TASK[settings.task]:
+            for key in refused:
                 if key in model.model_fields_set and getattr(model, key) is not None:
                     message = f"has no meaning for a {settings.task} task. Remove it, or change `task`."
                     yield Problem((*path, key), message, "task")
-    count = len(settings.classes or ())
-    if settings.task == "binary" and count > 2:
-        message = f"a binary task has two classes, not {count}. Use `task: multiclass` for more."
-        yield Problem(("classes",), message, "task")
-    if count == 1:
-        yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
 
 
 def _distinct(keys: KeyPath, items: Sequence[Hashable] | None, fix: str = "Keep one of them.") -> Problems:
@@ -106,24 +104,30 @@ def _run(run: Run, keys: KeyPath) -> Problems:
             yield Problem((*keys, "scaling", index), "has no time. Add `train_seconds` or `predict_seconds`.")
 
 
+def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Problems:
+    reading = settings.reading_for(run)
+    threshold, y_pred = reading.threshold, reading.columns.y_pred
+    if threshold is None:
+        return
+    where = ("threshold",) if run.threshold is None else (*keys, "threshold")
+    if y_pred:
+        yield Problem(
+            where,
+            f"run {run.name!r} has both a threshold and columns.y_pred ({y_pred!r}). "
+            "Remove `threshold` to use the labels as given, or `y_pred` to make them from the scores.",
+        )
+    if reading.score_kind != "raw" and not 0 <= threshold <= 1:
+        yield Problem(
+            where,
+            f"{threshold:g} is not a probability. Give one from 0 to 1, or set `score_kind: raw`.",
+            "score_kind",
+        )
+
+
 def _reading(settings: Settings, run: Run, keys: KeyPath) -> Problems:
     """What holds once a run's keys are laid over the top-level ones."""
     reading = settings.reading_for(run)
-    columns, threshold = reading.columns, reading.threshold
-    if threshold is not None and settings.task == "binary":
-        where = ("threshold",) if run.threshold is None else (*keys, "threshold")
-        if columns.y_pred:
-            yield Problem(
-                where,
-                f"run {run.name!r} has both a threshold and columns.y_pred ({columns.y_pred!r}). "
-                "Remove `threshold` to use the labels as given, or `y_pred` to make them from the scores.",
-            )
-        if reading.score_kind != "raw" and not 0 <= threshold <= 1:
-            yield Problem(
-                where,
-                f"{threshold:g} is not a probability. Give one from 0 to 1, or set `score_kind: raw`.",
-                "score_kind",
-            )
+    columns = reading.columns
     if reading.read.decimal and reading.read.decimal == reading.read.separator:
         where = (*keys, "read") if run.read.model_fields_set else ("read",)
         yield Problem(where, f"{reading.read.decimal!r} is both `separator` and `decimal`. Change one.")
@@ -172,5 +176,3 @@ def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Problems:
     if gate.slice is not None and gate.slice not in columns:
         fix = suggestion(gate.slice, columns) if columns else f"Add `slices: [{gate.slice}]`."
         yield Problem((*keys, "slice"), f"{gate.slice!r} is not a column in `slices`. {fix}", "slices")
-    if gate.class_ is not None and settings.task == "regression":
-        yield Problem((*keys, "class"), "a regression task has no classes. Remove it.", "task")

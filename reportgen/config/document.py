@@ -44,7 +44,8 @@ class Document:
     _values: int = 0
     _characters: int = 0
 
-    def _admit(self, keys: KeyPath, text: Any) -> None:
+    def _count_value(self, keys: KeyPath, text: Any) -> None:
+        """Counts one more value, and refuses the document once it is past a limit."""
         self._values += 1
         self._characters += len(text) if isinstance(text, str) else 0
         where = keys[:3]
@@ -56,14 +57,14 @@ class Document:
                 f"{limits.MAX_CHARACTERS:,} characters, with every alias written out."
             )
 
-    def _refer(self, node: yaml.Node) -> str:
+    def _line_of(self, node: yaml.Node) -> str:
         return f"{self.file}, line {node.start_mark.line + 1}"
 
     def _from_node(self, node: yaml.Node, keys: KeyPath) -> Any:
-        self._admit(keys, node.value)
+        self._count_value(keys, node.value)
         if node.tag not in _STANDARD_TAGS:
             self.tags.append(
-                f"{self._refer(node)}: the tag {node.tag} is not supported. "
+                f"{self._line_of(node)}: the tag {node.tag} is not supported. "
                 "Write the value itself, in quotes if it starts with '!'."
             )
         if isinstance(node, yaml.ScalarNode):
@@ -78,17 +79,17 @@ class Document:
     def _entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         """A mapping's own keys, over those that `<<` merges in."""
         if not isinstance(node, yaml.MappingNode):
-            raise ConfigError(f"{self._refer(node)}: '<<' can only merge keys with values.")
+            raise ConfigError(f"{self._line_of(node)}: '<<' can only merge keys with values.")
         if depth > limits.MAX_DEPTH:
-            raise ConfigError(f"{self._refer(node)}: {_TOO_DEEP}")
-        self._admit((), None)
+            raise ConfigError(f"{self._line_of(node)}: {_TOO_DEEP}")
+        self._count_value((), None)
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for key, value in node.value:
-            self._admit((), key.value)
+            self._count_value((), key.value)
             if not isinstance(key, yaml.ScalarNode):
                 raise ConfigError(
-                    f"{self._refer(key)}: a key must be plain text. Quote a value that starts with '{{{{'."
+                    f"{self._line_of(key)}: a key must be plain text. Quote a value that starts with '{{{{'."
                 )
             if key.tag.endswith(":merge"):
                 for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
@@ -96,7 +97,7 @@ class Document:
                         merged.setdefault(name, entry)
             elif key.value in own:
                 self.repeated_keys.append(
-                    f"{self._refer(key)}: the key {key.value!r} is repeated; it is also on line "
+                    f"{self._line_of(key)}: the key {key.value!r} is repeated; it is also on line "
                     f"{own[key.value][0].start_mark.line + 1}. Keep one of them."
                 )
             else:
@@ -104,7 +105,7 @@ class Document:
         return merged | own
 
     def _from_object(self, value: Any, keys: KeyPath) -> Any:
-        self._admit(keys, value)
+        self._count_value(keys, value)
         value = _native(value)
         if isinstance(value, Mapping):
             return {_native(key): self._from_object(item, (*keys, str(key))) for key, item in value.items()}
@@ -158,7 +159,10 @@ def _refuse_deep_nesting(content: bytes, file: Path) -> None:
     """Composing recurses, and would overflow the stack; the stream of events does not."""
     depth = 0
     for event in yaml.parse(content, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limits.MAX_DEPTH and event.start_mark:
             raise ConfigError(f"{file}, line {event.start_mark.line + 1}: {_TOO_DEEP}")
 

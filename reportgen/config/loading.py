@@ -14,14 +14,17 @@ from reportgen.config.document import Document, KeyPath, from_object, place, rea
 from reportgen.config.located import Config
 from reportgen.config.problems import Problem, explain
 from reportgen.config.settings import Settings
+from reportgen.config.task_rules import RulesOfTask
 from reportgen.config.values import NULLS
 from reportgen.errors import ConfigError
+from reportgen.task_names import TASK_NAMES
 
 _MOST_SHOWN = 50
 
 
 def load_config(
     source: str | os.PathLike[str] | Mapping[str, Any],
+    rules_of: RulesOfTask,
     also_check: Callable[[Config], Iterable[str]] = lambda _: (),
 ) -> Config:
     """Reads the settings from a YAML file or a mapping, and checks all that needs no data.
@@ -37,7 +40,7 @@ def load_config(
             "`reportgen init FILE...` writes one for your prediction files."
         )
     _refuse_long_lists(document)
-    _keep_names_spelt_null(document.data)
+    _keep_null_as_a_name(document.data)
     faults: list[Problem] = []
     try:
         settings = Settings.model_validate(document.data)
@@ -46,7 +49,8 @@ def load_config(
         settings = _without_faults(document, faults)
     config = Config(settings, document.file, document.lines)
     faulty = _keys_holding(faults)
-    problems = faults + [problem for problem in check(settings) if not _follows_from(problem, faulty)]
+    between_keys = check(settings, rules_of(settings.task))
+    problems = faults + [problem for problem in between_keys if not _follows_from(problem, faulty)]
     if problems or document.repeated_keys or document.tags:
         # A later check would only trip over the stand-ins for a faulty task or gate.
         if ("task",) in faulty or not settings.runs:
@@ -91,7 +95,7 @@ def _refuse_long_lists(document: Document) -> None:
         raise _refusal(document, problems)
 
 
-def _keep_names_spelt_null(data: dict[str, Any]) -> None:
+def _keep_null_as_a_name(data: dict[str, Any]) -> None:
     """`baseline: null` means the default, unless a run is so named; likewise for a listed class."""
     runs = [run.get("name") for _, run in _entries(data, "runs")]
     classes = data["classes"] if isinstance(data.get("classes"), list) else []
@@ -103,6 +107,7 @@ def _keep_names_spelt_null(data: dict[str, Any]) -> None:
 
 
 def _keys_holding(faults: list[Problem]) -> set[KeyPath]:
+    """Each faulty key and those that it is under, as deep as a run's or a gate's own keys."""
     return {fault.keys[:end] for fault in faults for end in (1, 2, 3)}
 
 
@@ -116,12 +121,14 @@ def _without_faults(document: Document, faults: list[Problem]) -> Settings:
             for index, entry in _entries(data, key):
                 rest[key][index] |= {name: entry[name] for name in entry if (key, index, name) not in faulty}
     try:
-        return Settings.model_validate({"task": "binary"} | rest)
+        return Settings.model_validate({"task": TASK_NAMES[0]} | rest)
     except ValidationError:
         raise _refusal(document, faults) from None
 
 
 def _follows_from(problem: Problem, faulty: set[KeyPath]) -> bool:
-    entry = problem.keys[:2]
-    in_faulty_entry = entry in faulty and (entry[0] == "gates" or entry == problem.keys)
-    return in_faulty_entry or (problem.depends_on,) in faulty or (*entry, problem.depends_on) in faulty
+    """Whether a problem may be only an echo of a faulty key that was left out."""
+    entry = problem.keys[:2]  # such as ("runs", 0)
+    if entry in faulty and (entry[0] == "gates" or entry == problem.keys):
+        return True
+    return (problem.depends_on,) in faulty or (*entry, problem.depends_on) in faulty

@@ -9,7 +9,8 @@ from pydantic_core import ErrorDetails
 
 from reportgen.config.document import KeyPath
 from reportgen.config.settings import Keys, Margin, Settings
-from reportgen.formatting import listed
+from reportgen.formatting import alternatives, listed
+from reportgen.task_names import TASK_NAMES
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 _EXPECTED = {
@@ -21,8 +22,9 @@ _EXPECTED = {
     "tuple": "a list, with '- ' before each item or [ ] around them",
     "dict": "keys with values, such as {key: value}",
 }
+_TASK_EXAMPLES = [f"`task: {TASK_NAMES[0]}`", *(f"`{name}`" for name in TASK_NAMES[1:])]
 _REQUIRED = {
-    "task": "Add `task: binary`, `multiclass` or `regression`.",
+    "task": f"Add {alternatives(_TASK_EXAMPLES)}.",
     "runs": "Add one such as `runs: [{name: model, predictions: predictions.csv}]`.",
 }
 

@@ -57,13 +57,14 @@ class Keys(BaseModel):
             if key not in given:
                 continue
             value = given[key] = in_own_case(given[key], field.annotation)
-            unset = (*NULLS, "") if key in _MAY_BE_EMPTY else NULLS
-            if not field.is_required() and (
-                value is None or (isinstance(value, Unquoted) and value in unset)
-            ):
+            null_words = (*NULLS, "") if key in _MAY_BE_EMPTY else NULLS
+            is_null = value is None or (isinstance(value, Unquoted) and value in null_words)
+            if not is_null or field.is_required():
+                continue
+            if field.default is None:
                 given[key] = None  # kept, so that a run can undo a top-level key
-                if field.default is not None:
-                    del given[key]
+            else:
+                del given[key]
         return given
 
     @classmethod

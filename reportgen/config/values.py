@@ -99,10 +99,10 @@ def in_own_case(value: Any, annotation: Any) -> Any:
     """A key that takes fixed words takes them in any letter case, such as PyCaret or a4."""
     choices = {choice.lower(): choice for choice in _choices(annotation)}
 
-    def spelt(word: Any) -> Any:
+    def as_listed(word: Any) -> Any:
         return choices.get(word.lower(), word) if isinstance(word, str) else word
 
-    return [spelt(word) for word in value] if isinstance(value, list) else spelt(value)
+    return [as_listed(word) for word in value] if isinstance(value, list) else as_listed(value)
 
 
 def _shape(value: Any) -> str:

@@ -25,6 +25,7 @@ from reportgen.evaluation.records.provenance import created, provenance
 from reportgen.history import History, Record
 from reportgen.inputs import load_dataset
 from reportgen.results import Comparison, DataSummary, Look, StoredResults
+from reportgen.tasks import reading_of
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared
     except InputError as error:
         errors.append(error)
     try:
-        dataset = load_dataset(config, frames)
+        dataset = load_dataset(config, reading_of(config.settings.task), frames)
         if not misnamed:
             plan = make_plan(config, dataset)
     except InputError as error:

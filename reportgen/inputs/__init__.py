@@ -1,9 +1,11 @@
 """Files to checked, aligned arrays."""
 
+from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, Truth
 from reportgen.inputs.guessing.inferring import infer_settings
 from reportgen.inputs.guessing.naming import run_names
 from reportgen.inputs.guessing.starter import starter_config
+from reportgen.inputs.guessing.task_guessing import TaskGuessing
 from reportgen.inputs.loading import check_files, load_dataset
 from reportgen.inputs.spelling import same_label
 
@@ -12,6 +14,8 @@ __all__ = [
     "Partition",
     "Predictions",
     "RunData",
+    "TaskGuessing",
+    "TaskReading",
     "Truth",
     "check_files",
     "infer_settings",

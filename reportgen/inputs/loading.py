@@ -8,20 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from reportgen.config import Config, Reading, Run
+from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.opening import Frames, Opener
-from reportgen.inputs.columns.roles import Purpose
+from reportgen.inputs.columns.role_search import Purpose
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.details import read_details
-from reportgen.inputs.labels.classes import Classes, find_classes
-from reportgen.inputs.pairing.assembly import RunTables, assemble, check_test_set
-from reportgen.inputs.pairing.testset import Member, TestSet
+from reportgen.inputs.pairing.assembly import assemble
+from reportgen.inputs.pairing.run_tables import RunTables, check_run
+from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.results import RunDetails
 
 
-def load_dataset(config: Config, frames: Frames | None = None) -> Dataset:
+def load_dataset(config: Config, task: TaskReading, frames: Frames | None = None) -> Dataset:
     """`frames` maps a path, as the settings spell it, to a DataFrame that stands in for it.
 
     One error lists every problem that a pass over all the files can find.
@@ -30,24 +32,24 @@ def load_dataset(config: Config, frames: Frames | None = None) -> Dataset:
         hasher = ThreadPoolExecutor(1)
         downloads = cleanup.enter_context(ExitStack())
         cleanup.callback(hasher.shutdown, cancel_futures=True)
-        dataset = _Loader(config, Opener(config, frames, hasher), downloads).load()
+        dataset = _Loader(config, task, Opener(config, frames, hasher), downloads).load()
     release_memory()
     return dataset
 
 
-def check_files(config: Config) -> None:
+def check_files(config: Config, task: TaskReading) -> None:
     """Only reads and pairs, so the rules between the config's keys need not hold."""
     with ExitStack() as downloads:
-        _Loader(config, Opener(config, None), downloads).read()
+        _Loader(config, task, Opener(config, None), downloads).read()
 
 
 class _Loader:
-    def __init__(self, config: Config, opener: Opener, downloads: ExitStack) -> None:
-        self._config, self._settings = config, config.settings
+    def __init__(self, config: Config, task: TaskReading, opener: Opener, downloads: ExitStack) -> None:
+        self._config, self._settings, self._task = config, config.settings, task
         self._opener, self._downloads = opener, downloads
         self._problems = Problems()
         self._tables: list[Rows] = []
-        self._unread = False
+        self._some_unreadable = False
         self._truth: Rows | None = None
         self._test_set: TestSet | None = None
 
@@ -59,11 +61,10 @@ class _Loader:
         runs = [self._load_run(run) for run in baseline_first]
         classes = Classes()
         with problems.gathered():
-            if settings.task != "regression" and any("y_true" in rows.values for rows in self._tables):
-                classes = find_classes(self._config, self._tables)
-        if not self._unread:
+            classes = self._task.find_classes(self._config, self._tables)
+        if not self._some_unreadable:
             for run in runs:
-                check_test_set(self._config, run, runs, problems)
+                check_run(self._config, run, runs, problems)
         problems.check()
         return runs, classes
 
@@ -71,10 +72,11 @@ class _Loader:
         settings = self._settings
         runs, classes = self.read()
         for run in runs:
-            own = [source for spelt, role in run.files for source in self._opener.sources(spelt, role)]
+            own = [source for path, role in run.files for source in self._opener.sources(path, role)]
             run.sources = (*own, *run.sources)
         truth_sources = self._opener.sources(settings.truth, "truth") if settings.truth else []
-        return replace(assemble(settings, runs, self._tables, classes), truth_sources=tuple(truth_sources))
+        dataset = assemble(settings, self._task, runs, self._tables, classes)
+        return replace(dataset, truth_sources=tuple(truth_sources))
 
     def _truth_reading(self) -> Reading:
         """The top-level keys, and those names for the test set's own columns that only a run gives."""
@@ -90,10 +92,12 @@ class _Loader:
             columns=settings.columns.model_copy(update=names), read=settings.read, layout=settings.layout
         )
 
-    def _read(self, spelt: str, reading: Reading, purpose: Purpose) -> Rows | None:
-        rows = self._opener.rows(spelt, reading, purpose, self._problems)
-        self._unread |= rows is None
-        self._tables += [rows] if rows else []
+    def _read(self, path: str, reading: Reading, purpose: Purpose) -> Rows | None:
+        rows = self._opener.rows(path, reading, purpose, self._task, self._problems)
+        if rows is None:
+            self._some_unreadable = True
+        else:
+            self._tables.append(rows)
         return rows
 
     def _load_run(self, run: Run) -> RunTables:
@@ -102,35 +106,42 @@ class _Loader:
             self._test_set = None
         with self._problems.gathered():
             loaded.details, loaded.sources = read_details(self._config, run)
-        paths = self._fetch(run, loaded) if run.mlflow else run.repeats or [run.predictions or ""]
-        for number, spelt in enumerate(paths):
-            loaded.files.append((spelt, "predictions"))
-            if member := self._join(
-                self._read(spelt, reading, "extra" if number else "main"), first=not number
-            ):
-                loaded.trainings.append(member)
-        for name, spelt in run.stress.items():
-            loaded.files.append((spelt, "stress"))
-            if member := self._join(self._read(spelt, reading, "extra"), first=False):
-                loaded.stress[name] = member
+        for number, path in enumerate(self._prediction_paths(run, loaded)):
+            loaded.files.append((path, "predictions"))
+            if table := self._read_and_pair(path, reading, "main" if number == 0 else "extra"):
+                loaded.trainings.append(table)
+        for name, path in run.stress.items():
+            loaded.files.append((path, "stress"))
+            if table := self._read_and_pair(path, reading, "extra"):
+                loaded.stress[name] = table
         loaded.test_set = self._test_set
         return loaded
 
-    def _join(self, rows: Rows | None, *, first: bool) -> Member | None:
+    def _prediction_paths(self, run: Run, loaded: RunTables) -> Sequence[str]:
+        if run.mlflow:
+            return self._fetch(run, loaded)
+        return run.repeats or [run.predictions or ""]
+
+    def _read_and_pair(self, path: str, reading: Reading, purpose: Purpose) -> PairedTable | None:
+        """None if the table, or the one that it would be paired with, cannot be read."""
         settings = self._settings
+        rows = self._read(path, reading, purpose)
         if rows is None:
             return None
         if self._test_set is None:
-            if not (self._truth or first):
+            if self._truth:
+                self._test_set = TestSet(self._truth, settings, self._problems)
+            elif purpose == "main":
+                self._test_set = TestSet(rows, settings, self._problems)
+                return self._test_set.tables[0]
+            else:
                 return None
-            self._test_set = TestSet(self._truth or rows, settings, self._problems)
-            if not self._truth:
-                return self._test_set.members[0]
         if settings.truth and not self._truth:
             return None
-        member = self._test_set.add(rows, self._problems, subset=first and settings.align == "independent")
+        has_own_rows = purpose == "main" and settings.align == "independent"
+        table = self._test_set.add(rows, self._problems, subset=has_own_rows)
         release_memory()
-        return member
+        return table
 
     def _fetch(self, run: Run, loaded: RunTables) -> Sequence[str]:
         from reportgen.inputs.sources.mlflow import fetch_run
@@ -145,8 +156,8 @@ class _Loader:
                 training_log=tracked.training_log | own.training_log,
                 importances=own.importances or tracked.importances,
             )
-            spelt = f"mlflow:{run.mlflow.run_id}/{run.mlflow.artifact}"
-            self._opener.register(spelt, path)
-            return [spelt]
-        self._unread = True
+            name = f"mlflow:{run.mlflow.run_id}/{run.mlflow.artifact}"
+            self._opener.register(name, path)
+            return [name]
+        self._some_unreadable = True
         return []

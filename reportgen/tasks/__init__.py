@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from reportgen.task_names import TaskName
+from reportgen.inputs import TaskReading
+from reportgen.task_names import TASK_NAMES, TaskName
 from reportgen.tasks.task import Task
 
 
@@ -11,4 +12,12 @@ def task_named(name: TaskName) -> Task:
     return task
 
 
-__all__ = ["Task", "task_named"]
+def all_tasks() -> list[Task]:
+    return [task_named(name) for name in TASK_NAMES]
+
+
+def reading_of(name: TaskName) -> TaskReading:
+    return task_named(name).reading
+
+
+__all__ = ["Task", "all_tasks", "reading_of", "task_named"]

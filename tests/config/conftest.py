@@ -2,6 +2,7 @@ import pytest
 
 from reportgen.config import load_config
 from reportgen.errors import ConfigError
+from reportgen.tasks import reading_of
 
 
 @pytest.fixture
@@ -11,7 +12,7 @@ def load(tmp_path, monkeypatch):
 
     def load(content, **options):
         (tmp_path / "churn.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_config("churn.yaml", **options)
+        return load_config("churn.yaml", reading_of, **options)
 
     return load
 

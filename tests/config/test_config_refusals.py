@@ -11,6 +11,7 @@ import yaml
 from reportgen.config import load_config
 from reportgen.config.settings import Gate, Run, Settings
 from reportgen.errors import ConfigError
+from reportgen.tasks import reading_of
 
 RUNS = "runs: [{name: old, predictions: a.csv}, {name: new, predictions: b.csv}]\n"
 BINARY = "task: binary\n" + RUNS
@@ -165,14 +166,14 @@ def test_a_file_that_is_no_config_or_is_past_a_limit(refusal, content, says):
 
 def test_a_missing_file(tmp_path):
     with pytest.raises(ConfigError, match=r"gone\.yaml: cannot be read"):
-        load_config(tmp_path / "gone.yaml")
+        load_config(tmp_path / "gone.yaml", reading_of)
 
 
 def test_a_dict_that_holds_itself():
     config = {"task": "binary"}
     config["runs"] = [config]
     with pytest.raises(ConfigError, match="30 levels"):
-        load_config(config)
+        load_config(config, reading_of)
 
 
 ODD_VALUES = [None, True, 0, -1, 0.5, 10**400, math.nan, math.inf, "", "old", "2%", "null", "raw"]
@@ -188,7 +189,7 @@ def test_any_value_of_a_valid_key_loads_or_is_refused_with_its_place(place, mode
         config = {"task": "binary", "runs": [run], "gates": [gate]}
         {"top": config, "run": run, "gate": gate}[place][key] = value
         try:
-            load_config(config)
+            load_config(config, reading_of)
         except ConfigError as error:
             where = {"top": key, "run": "runs[0]", "gate": "gates[0]"}[place]
             assert where in str(error) and "unknown key here" not in str(error), (key, value)

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 
 from reportgen.config import config_schema, load_config
 from reportgen.config.problems import valid_keys
+from reportgen.tasks import reading_of
 
 ROOT = Path(__file__).parents[2]
 RUNS = "task: binary\nruns: [{name: 1, predictions: a.csv}, {name: no, predictions: b.csv}]\n"
@@ -55,7 +56,7 @@ def test_the_schema_refuses_what_the_loader_does(refusal, line):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").rglob("*.yaml")), ids=lambda path: path.name)
 def test_the_examples_load_and_fit_the_schema(path):
-    load_config(path)
+    load_config(path, reading_of)
     assert accepts(path.read_text(encoding="utf-8"))
 
 

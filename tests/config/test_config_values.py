@@ -7,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from reportgen.config import Margin, Slice, load_config
+from reportgen.tasks import reading_of
 
 BINARY = "task: binary\nruns: [{name: a, predictions: a.csv}, {name: b, predictions: b.csv}]\n"
 
@@ -120,7 +121,8 @@ def test_a_dict_takes_python_and_numpy_values():
     params = {"C": np.float32(0.5), "missing": float("nan"), "layers": (8, 4), 1: range(2), "of": float}
     run = {"name": 1, "predictions": Path("a.csv"), "params": params}
     settings = load_config(
-        {"task": "binary", "positive": np.True_, "classes": np.array([0, 1]), "truth": None, "runs": [run]}
+        {"task": "binary", "positive": np.True_, "classes": np.array([0, 1]), "truth": None, "runs": [run]},
+        reading_of,
     ).settings
     assert (settings.positive, settings.classes, settings.baseline_name) == ("true", ("0", "1"), "1")
     expected = {"C": 0.5, "missing": "nan", "layers": [8, 4], "1": [0, 1], "of": "<class 'float'>"}
@@ -129,7 +131,7 @@ def test_a_dict_takes_python_and_numpy_values():
 
 def test_name_paths_and_places_come_from_the_file(tmp_path):
     (tmp_path / "churn.yaml").write_text(BINARY + "gates:\n  - min: 0\n    metric: f1\n")
-    config = load_config(tmp_path / "churn.yaml")
+    config = load_config(tmp_path / "churn.yaml", reading_of)
     assert (config.name, config.resolve("a.csv")) == ("churn", tmp_path / "a.csv")
     assert config.where("gates", 0, "metric") == f"{tmp_path / 'churn.yaml'}, line 5, gates[0].metric"
     with pytest.raises(ValidationError, match="frozen"):

@@ -5,6 +5,7 @@ import pytest
 import reportgen
 from reportgen.config import load_config
 from reportgen.inputs import load_dataset
+from reportgen.tasks import reading_of
 
 
 @pytest.fixture
@@ -28,7 +29,8 @@ def load(write):
         runs = {f"{name}.csv": content for name, content in zip("abcd", contents, strict=False)}
         write(runs | (files or {}))
         entries = [{"name": name, "predictions": name} for name in ([path] if path else runs)]
-        return load_dataset(load_config({"task": task, "runs": entries} | settings), frames)
+        config = load_config({"task": task, "runs": entries} | settings, reading_of)
+        return load_dataset(config, reading_of(task), frames)
 
     return load_runs
 

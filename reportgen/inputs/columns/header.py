@@ -47,7 +47,7 @@ class Header:
         return column
 
     def named(self, name: str) -> str | None:
-        """The column that the config means: the one so spelt, or else the only one like it."""
+        """The column that the config means: the one of that very name, or else the only one like it."""
         if name in self.table.names:
             return self.claim(name)
         found = self._only(self._spellings.get(folded(name), []), name)
@@ -61,12 +61,14 @@ class Header:
         return found
 
     def first(self, names: Iterable[str]) -> str | None:
+        """The free column that has the earliest of these names."""
         for name in names:
             if (found := self._only(self._unclaimed(name), name)) is not None:
                 return self.claim(found)
         return None
 
     def clear_candidate(self, names: Iterable[str], role: str) -> str | None:
+        """The free column that has one of these names. With several, the user must choose."""
         candidates = list(dict.fromkeys(column for name in names for column in self._unclaimed(name)))
         if len(candidates) > 1:
             raise DataError(
@@ -81,8 +83,11 @@ class Header:
         found: dict[str, str] = {}
         for column in self.free:
             match = pattern.fullmatch(column)
-            if match and found.setdefault(match[1].strip(), column) != column and prefix.endswith("_"):
-                self._only([found[match[1].strip()], column], column)
+            if match is None:
+                continue
+            earlier = found.setdefault(match[1].strip(), column)
+            if prefix.endswith("_"):
+                self._only([earlier, column], column)  # refuses proba_a beside PROBA_a
         return found
 
     def possible_ids(self) -> list[str]:

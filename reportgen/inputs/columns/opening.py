@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config import Config, Reading
+from reportgen.inputs.columns.finding import find_roles
 from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.reader import RowReader
-from reportgen.inputs.columns.roles import Known, Purpose, RoleFinder
+from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.sources.files import File, describe, find_files
 from reportgen.inputs.tables.arrow import release_memory
@@ -24,47 +26,51 @@ Frames = Mapping[str, "DataFrame"]
 
 
 class Opener:
+    """A table's `name` is its path as the config writes it, or what stands for a frame or a download."""
+
     def __init__(self, config: Config, frames: Frames | None, hasher: Executor | None = None) -> None:
         self._config, self._frames, self._hasher = config, frames or {}, hasher
         self._files: dict[str, list[File]] = {}
         self._digests: dict[Path, Future[Source]] = {}
-        self.known = Known()
+        self._truth = TruthColumn()
 
-    def register(self, spelt: str, path: Path) -> None:
+    def register(self, name: str, path: Path) -> None:
         """Lets a name stand for a file, or a folder of parts, that was downloaded."""
         files = find_files(Path(), str(path))
-        self._files[spelt] = [replace(file, shown=file.shown.replace(str(path), spelt, 1)) for file in files]
+        self._files[name] = [replace(file, shown=file.shown.replace(str(path), name, 1)) for file in files]
 
-    def table(self, spelt: str, reading: Reading) -> Table:
-        if spelt in self._frames:
-            return Table.of_frame(spelt, self._frames[spelt], reading.read)
-        if spelt not in self._files:
-            self._files[spelt] = find_files(self._config.folder, spelt)
-        for file in self._files[spelt]:
+    def table(self, name: str, reading: Reading) -> Table:
+        if name in self._frames:
+            return Table.of_frame(name, self._frames[name], reading.read)
+        if name not in self._files:
+            self._files[name] = find_files(self._config.folder, name)
+        for file in self._files[name]:
             if self._hasher and file.path not in self._digests:
                 self._digests[file.path] = self._hasher.submit(describe, file.path, file.shown, "")
-        knows = looked_for(self._config.settings, reading)
-        return Table.of_files(spelt, self._files[spelt], reading.read, knows)
+        is_known_name = looked_for(self._config.settings, reading)
+        return Table.of_files(name, self._files[name], reading.read, is_known_name)
 
-    def rows(self, spelt: str, reading: Reading, purpose: Purpose, problems: Problems) -> Rows | None:
+    def rows(
+        self, name: str, reading: Reading, purpose: Purpose, task: TaskReading, problems: Problems
+    ) -> Rows | None:
         """None when the table cannot be read at all."""
         settings, rows = self._config.settings, None
-        first = settings.runs[0]
-        pairs = bool(settings.truth or first.repeats or first.stress or len(settings.runs) > 1)
         with problems.gathered():
-            table = self.table(spelt, reading)
-            roles = RoleFinder(table, settings, reading, purpose, self.known).find()
-            rows = RowReader(table, roles, settings, reading).read(problems, pairs=pairs)
+            table = self.table(name, reading)
+            search = RoleSearch(table, settings, reading, purpose, self._truth)
+            roles = find_roles(search, task)
+            task.settle_roles(search)
+            rows = RowReader(table, roles, settings, reading, task).read(problems)
             if purpose == "truth":
                 labels = rows.labels("y_true")
-                self.known = Known(roles.columns["y_true"], labels.spellings if labels else ())
+                self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
         release_memory()
         return rows
 
-    def sources(self, spelt: str, role: str) -> list[Source]:
-        if spelt in self._frames:
-            return [Source(path=spelt, role=role)]
+    def sources(self, name: str, role: str) -> list[Source]:
+        if name in self._frames:
+            return [Source(path=name, role=role)]
         return [
             self._digests[file.path].result().model_copy(update={"path": file.shown, "role": role})
-            for file in self._files[spelt]
+            for file in self._files[name]
         ]

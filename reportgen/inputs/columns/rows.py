@@ -7,17 +7,9 @@ import numpy as np
 from reportgen.arrays import Mask
 from reportgen.config import Reading
 from reportgen.inputs.columns.ids import Ids
-from reportgen.inputs.columns.roles import Roles
+from reportgen.inputs.columns.roles import Roles, slice_role
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Column, Labels, Numbers
-
-
-def is_slice(role: str) -> bool:
-    return role.startswith(slice_role(""))
-
-
-def slice_role(column: str) -> str:
-    return f"slice {column}"
 
 
 @dataclass(eq=False)
@@ -37,10 +29,16 @@ class Rows:
         return self.table.shown
 
     def column(self, role: str) -> str:
-        columns = self.roles.columns | {
-            slice_role(name): column for name, column in self.roles.slices.items()
-        }
-        return columns.get(role, self.roles.described().get("y_proba", role))
+        """The name of a role's column, or the names of its several columns, for a message."""
+        slices = {slice_role(name): column for name, column in self.roles.slices.items()}
+        columns = self.roles.columns | slices
+        if role in columns:
+            return columns[role]
+        return self.roles.described().get(_set_behind(role), role)
+
+    def column_set(self, role: str) -> list[str]:
+        """The columns behind a role's values, if it has several."""
+        return list(self.roles.column_sets.get(_set_behind(role), {}).values())
 
     def labels(self, role: str) -> Labels | None:
         column = self.values.get(role)
@@ -50,7 +48,7 @@ class Rows:
         column = self.values.get(role)
         return column if isinstance(column, Numbers) else None
 
-    def weighty(self) -> Mask:
+    def has_weight(self) -> Mask:
         """A row of weight zero is no row, so nothing in it is a fault."""
         weight = self.numbers("weight")
         return np.ones(self.size, dtype=bool) if weight is None else weight.values != 0
@@ -58,6 +56,10 @@ class Rows:
     def list_width(self) -> int | None:
         """The length of each row's list of scores, if the scores come as lists."""
         scores = self.numbers("y_score")
-        return (
-            scores.values.shape[1] if scores and scores.values.ndim == 2 and not self.roles.y_proba else None
-        )
+        if scores is None or scores.values.ndim == 1 or self.roles.y_proba:
+            return None
+        return int(scores.values.shape[1])
+
+
+def _set_behind(role: str) -> str:
+    return "y_proba" if role == "y_score" else role

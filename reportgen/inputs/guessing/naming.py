@@ -7,30 +7,50 @@ from pathlib import Path
 from reportgen.inputs.tables.formats import format_of
 from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
 
+NameParts = tuple[str, ...]  # a file's folders, and then its stem
+
 
 def run_names(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
     """The shortest distinct names: a.csv and b.csv give a and b, and so do a/out.csv and b/out.csv."""
     located = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
-    steps = [_steps(path) for path in located]
-    while len(set(steps)) > 1 and min(map(len, steps)) > 1 and len({step[-1] for step in steps}) == 1:
-        steps = [step[:-1] for step in steps]
-    names = [_shortest(step, set(steps)) for step in steps]
-    spellings: dict[str, set[str]] = {}
-    for name, path in zip(names, located, strict=True):
-        spellings.setdefault(name, set()).add(path.name)
-    names = [
-        name + path.name.removeprefix(_steps(path)[-1]) if len(spellings[name]) > 1 else name
-        for name, path in zip(names, located, strict=True)
+    parts = _without_shared_ending([_name_parts(path) for path in located])
+    names = [_shortest(own, set(parts)) for own in parts]
+    return _numbered(_with_suffixes(names, located))
+
+
+def _without_shared_ending(parts: list[NameParts]) -> list[NameParts]:
+    if len(set(parts)) == 1:
+        return parts
+    while min(map(len, parts), default=0) > 1 and len({own[-1] for own in parts}) == 1:
+        parts = [own[:-1] for own in parts]
+    return parts
+
+
+def _with_suffixes(names: list[str], paths: list[Path]) -> list[str]:
+    """Files that differ only in their suffixes, as m.csv and m.parquet do, keep those."""
+    file_names: dict[str, set[str]] = {}
+    for name, path in zip(names, paths, strict=True):
+        file_names.setdefault(name, set()).add(path.name)
+    return [
+        name + path.name.removeprefix(_name_parts(path)[-1]) if len(file_names[name]) > 1 else name
+        for name, path in zip(names, paths, strict=True)
     ]
-    taken: list[str] = []
+
+
+def _numbered(names: list[str]) -> list[str]:
+    """A file that is given twice is m, and then m (2)."""
+    distinct: list[str] = []
     for name in names:
-        candidates = (name if number == 1 else f"{name} ({number})" for number in range(1, len(names) + 2))
-        taken.append(next(candidate for candidate in candidates if candidate not in taken))
-    return taken
+        candidate, number = name, 1
+        while candidate in distinct:
+            number += 1
+            candidate = f"{name} ({number})"
+        distinct.append(candidate)
+    return distinct
 
 
-def _steps(path: Path) -> tuple[str, ...]:
-    """The folders and the stem. A glob is named after its start, or else its folder."""
+def _name_parts(path: Path) -> NameParts:
+    """A glob is named after its start, or else its folder."""
     if "*" in path.name and not path.exists():
         start = path.name.split("*")[0].rstrip("-_.")
         path = path.parent if start in ("", "part") else path.with_name(start)
@@ -41,9 +61,10 @@ def _steps(path: Path) -> tuple[str, ...]:
     return tuple(part.strip() or "run" for part in path.parts[1:]) or ("run",)
 
 
-def _shortest(steps: tuple[str, ...], all_steps: set[tuple[str, ...]]) -> str:
-    others = all_steps - {steps}
-    length = next(
-        (n for n in range(1, len(steps)) if all(other[-n:] != steps[-n:] for other in others)), len(steps)
-    )
-    return "/".join(steps[-length:])
+def _shortest(own: NameParts, all_parts: set[NameParts]) -> str:
+    """The shortest ending that no other file has."""
+    others = all_parts - {own}
+    for length in range(1, len(own)):
+        if all(other[-length:] != own[-length:] for other in others):
+            return "/".join(own[-length:])
+    return "/".join(own)

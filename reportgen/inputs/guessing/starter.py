@@ -7,13 +7,15 @@ from typing import Any
 
 import yaml
 
-from reportgen.config import load_config
-from reportgen.inputs.guessing.inferring import infer_settings
+from reportgen.formatting import alternatives
+from reportgen.inputs.guessing.inferring import infer_settings, load_as, task_in
 from reportgen.inputs.guessing.naming import run_names
+from reportgen.inputs.guessing.task_guessing import GuessableTask
 from reportgen.inputs.loading import load_dataset
+from reportgen.task_names import TASK_NAMES
 
 _COMMENTS = {
-    "task": "binary, multiclass or regression",
+    "task": alternatives(TASK_NAMES),
     "positive": "the class that the scores, precision and recall are about",
     "baseline": "the run that the others are compared with",
     "primary_metric": "what the verdict rests on; `reportgen metrics` lists the choices",
@@ -21,23 +23,19 @@ _COMMENTS = {
 _SUGGESTIONS = """
 # Settings that you may want next. `reportgen schema` describes them all.
 # title: Model comparison
-# slices: [region, {{column: age, bins: [18, 35, 65]}}]
-# columns: {{weight: w, group: patient, fold: cv_fold}}
-# gates:
-#   - {{metric: {metric}, {limit}}}
-"""
-_FIRST_GATES = {
-    "binary": ("mcc", "min: 0.3"),
-    "multiclass": ("f1_macro", "min: 0.5"),
-    "regression": ("r2", "min: 0.5"),
-}
+# slices: [region, {column: age, bins: [18, 35, 65]}]
+# columns: {weight: w, group: patient, fold: cv_fold}"""
 
 
-def starter_config(paths: Sequence[str | os.PathLike[str]], given: Mapping[str, Any]) -> str:
+def starter_config(
+    paths: Sequence[str | os.PathLike[str]], given: Mapping[str, Any], tasks: Sequence[GuessableTask]
+) -> str:
     """The files are loaded as a build would load them, so the config is known to work."""
     sources = dict(zip(run_names(paths), (os.fspath(path) for path in paths), strict=True))
-    settings, notes = infer_settings(sources, given)
-    dataset = load_dataset(load_config(settings))
+    settings, notes = infer_settings(sources, given, tasks)
+    task = task_in(settings, tasks)
+    assert task  # the command takes no other name
+    dataset = load_dataset(load_as(task, settings), task.reading)
     if len(sources) > 1:
         settings.setdefault("baseline", next(iter(sources)))
     runs = settings.pop("runs")
@@ -45,14 +43,17 @@ def starter_config(paths: Sequence[str | os.PathLike[str]], given: Mapping[str, 
     lines += [_comment(note) for note in (*notes, *dataset.notes)]
     lines += ["", *_keys(settings), "", "runs:"]
     for run, data in zip(runs, dataset.runs, strict=True):
-        lines += [
-            f"  {' ' if at else '-'} {key}: {_flow(value)}" for at, (key, value) in enumerate(run.items())
-        ]
-        lines.append(
-            "    " + _comment("reads " + ", ".join(f"{role}: {name}" for role, name in data.columns.items()))
-        )
-    metric, limit = _FIRST_GATES[settings["task"]]
-    return "\n".join(lines) + "\n" + _SUGGESTIONS.format(metric=metric, limit=limit)
+        lines += _run_lines(run, data.columns)
+    lines.append(_SUGGESTIONS)
+    if task.guessing.starter_gate:
+        lines += ["# gates:", f"#   - {task.guessing.starter_gate}"]
+    return "\n".join(lines) + "\n"
+
+
+def _run_lines(run: Mapping[str, Any], columns: Mapping[str, str]) -> list[str]:
+    first, *others = (f"{key}: {_flow(value)}" for key, value in run.items())
+    reads = ", ".join(f"{role}: {name}" for role, name in columns.items())
+    return [f"  - {first}", *(f"    {line}" for line in others), f"    {_comment(f'reads {reads}')}"]
 
 
 def _keys(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The classes that the labels of all tables add up to."""
+"""Labels, the classes that they add up to, and the classes' scores."""

@@ -17,7 +17,8 @@ from reportgen.inputs.problems import EXAMPLES, Problems, quoted
 from reportgen.inputs.spelling import folded
 from reportgen.inputs.tables.values import Texts, differing
 
-_PER_RUN = re.compile("fold|split|batch|worker|run|model|cluster|class|label|pred")  # ids that runs choose
+# Columns such as fold_id, whose values each run may choose for itself.
+_PER_RUN = re.compile("fold|split|batch|worker|run|model|cluster|class|label|pred")
 _OTHER_ALIGNS = (
     "Use `align: common` to keep the shared rows, or `align: independent` for different test sets."
 )
@@ -27,7 +28,7 @@ _OTHER_ALIGNS = (
 class Match:
     order: Codes | None = None  # the other table's row, or -1; None when the rows are in the same order
     ours: Ids | None = None  # None when the rows were matched by position
-    strays: Texts | None = None  # the ids that only the other table has
+    extra_ids: Texts | None = None  # the ids that only the other table has
 
 
 def check_unique(rows: Rows) -> None:
@@ -49,50 +50,67 @@ def match(reference: Rows, other: Rows, settings: Settings, needed: Mask) -> Mat
     pair = _shared_ids(reference, other)
     if pair is None:
         return _by_first_column(reference, other) or _by_position(reference, other, trusted=False)
+    return _by_ids(reference, other, pair, settings, needed)
+
+
+def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Settings, needed: Mask) -> Match:
     ours, theirs = pair
     if ours.equals(theirs):
         return Match(ours=ours)
     check_unique(other)
     order = ours.rows_in(theirs)
-    strays = ~theirs.texts.missing()
-    strays[order[order >= 0]] = False
-    lacking = (order < 0) & ~ours.texts.missing()
-    counts_rows = (_counts_rows(reference, ours), _counts_rows(other, theirs))
-    if any(counts_rows) and (lacking.any() or strays.any() or not _truths_agree(reference, other, order)):
-        # One index was reset, so it does not say which rows of the other table these are.
-        return _by_position(reference, other, trusted=False)
-    if settings.align != "common" or (order < 0).all():
+    only_ours = (order < 0) & ~ours.texts.missing()
+    only_theirs = ~theirs.texts.missing()
+    only_theirs[order[order >= 0]] = False
+    if _is_default_index(reference, ours) or _is_default_index(other, theirs):
+        same_ids = not only_ours.any() and not only_theirs.any()
+        if not (same_ids and _truths_agree(reference, other, order)):
+            # One index was reset, so it does not say which rows of the other table these are.
+            return _by_position(reference, other, trusted=False)
+    share_no_id = (order < 0).all()
+    if settings.align != "common" or share_no_id:
         problems = Problems()
-        if (lacking & needed).any():
-            problems.add(_lacks(other, theirs, reference, ours, lacking & needed))
-        if strays.any():
-            problems.add(_lacks(reference, ours, other, theirs, strays))
+        if (only_ours & needed).any():
+            problems.add(_lacks(other, theirs, reference, ours, only_ours & needed))
+        if only_theirs.any():
+            problems.add(_lacks(reference, ours, other, theirs, only_theirs))
         problems.check()
-    return Match(order, ours, theirs.texts.take(np.flatnonzero(strays)) if strays.any() else None)
+    extra_ids = theirs.texts.take(np.flatnonzero(only_theirs)) if only_theirs.any() else None
+    return Match(order, ours, extra_ids)
 
 
 def _is_index(rows: Rows, ids: Ids) -> bool:
     return ids is not rows.ids and (ids.column == rows.table.index or folded(ids.column) in ROW_NUMBERS)
 
 
-def _counts_rows(rows: Rows, ids: Ids) -> bool:
+def _is_default_index(rows: Rows, ids: Ids) -> bool:
+    """Such as the 0, 1, 2 that pandas writes, which says nothing of which row is which."""
     unnamed = not ids.column[:1].isalpha() or folded(ids.column) in (*ROW_NUMBERS, "unnamed:_0")
-    return _is_index(rows, ids) and unnamed and ids.count_rows()
+    return _is_index(rows, ids) and unnamed and ids.are_row_numbers()
 
 
 def _shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
+    """The id column of each table or, where one has none, the likeliest columns that can serve as ids."""
     if reference.ids and other.ids:
         return reference.ids, other.ids
-    for ours in [reference.ids] if reference.ids else reference.possible_ids:
-        for theirs in [other.ids] if other.ids else other.possible_ids:
-            alike = folded(ours.column) == folded(theirs.column)
-            if not (alike or (_is_index(reference, ours) and _is_index(other, theirs))):
-                continue
-            if _counts_rows(reference, ours) and _counts_rows(other, theirs):
-                continue
-            if all(not ids.texts.missing().any() and ids.repeated is None for ids in (ours, theirs)):
-                return ours, theirs
+    for ours, theirs in product(_id_candidates(reference), _id_candidates(other)):
+        same_name = folded(ours.column) == folded(theirs.column)
+        both_indexes = _is_index(reference, ours) and _is_index(other, theirs)
+        if not (same_name or both_indexes):
+            continue
+        if _is_default_index(reference, ours) and _is_default_index(other, theirs):
+            continue
+        if _tell_rows_apart(ours) and _tell_rows_apart(theirs):
+            return ours, theirs
     return None
+
+
+def _id_candidates(rows: Rows) -> list[Ids]:
+    return [rows.ids] if rows.ids else rows.possible_ids
+
+
+def _tell_rows_apart(ids: Ids) -> bool:
+    return not ids.texts.missing().any() and ids.repeated is None
 
 
 def _truths_agree(reference: Rows, other: Rows, order: Codes) -> bool:
@@ -103,22 +121,25 @@ def _truths_agree(reference: Rows, other: Rows, order: Codes) -> bool:
 def _by_first_column(reference: Rows, other: Rows) -> Match | None:
     """A first column with the same distinct values in both tables is an id, whatever its name."""
     ours, theirs = reference.first_column, other.first_column
-    if not (
-        ours and theirs and folded(ours.column) == folded(theirs.column) and reference.size == other.size
-    ):
+    if ours is None or theirs is None:
         return None
-    comparable = all("y_true" in rows.values for rows in (reference, other))
-    if (comparable and ours.equals(theirs)) or ours.repeated is not None:
+    if folded(ours.column) != folded(theirs.column) or reference.size != other.size:
         return None
-    if not comparable and (ours.count_rows() or theirs.count_rows()):
+    both_have_truth = "y_true" in reference.values and "y_true" in other.values
+    if both_have_truth and ours.equals(theirs):
+        return None  # pairing by position gives the same, and rests on no guess
+    if not both_have_truth and (ours.are_row_numbers() or theirs.are_row_numbers()):
+        return None
+    if ours.repeated is not None:
         return None
     order = ours.rows_in(theirs)
-    if (order < 0).any() or (comparable and not _truths_agree(reference, other, order)):
+    if (order < 0).any() or (both_have_truth and not _truths_agree(reference, other, order)):
         return None
     return Match(order, ours)
 
 
 def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
+    """Unless the config says to trust the order, both tables need true values that can confirm it."""
     if reference.size != other.size:
         fix = "Give both the same rows" if trusted else "Give both an id column (columns.id)"
         raise DataError(
@@ -126,7 +147,7 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
             f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "
             "sets."
         )
-    if not trusted and not all("y_true" in rows.roles.columns for rows in (reference, other)):
+    if not trusted and not all(rows.roles.has("y_true") for rows in (reference, other)):
         raise DataError(
             f"{other.shown}: shares no id column with {reference.shown}, so nothing shows that their rows "
             "are in the same order. Name the ids in columns.id (`index` is an unnamed index), or set "
@@ -154,14 +175,17 @@ def _refuse_reordered(reference: Rows, other: Rows) -> None:
             )
 
 
-def _lacks(poorer: Rows, its_ids: Ids, richer: Rows, ids: Ids, absent: Mask) -> DataError:
+def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) -> DataError:
     rows = np.flatnonzero(absent)
     examples = [ids.texts.text(row) for row in rows[:EXAMPLES].tolist()]
-    shown = [*map(quoted, examples), *([f"{len(rows) - EXAMPLES:,} more"] if len(rows) > EXAMPLES else [])]
+    shown = [quoted(example) for example in examples]
+    if len(rows) > EXAMPLES:
+        shown.append(f"{len(rows) - EXAMPLES:,} more")
     hint = ""
     if absent.all() or examples[0].startswith("0"):
-        hint = f" Ids compare exactly, and those in {poorer.shown} look like {quoted(its_ids.texts.text(0))}."
+        first_id = quoted(its_ids.texts.text(0))
+        hint = f" Ids compare exactly, and those in {lacking.shown} look like {first_id}."
     return DataError(
-        f"{poorer.shown}: lacks {counted(len(rows), 'id')} of {richer.shown}: {listed(shown)} (the first is "
-        f"at {richer.table.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}"
+        f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
+        f"at {having.table.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}"
     )

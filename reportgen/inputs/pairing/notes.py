@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.config import Settings
 from reportgen.formatting import listed
-from reportgen.inputs.columns.rows import Rows, slice_role
-from reportgen.inputs.labels.classes import Classes
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.roles import slice_role
+from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import folded, label_key
 

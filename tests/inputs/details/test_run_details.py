@@ -5,6 +5,7 @@ import pytest
 from reportgen.config import load_config
 from reportgen.errors import InputError
 from reportgen.inputs.details import read_details
+from reportgen.tasks import reading_of
 
 
 @pytest.fixture
@@ -14,7 +15,9 @@ def read(tmp_path, monkeypatch):
     def read(files=None, **keys):
         for name, text in (files or {}).items():
             (tmp_path / name).write_text(text, encoding="utf-8")
-        config = load_config({"task": "binary", "runs": [{"name": "a", "predictions": "a.csv", **keys}]})
+        config = load_config(
+            {"task": "binary", "runs": [{"name": "a", "predictions": "a.csv", **keys}]}, reading_of
+        )
         return read_details(config, config.settings.runs[0])
 
     return read

@@ -14,6 +14,7 @@ from reportgen.cli import main
 from reportgen.config import load_config
 from reportgen.errors import InputError
 from reportgen.inputs import infer_settings, load_dataset
+from reportgen.tasks import all_tasks, reading_of
 
 ROUNDS = 60
 SHARED = {"id": list("abcdef"), "w": [1, 2, 0, 1, 1, 3], "g": list("xxyyzz"), "age": [1, 5, 9, 2, 6, 7]}
@@ -116,9 +117,10 @@ def test_damage_gives_sound_arrays_or_an_input_error(form, write):
             write({path: damaged_bytes(encoded(frame, form), rng)})
         write({"good.json": encoded(frame, "json")})
         with contextlib.suppress(InputError):
-            check_sound(load_dataset(load_config(some_config(kind, path, rng)), frames))
+            config = load_config(some_config(kind, path, rng), reading_of)
+            check_sound(load_dataset(config, reading_of(config.settings.task), frames))
         with contextlib.suppress(InputError):
-            load_config(infer_settings({"m": path}, {}, frames)[0])
+            load_config(infer_settings({"m": path}, {}, all_tasks(), frames)[0], reading_of)
 
 
 def test_damaged_configs_and_tables_exit_with_0_or_2(write):

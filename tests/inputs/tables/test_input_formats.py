@@ -274,7 +274,7 @@ def test_csv_and_parquet_are_read_without_pandas(write):
     code = (
         "import sys, reportgen.config as c, reportgen.inputs as i;"
         "runs = [{'name': name, 'predictions': name} for name in ('a.csv', 'b.parquet')];"
-        "i.load_dataset(c.load_config({'task': 'binary', 'runs': runs})); print('pandas' in sys.modules)"
+        "import reportgen; reportgen.evaluate({'task': 'binary', 'runs': runs}); print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 

@@ -1,0 +1,21 @@
+"""What the config's checks ask of a task."""
+
+from collections.abc import Callable, Iterator
+
+from reportgen.config.problems import Problem
+from reportgen.config.settings import Settings
+from reportgen.task_names import TaskName
+
+# The keys that only some tasks take, whether at the top, in a run or under `columns`.
+TASK_KEYS = ("positive", "classes", "beta", "at", "threshold", "score_kind", "y_score", "y_proba")
+
+
+class TaskRules:
+    config_keys: frozenset[str] = frozenset()  # those of TASK_KEYS that it takes; the others are refused
+
+    def config_problems(self, settings: Settings) -> Iterator[Problem]:
+        """The faults that are faults for this task alone."""
+        return iter(())
+
+
+RulesOfTask = Callable[[TaskName], TaskRules]

@@ -1,0 +1,93 @@
+"""Which column plays which role: as the config says, else by default or by layout, else by a guess."""
+
+from reportgen.errors import DataError
+from reportgen.formatting import alternatives
+from reportgen.inputs.columns.header import Header
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.roles import Roles, is_prediction
+from reportgen.inputs.columns.task_reading import TaskReading
+from reportgen.inputs.problems import Problems
+from reportgen.inputs.spelling import folded
+
+
+def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
+    _find_named(search, task)
+    if search.reads_true_values:
+        search.find_y_true()
+    else:
+        search.header.first(["y_true"])  # claimed, so that it is never taken for a prediction
+    if search.purpose != "truth":
+        task.find_predictions(search)
+        if not search.roles.has_predictions:
+            wanted = alternatives(task.prediction_roles)
+            raise search.header.lacks("the predictions", f"Name it in `columns`, as {wanted}.")
+        _refuse_truth_as_prediction(search)
+    _find_possible_ids(search)
+    return search.roles
+
+
+def find_true_column(search: RoleSearch, task: TaskReading) -> str:
+    _find_named(search, task)
+    search.find_y_true()
+    return search.roles.columns["y_true"]
+
+
+def _find_named(search: RoleSearch, task: TaskReading) -> None:
+    """The columns that the config names."""
+    header, problems = search.header, Problems()
+    required, optional = _roles_to_look_up(search, task)
+    for role in dict.fromkeys(required + optional):
+        name = getattr(search.reading.columns, role)
+        with problems.gathered():
+            if name and role in required:
+                search.assign(role, header.required(name, f"columns.{role}"))
+            elif name:
+                search.assign(role, header.named(name))
+    with problems.gathered():
+        task.find_named_sets(search)
+    if search.purpose != "extra":
+        unclaimed = Header(header.table)  # a slice's column may have a role as well
+        for entry in search.settings.slices:
+            if (column := unclaimed.named(entry.column)) is not None:
+                search.roles.slices[entry.column] = column
+    problems.check()
+    if not search.roles.has("id"):
+        search.assign("id", header.first([*search.layout.id, "id"]))
+
+
+def _roles_to_look_up(search: RoleSearch, task: TaskReading) -> tuple[list[str], list[str]]:
+    """The roles whose named column must be in this table, and those whose column may be in another."""
+    required, optional = [], ["id"]
+    if search.settings.align != "position":
+        required.append("id")
+    if search.purpose != "extra":
+        optional += ["weight", "group", "fold"]
+    if search.reads_true_values and "y_true" in task.single_column_roles:
+        if search.purpose == "extra":
+            optional.append("y_true")
+        else:
+            required.append("y_true")
+    if search.purpose != "truth":
+        required += filter(is_prediction, task.single_column_roles)
+    return required, optional
+
+
+def _refuse_truth_as_prediction(search: RoleSearch) -> None:
+    """The config's own check cannot see that two spellings find one column."""
+    columns = search.roles.columns
+    for role, column in columns.items():
+        if is_prediction(role) and column == columns.get("y_true"):
+            raise DataError(
+                f"{search.header.table.shown}: the column {column!r} is both y_true and {role}, so "
+                "the true values would be scored against themselves. Name another column."
+            )
+
+
+def _find_possible_ids(search: RoleSearch) -> None:
+    header, roles = search.header, search.roles
+    named_ids = {folded(run.columns.id) for run in search.settings.runs if run.columns.id}
+    ids_of_other_runs = [name for name in header.free if folded(name) in named_ids]
+    roles.possible_ids = list(dict.fromkeys([*ids_of_other_runs, *header.possible_ids()]))
+    first = next((name for name in header.table.names if name != header.table.index), None)
+    if first in header.free and first not in roles.possible_ids:
+        roles.first_column = first

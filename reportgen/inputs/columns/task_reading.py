@@ -1,0 +1,79 @@
+"""What the input layer asks of a task. Each task answers in its own `reading.py`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from reportgen.arrays import Codes, Floats
+from reportgen.config import Config, Settings, TaskRules
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.dataset import Predictions
+from reportgen.inputs.problems import Problems
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.formats.part import ReadAs
+from reportgen.inputs.tables.values import Column
+
+# Gives a role's values, row for row with the test set. It hands them over, so each role is asked for once.
+TakeColumn = Callable[[str], Column]
+
+
+class TaskReading(TaskRules, ABC):
+    """The methods stand in the order in which they are called. Ids, weights, groups, folds, slices, missing
+    values and pairing are the same for every task, and are not its concern.
+    """
+
+    prediction_roles: tuple[str, ...] = ("y_pred",)  # what a table with no predictions is told to name
+    single_column_roles: tuple[str, ...] = ("y_true", "y_pred")  # the config names one column for each
+    read_as: Mapping[str, ReadAs] = {}  # by role; any other is read as numbers
+
+    # For each table
+
+    def find_named_sets(self, search: RoleSearch) -> None:
+        """Assigns the roles that the config gives as a prefix or as a mapping."""
+
+    def find_predictions(self, search: RoleSearch) -> None:
+        """Assigns the predictions that the config does not name."""
+        search.find_y_pred()
+        if not search.config_names_predictions:
+            search.guess_y_pred()
+            search.guess_y_pred_of_submission()
+
+    def settle_roles(self, search: RoleSearch) -> None:
+        """Drops the columns that were found and will not be used, and refuses those that do not suffice."""
+
+    @abstractmethod
+    def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
+        """Puts the true values and the predictions that the table has in `rows.values`."""
+
+    def check_rows(self, rows: Rows) -> None:
+        """Refuses rows that are no predictions, such as a total."""
+
+    # For all the tables together
+
+    def find_classes(self, config: Config, tables: Sequence[Rows]) -> Classes:
+        return Classes()
+
+    def classes_left(
+        self, classes: Classes, settings: Settings, tables: Sequence[Rows], kept_values: Iterable[Column]
+    ) -> Classes:
+        """Asked only if rows were left out. `kept_values` has what is left of each y_true and y_pred."""
+        return classes
+
+    # For the dataset
+
+    @abstractmethod
+    def true_values(self, column: Column, classes: Classes) -> Codes | Floats:
+        """What becomes `Truth.y`."""
+
+    def fingerprint_values(self, y: Codes | Floats, classes: Classes) -> Floats:
+        """One number for each of some rows of `Truth.y`, which changes when that row's truth does."""
+        return y.astype(float, copy=False)
+
+    def threshold(self, rows: Rows) -> float | None:
+        """The cut that makes a table's labels from its scores, if any does."""
+        return None
+
+    @abstractmethod
+    def predictions(self, rows: Rows, take: TakeColumn, classes: Classes) -> Predictions:
+        """A table's predictions as the metrics take them."""

@@ -1,0 +1,94 @@
+"""A first look at files that come with no config, from which the tasks recognise themselves."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from reportgen.config import Config
+from reportgen.errors import InputError
+from reportgen.inputs.columns.finding import find_roles, find_true_column
+from reportgen.inputs.columns.opening import Frames, Opener
+from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
+from reportgen.inputs.columns.roles import Roles
+from reportgen.inputs.columns.task_reading import TaskReading
+from reportgen.inputs.guessing.values import Values
+from reportgen.inputs.problems import Problems
+from reportgen.inputs.tables.table import Table
+
+
+class Preview:
+    """Reads only headers and labels. Other faults are left to the full read, which knows the task."""
+
+    def __init__(self, config: Config, reading: TaskReading, frames: Frames | None) -> None:
+        """`config` has the given settings, under a task that they suit; `reading` is that task's."""
+        self.given, self._reading = config.settings, reading
+        opener, problems = Opener(config, frames), Problems()
+        self.tables: list[Table] = []  # one for each run
+        for run in self.given.runs:
+            with problems.gathered():
+                self.tables.append(opener.table(run.predictions or "", self.given))
+        problems.check()
+        self._truth = TruthColumn()
+        if self.given.truth:
+            column, self.true = self._read_true(opener.table(self.given.truth, self.given), "truth")
+            self._truth = TruthColumn(column, self.true.labels.spellings if self.true.labels else ())
+        else:
+            _, self.true = self._read_true(self.tables[0], "main")
+
+    def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, Values]:
+        search = RoleSearch(table, self.given, self.given, purpose, self._truth)
+        column = find_true_column(search, self._reading)
+        return column, Values.read(table, column)
+
+    def roles_in(self, table: Table) -> Roles:
+        with suppress(InputError):
+            return find_roles(RoleSearch(table, self.given, self.given, "main", self._truth), self._reading)
+        return Roles()
+
+    def predicted_in(self, table: Table, roles: Roles) -> Values | None:
+        with suppress(InputError):
+            if "y_pred" in roles.columns:
+                return Values.read(table, roles.columns["y_pred"])
+        return None
+
+    @cached_property
+    def _first_roles(self) -> Roles:
+        return self.roles_in(self.tables[0]) if self.true.labels else Roles()
+
+    @cached_property
+    def scored_classes(self) -> int:
+        """How many classes the first run has scores for."""
+        roles = self._first_roles
+        if roles.has("y_score") and "y_score" not in roles.guessed and not roles.has("y_pred"):
+            return len(self.true.keys)  # a list for each row, if there are more than two classes
+        return len(roles.y_proba)
+
+    @cached_property
+    def predicted(self) -> Values | None:
+        """The first run's y_pred, unless another's shows that the true numbers are amounts."""
+        first = self.predicted_in(self.tables[0], self._first_roles)
+        may_be_amounts = len(self.true.keys) > 2 and self.true.is_numeric and not self.scored_classes
+        if not may_be_amounts or (first and first.is_continuous):
+            return first
+        # A baseline of whole numbers, such as the last count, does not make the others' amounts classes.
+        for table in self.tables[1:]:
+            other = self.predicted_in(table, self.roles_in(table))
+            if other and other.is_continuous:
+                return other
+        return first
+
+    @property
+    def predicts_continuous_numbers(self) -> bool:
+        """The true values are numbers and the predictions continuous, with no sign of many classes."""
+        continuous = self.predicted is not None and self.predicted.is_continuous
+        return continuous and self.true.is_numeric and self.scored_classes <= 2
+
+    @property
+    def labels(self) -> set[str]:
+        """The keys of the true labels, and of any predicted ones."""
+        if self.predicted is None or self.predicted.is_continuous:
+            return self.true.keys
+        return self.true.keys | self.predicted.keys
+
+    @property
+    def class_count(self) -> int:
+        return max(len(self.labels), self.scored_classes)

@@ -1,0 +1,74 @@
+"""Finds the columns that hold a classifier's scores."""
+
+from collections.abc import Callable
+
+from reportgen.errors import DataError
+from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.spelling import folded
+
+# For a prefix that other columns may share, the columns that are one for each class, by class.
+ClassColumns = Callable[[RoleSearch, str], dict[str, str]]
+
+
+def find_named_y_proba(search: RoleSearch) -> None:
+    """`columns.y_proba` is a mapping, a column of lists, or a prefix."""
+    header, named = search.header, search.reading.columns.y_proba
+    if isinstance(named, dict):
+        search.assign_named_set("y_proba", named)
+    elif named and (column := header.named(named)) is not None:
+        search.assign("y_score", column)
+    elif named:
+        # The prefix `p` also starts `prediction`.
+        search.assign("y_pred", header.first(["y_pred", *search.layout.y_pred]))
+        label_names = set(map(folded, COMMON.y_pred))
+        prefixed = header.prefixed(named)
+        found = {label: name for label, name in prefixed.items() if folded(name) not in label_names}
+        if not found:
+            raise header.lacks(f"the prefix {named!r} in columns.y_proba", "Correct the prefix.")
+        search.assign_set("y_proba", found)
+
+
+def find_default_scores(search: RoleSearch, class_columns: ClassColumns) -> None:
+    """By the roles' own names, and else by the layout's."""
+    header, roles = search.header, search.roles
+    if not roles.has_scores:
+        search.assign("y_score", header.first(["y_score", "y_proba"]))
+    for prefix in (DEFAULT_PREFIX, *search.layout.prefixes):
+        if not roles.has_scores:
+            is_distinctive = prefix.endswith("_")
+            found = header.prefixed(prefix) if is_distinctive else class_columns(search, prefix)
+            search.assign_set("y_proba", found)
+    if not roles.has_scores:
+        search.assign("y_score", header.first(search.layout.y_score))
+
+
+def guess_y_proba(search: RoleSearch, class_columns: ClassColumns) -> None:
+    """By a prefix that people often put before the classes."""
+    candidates = [found for prefix in COMMON.prefixes if (found := class_columns(search, prefix))]
+    if not candidates and search.truth.name and not search.roles.has("y_pred"):
+        # Kaggle's submissions have Status_C and Status_D for the solution's Status.
+        found = class_columns(search, f"{search.truth.name}_")
+        if len(found) > 1:
+            candidates = [found]
+    if len(candidates) > 1:
+        examples = " or ".join(repr(next(iter(found.values()))) for found in candidates)
+        raise DataError(
+            f"{search.header.table.shown}: the probabilities could be in the columns like {examples}. "
+            "Give their prefix in columns.y_proba."
+        )
+    if candidates:
+        search.assign_set("y_proba", candidates[0])
+        search.roles.guessed.add("y_proba")
+
+
+def named_after_labels(search: RoleSearch, prefix: str, *, fewest: int) -> dict[str, str]:
+    """The free columns whose name is the prefix and then a label, by label; none if they are too few."""
+    prefixed = search.header.prefixed(prefix)
+    if len(prefixed) < fewest:
+        return {}
+    found = {label: name for label, name in prefixed.items() if search.is_label(label)}
+    if found and prefix and all(label.isdigit() for label in found):
+        # Beside p0 and p1, p2 is for a class that no row has.
+        found = {label: name for label, name in prefixed.items() if label.isdigit()}
+    return found if len(found) >= fewest else {}

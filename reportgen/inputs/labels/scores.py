@@ -1,0 +1,94 @@
+"""Reads a table's scores, and checks that they are what they are said to be."""
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.config import MAX_CLASSES
+from reportgen.errors import DataError
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.values import Numbers
+
+_NOISE = 1e-6  # single precision can leave a probability this far outside 0 to 1
+_LEAST_TOLERANCE = 0.005  # covers half precision, and three significant digits
+_MOST_TOLERANCE = 0.25
+
+
+def read_scores(cells: Cells, rows: Rows) -> Numbers:
+    """One for each row, or one for each row and class."""
+    columns = _score_columns(rows)
+    if len(columns) > MAX_CLASSES:
+        raise DataError(
+            f"{rows.shown}: has {len(columns):,} probability columns; the limit is {MAX_CLASSES:,}."
+        )
+    if rows.roles.y_proba:
+        return cells.matrix(columns)
+    if not cells.holds_lists(columns[0]):
+        return cells.numbers(columns[0])
+    lists = cells.lists(columns[0])
+    return Numbers(lists.values[:, 0]) if lists.values.shape[1] == 1 else lists
+
+
+def check_scores(scores: Numbers, rows: Rows) -> None:
+    """Refuses scores that are not of their kind. Probabilities are clipped to 0 and 1, in place."""
+    kind = rows.roles.score_kind
+    if scores.values.ndim == 2 and kind == "confidence":
+        raise DataError(
+            f"{rows.shown}: has a score for each class, so score_kind cannot be confidence. Remove it."
+        )
+    if kind in ("probability", "confidence"):
+        clip_probabilities(scores.values, rows)
+        if scores.values.ndim == 2 and scores.values.shape[1] > 1:
+            _check_sums(scores.values, rows)
+
+
+def _score_columns(rows: Rows) -> list[str]:
+    return rows.column_set("y_score") or [rows.roles.columns["y_score"]]
+
+
+def clip_probabilities(scores: Floats, rows: Rows) -> None:
+    """Refuses what is no probability, and clips the rest, in place."""
+    lowest = highest = scores
+    if scores.ndim > 1:
+        lowest, highest = np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1)
+    outside = ((lowest < -_NOISE) | (highest > 1 + _NOISE)) & rows.has_weight()
+    if outside.any():
+        first_row = np.atleast_1d(scores[outside.argmax()])
+        worst = int(np.nanargmax(np.abs(first_row - 0.5)))
+        columns = _score_columns(rows)
+        raise rows.table.fault(
+            outside,
+            columns[worst] if len(columns) > 1 else columns[0],
+            lambda _: f"{first_row[worst]:.10g} is not a probability from 0 to 1",
+            "Set score_kind to logit or raw if the scores are not probabilities; divide percentages by 100.",
+        )
+    if (lowest < 0).any() or (highest > 1).any():
+        np.clip(scores, 0, 1, out=scores)
+
+
+def _check_sums(scores: Floats, rows: Rows) -> None:
+    sums = scores.sum(axis=1)
+    off = (np.abs(sums - 1) > _LEAST_TOLERANCE) & rows.has_weight()
+    if not off.any():
+        return
+    # Rounding moves each cell by half a step at most, and a zero cannot have been rounded up.
+    cells = np.where(sums > 1, np.count_nonzero(scores, axis=1), scores.shape[1])
+    off &= np.abs(sums - 1) > np.minimum(cells * _rounding_step(scores) / 2 + _NOISE, _MOST_TOLERANCE)
+    if off.any():
+        columns = _score_columns(rows)
+        span = repr(columns[0]) + (f" to {columns[-1]!r}" if len(columns) > 1 else "")
+        raise rows.table.fault(
+            off,
+            None,
+            lambda row: f"the probabilities in {span} sum to {sums[row]:.6g}, not 1",
+            "Give every class a column, and list in `classes` any that no row has; or set score_kind to raw "
+            "if each score stands alone.",
+        )
+
+
+def _rounding_step(scores: Floats) -> float:
+    """Nobody rounds to one decimal, so two is the coarsest that is believed."""
+    for places in range(2, 7):
+        if not any((np.abs(column - column.round(places)) > 6e-8).any() for column in scores.T):
+            return 10.0**-places
+    return 0.0

@@ -1,0 +1,85 @@
+"""The tables of one run, and the checks that need them all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reportgen.config import Config, Run, suggestion
+from reportgen.errors import ConfigError, DataError
+from reportgen.formatting import listed
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.pairing.testset import PairedTable, TestSet
+from reportgen.inputs.problems import Problems, quoted
+from reportgen.results import RunDetails, Source
+
+
+@dataclass(eq=False)
+class RunTables:
+    run: Run
+    test_set: TestSet | None = None
+    trainings: list[PairedTable] = field(default_factory=list)
+    stress: dict[str, PairedTable] = field(default_factory=dict)
+    files: list[tuple[str, str]] = field(default_factory=list)  # each path as written, and its role
+    sources: tuple[Source, ...] = ()
+    details: RunDetails = field(default_factory=RunDetails)
+
+
+def check_run(config: Config, loaded: RunTables, runs: Sequence[RunTables], problems: Problems) -> None:
+    _check_named_columns(config, loaded, runs, problems)
+    _check_predictions(loaded, problems)
+
+
+def _check_named_columns(
+    config: Config, loaded: RunTables, runs: Sequence[RunTables], problems: Problems
+) -> None:
+    """A column that may be in any of a test set's tables must be in one of them."""
+    settings, first = config.settings, loaded.trainings[0].rows
+    assert loaded.test_set
+    truth = [loaded.test_set.reference] if settings.truth else []
+    shared = [*truth, *(run.trainings[0].rows for run in runs if run.test_set is loaded.test_set)]
+
+    def absent(name: str, tables: list[Rows], *keys: str | int) -> None:
+        names = list(dict.fromkeys(column for rows in tables for column in rows.table.names if column))
+        files = listed(list(dict.fromkeys(rows.shown for rows in tables)))
+        problems.add(
+            ConfigError(
+                f"{config.where(*keys)}: there is no column {quoted(name)} in {files}. "
+                f"{suggestion(name, names)}"
+            )
+        )
+
+    for role, tables in (("weight", shared), ("group", shared), ("fold", [*truth, first])):
+        name = getattr(first.reading.columns, role)
+        if name and not any(role in rows.roles.columns for rows in tables):
+            own = ("runs", settings.runs.index(loaded.run)) if getattr(loaded.run.columns, role) else ()
+            absent(name, tables, *own, "columns", role)
+    for index, entry in enumerate(settings.slices):
+        if not any(entry.column in rows.roles.slices for rows in shared):
+            absent(entry.column, shared, "slices", index)
+
+
+def _check_predictions(loaded: RunTables, problems: Problems) -> None:
+    first = loaded.trainings[0].rows
+    if first.reading.threshold is not None and not first.roles.has_scores:
+        problems.add(
+            DataError(
+                f"{first.shown}: has labels but no scores, so `threshold` has nothing to cut. Name the "
+                "scores in columns.y_score, or leave `threshold` out for this run."
+            )
+        )
+    for table in [*loaded.trainings[1:], *loaded.stress.values()]:
+        if _outputs(table.rows) != _outputs(first):
+            problems.add(
+                DataError(
+                    f"{table.rows.shown}: gives {_outputs(table.rows)}, but {first.shown} gives "
+                    f"{_outputs(first)}. Give all the files of a run the same columns."
+                )
+            )
+
+
+def _outputs(rows: Rows) -> str:
+    outputs = []
+    if rows.roles.has("y_pred"):
+        outputs.append("y_pred")
+    if rows.roles.has_scores:
+        outputs.append(f"{rows.roles.score_kind} scores")
+    return listed(outputs)

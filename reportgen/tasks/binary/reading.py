@@ -1,0 +1,144 @@
+"""How a binary task's files are read: labels, the positive class's score, or both."""
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.arrays import Codes, Floats
+from reportgen.config import MAX_CLASSES, Config, Problem, Settings
+from reportgen.errors import DataError
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.dataset import Predictions
+from reportgen.inputs.labels.checks import LabelColumn
+from reportgen.inputs.labels.classes import NamesByKey, scored_classes
+from reportgen.inputs.labels.classifier_reading import ClassifierReading
+from reportgen.inputs.labels.score_checks import FEWEST_ROWS_TO_DOUBT, missing_column_words
+from reportgen.inputs.labels.score_columns import find_default_scores, guess_y_proba, named_after_labels
+from reportgen.inputs.labels.scores import check_scores, read_scores
+from reportgen.inputs.problems import quoted
+from reportgen.inputs.spelling import folded, is_fraction, label_key
+from reportgen.inputs.tables.cells import Cells, TooManyLabelsError
+from reportgen.inputs.tables.values import Labels
+from reportgen.tasks.binary import class_pair
+from reportgen.tasks.binary.predictions import binary_predictions, score_of_positive
+
+_DEFAULT_THRESHOLD = 0.5
+_CONFIDENCE_NAMES = ("prediction_score", "confidence")
+
+
+class BinaryReading(ClassifierReading):
+    config_keys = ClassifierReading.config_keys | {"positive", "threshold"}
+    prediction_roles = ("y_pred", "y_score")
+
+    def config_problems(self, settings: Settings) -> Iterator[Problem]:
+        if (count := len(settings.classes or ())) > 2:
+            message = f"a binary task has two classes, not {count}. Use `task: multiclass` for more."
+            yield Problem(("classes",), message, "task")
+
+    def find_scores(self, search: RoleSearch) -> None:
+        find_default_scores(search, _class_columns)
+
+    def guess_scores(self, search: RoleSearch, likely_names: Sequence[str]) -> None:
+        search.assign("y_score", search.header.clear_candidate(likely_names, "y_score"), guessed=True)
+        if not search.roles.has_scores:
+            guess_y_proba(search, _class_columns)
+
+    def read_labels(self, cells: Cells, rows: Rows, role: str, settings: Settings) -> None:
+        """A column that was only guessed to hold the predicted labels may turn out to hold scores."""
+        roles = rows.roles
+        is_only_a_guess = role == "y_pred" and role in roles.guessed and not roles.has_scores
+        fractions_are_classes = any(map(is_fraction, settings.classes or ()))
+        if not is_only_a_guess or fractions_are_classes:
+            super().read_labels(cells, rows, role, settings)
+        elif labels := _labels_unless_continuous(cells, roles.columns["y_pred"]):
+            rows.values["y_pred"] = labels
+        else:
+            roles.columns["y_score"] = roles.columns.pop("y_pred")
+            roles.guessed.remove("y_pred")
+            roles.guessed.add("y_score")
+            cells.expect_numbers(roles.columns["y_score"])
+
+    def continuous_fix(self, role: str) -> str:
+        fix = super().continuous_fix(role)
+        return f"If they are scores, name the column in columns.y_score. {fix}" if role == "y_pred" else fix
+
+    def read_scores(self, cells: Cells, rows: Rows, settings: Settings) -> None:
+        scores = read_scores(cells, rows)
+        check_scores(scores, rows)
+        kind_is_assumed = rows.roles.score_kind == "probability" and not rows.reading.score_kind
+        if kind_is_assumed and _may_be_confidence(rows, scores.values, label_key(settings.positive or "1")):
+            raise DataError(
+                f"{rows.shown}, column {quoted(rows.column('y_score'))}: is never under 0.5, so it may be "
+                "the confidence in the predicted class. Set score_kind to confidence if so, or to "
+                "probability if it is the positive's."
+            )
+        rows.values["y_score"] = scores
+
+    def label_faults(self, columns: Sequence[LabelColumn]) -> Iterator[DataError]:
+        return class_pair.third_labels(columns)
+
+    def complete_classes(
+        self, found: NamesByKey, labelled: NamesByKey, config: Config, tables: Sequence[Rows]
+    ) -> NamesByKey:
+        class_pair.refuse_third_class(found, labelled, tables)
+        if len(found) != 1:
+            return found
+        ((key, name),) = found.items()
+        return found | class_pair.absent_class(key, name, config.settings.positive)
+
+    def positive_class(self, names: tuple[str, ...], config: Config) -> int:
+        return class_pair.positive_class(names, config)
+
+    def check_class_columns(self, rows: Rows, classes: Classes, labels: Sequence[LabelColumn]) -> None:
+        """Only a probability can be worked out from that of the other class."""
+        assert classes.positive is not None
+        if classes.positive not in scored_classes(rows, classes) and rows.roles.score_kind != "probability":
+            has, fix = missing_column_words(rows)
+            name = classes.names[classes.positive]
+            raise DataError(f"The positive class {quoted(name)} has no scores; {has}. {fix}")
+
+    def threshold(self, rows: Rows) -> float | None:
+        if rows.reading.threshold is not None:
+            return rows.reading.threshold
+        if rows.roles.has("y_pred") or rows.roles.score_kind == "raw":
+            return None
+        return _DEFAULT_THRESHOLD
+
+    def scored_predictions(
+        self, rows: Rows, labels: Codes | None, scores: Floats, classes: Classes
+    ) -> Predictions:
+        assert classes.positive is not None
+        kind = rows.roles.score_kind
+        score = score_of_positive(scores, kind, scored_classes(rows, classes), classes.positive)
+        return binary_predictions(labels, score, kind, self.threshold(rows), classes.positive)
+
+
+def _class_columns(search: RoleSearch, prefix: str) -> dict[str, str]:
+    """One class's column is enough, if its prefix is as plain as that of prob_fraud."""
+    return named_after_labels(search, prefix, fewest=1 if prefix.endswith("_") else 2)
+
+
+def _labels_unless_continuous(cells: Cells, column: str) -> Labels | None:
+    try:
+        labels = cells.labels(column, MAX_CLASSES, fix="")
+    except TooManyLabelsError:
+        return None
+    return None if any(map(is_fraction, labels.spellings)) else labels
+
+
+def _may_be_confidence(rows: Rows, scores: Floats, positive: str) -> bool:
+    """Many tools call their confidence in the predicted class `score` or `probability`."""
+    if scores.ndim > 1 or (scores < 0.5).any():
+        return False
+    name_is_suspect = "y_score" in rows.roles.guessed or folded(rows.column("y_score")) in _CONFIDENCE_NAMES
+    enough_rows = rows.size >= FEWEST_ROWS_TO_DOUBT
+    labels = rows.labels("y_pred")
+    if labels is None:
+        return name_is_suspect and enough_rows
+    predicted = labels.in_use()
+    if len(predicted) != 2:
+        return name_is_suspect and positive not in predicted  # when all are positive, both readings agree
+    # Labels that came from a high threshold would split the scores cleanly.
+    one, other = (scores[labels.rows_of({key})] for key in predicted)
+    scores_overlap = bool(one.max() > other.min() and other.max() > one.min())
+    return name_is_suspect or (enough_rows and scores_overlap)

@@ -1,0 +1,125 @@
+"""How a multiclass task's files are read: labels, a score for each class, or both."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from reportgen.arrays import Codes, Floats, highest_column
+from reportgen.config import Config, Settings
+from reportgen.errors import DataError
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.dataset import Predictions
+from reportgen.inputs.labels.checks import LabelColumn
+from reportgen.inputs.labels.classes import NamesByKey, scored_classes
+from reportgen.inputs.labels.classifier_reading import ClassifierReading
+from reportgen.inputs.labels.score_checks import missing_column_words
+from reportgen.inputs.labels.score_columns import find_default_scores, guess_y_proba, named_after_labels
+from reportgen.inputs.labels.scores import check_scores, read_scores
+from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.values import Column, Labels
+
+_CELLS_IN_BLOCK = 2**18
+
+
+class MulticlassReading(ClassifierReading):
+    prediction_roles = ("y_pred", "y_proba")
+
+    def find_scores(self, search: RoleSearch) -> None:
+        search.assign_set("y_proba", search.header.prefixed(DEFAULT_PREFIX))  # wins over a single y_score
+        find_default_scores(search, _class_columns)
+
+    def guess_scores(self, search: RoleSearch, likely_names: Sequence[str]) -> None:
+        guess_y_proba(search, _class_columns)
+        if not search.roles.has_scores:
+            search.assign("y_score", search.header.clear_candidate(likely_names, "y_proba"), guessed=True)
+
+    def read_scores(self, cells: Cells, rows: Rows, settings: Settings) -> None:
+        column = rows.roles.columns.get("y_score")
+        if column is not None and not cells.holds_lists(column) and _labels_will_do(rows):
+            del rows.roles.columns["y_score"]
+            return
+        scores = read_scores(cells, rows)
+        if scores.values.ndim == 1:
+            true = rows.labels("y_true")
+            labels = f" ({all_quoted(sorted(true.spellings))})" if true else ""
+            raise DataError(
+                f"{rows.shown}, column {quoted(column)}: has one score in each row, but a multiclass task "
+                f"needs one for each class{labels}. Name those in columns.y_proba, or give y_pred with "
+                "score_kind: confidence."
+            )
+        check_scores(scores, rows)
+        rows.values["y_score"] = scores
+
+    def complete_classes(
+        self, found: NamesByKey, labelled: NamesByKey, config: Config, tables: Sequence[Rows]
+    ) -> NamesByKey:
+        """Labels that index a list of probabilities imply the classes that no row has."""
+        width = max(rows.list_width() or 0 for rows in tables)
+        indexes = {str(index): str(index) for index in range(width)}
+        if not config.settings.classes and "0" in found and found.keys() <= indexes.keys():
+            return indexes | found
+        return found
+
+    def check_class_columns(self, rows: Rows, classes: Classes, labels: Sequence[LabelColumn]) -> None:
+        """Each label that this table predicts, or is scored against, needs a column."""
+        scored = set(scored_classes(rows, classes))
+        relevant = [column for column in labels if column.rows is rows]
+        if not any(column.role == "y_true" for column in relevant):
+            relevant.append(labels[0])  # the test set's true values
+        for column in relevant:
+            if unscored := {key for key in column.spellings if classes.code_of[key] not in scored}:
+                has, fix = missing_column_words(rows)
+                raise column.fault(unscored, f"has no probability column; {has}", fix)
+
+    def classes_left(
+        self, classes: Classes, settings: Settings, tables: Sequence[Rows], kept_values: Iterable[Column]
+    ) -> Classes:
+        """A label that only rows left out have is no class, unless the config or some scores make it one."""
+        if settings.classes or any("y_score" in rows.values for rows in tables):
+            return classes
+        keys = {key for column in kept_values if isinstance(column, Labels) for key in column.in_use()}
+        names = tuple(classes.names[code] for key, code in classes.code_of.items() if key in keys)
+        return Classes(names) if len(names) > 1 else classes
+
+    def scored_predictions(
+        self, rows: Rows, labels: Codes | None, scores: Floats, classes: Classes
+    ) -> Predictions:
+        kind = rows.roles.score_kind
+        if kind == "logit":
+            _softmax_in_place(scores)
+        scored, class_count = scored_classes(rows, classes), len(classes.names)
+        if scored != list(range(class_count)):
+            # A class that the model does not know ranks below all that it does.
+            lowest = np.nextafter(scores.min(), -np.inf) if kind == "raw" else 0.0
+            in_class_order = np.full((len(scores), class_count), lowest, order="F")
+            in_class_order[:, scored] = scores
+            scores = in_class_order
+        if labels is None:
+            labels = highest_column(scores)
+        return Predictions(labels, scores, probability=None if kind == "raw" else scores)
+
+
+def _class_columns(search: RoleSearch, prefix: str) -> dict[str, str]:
+    prefixed = search.header.prefixed(prefix)
+    if prefix.endswith("_") and len(prefixed) > 1 and any(map(search.is_label, prefixed)):
+        return prefixed  # all of them, since a class may be absent from the test set
+    return named_after_labels(search, prefix, fewest=2)
+
+
+def _labels_will_do(rows: Rows) -> bool:
+    """One score cannot rank several classes, so it is left out unless the config insists on it."""
+    named = rows.reading.columns.y_score or rows.reading.columns.y_proba
+    return rows.roles.has("y_pred") and (rows.roles.score_kind == "confidence" or not named)
+
+
+def _softmax_in_place(logits: Floats) -> None:
+    """By blocks of rows, since SciPy makes several copies of what it is given."""
+    step = max(1, _CELLS_IN_BLOCK // logits.shape[1])
+    for start in range(0, len(logits), step):
+        block = logits[start : start + step]
+        block[:] = softmax(block, axis=1)

@@ -1,0 +1,55 @@
+"""How a regression's files are read: one true number and one predicted number in each row."""
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.config import Settings
+from reportgen.errors import DataError
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
+from reportgen.inputs.dataset import Predictions
+from reportgen.inputs.problems import Problems
+from reportgen.inputs.spelling import folded
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.values import Column, Numbers
+
+_TOTALS = ("total", "totals", "grand_total", "sum")
+_FEWEST_SUMMED = 5  # fewer values add up to the next too often by chance
+
+
+class RegressionReading(TaskReading):
+    def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
+        for role in filter(rows.roles.has, ("y_true", "y_pred")):
+            with problems.gathered():
+                rows.values[role] = cells.numbers(rows.roles.columns[role])
+
+    def check_rows(self, rows: Rows) -> None:
+        if _ends_in_totals(rows):
+            raise DataError(
+                f"{rows.table.place(rows.size - 1)}: is a row of totals, not a prediction. Remove it."
+            )
+
+    def true_values(self, column: Column, classes: Classes) -> Floats:
+        return _amounts(column)
+
+    def predictions(self, rows: Rows, take: TakeColumn, classes: Classes) -> Predictions:
+        return Predictions(_amounts(take("y_pred")))
+
+
+def _amounts(column: Column) -> Floats:
+    assert isinstance(column, Numbers)
+    return column.values
+
+
+def _ends_in_totals(rows: Rows) -> bool:
+    """One column that ends in its sum is enough if the row's id says "total". Otherwise both must."""
+    columns = [column.values for role in ("y_true", "y_pred") if (column := rows.numbers(role))]
+    summed = [values for values in columns if _ends_in_its_sum(values)]
+    if rows.ids and folded(rows.ids.texts.text(rows.size - 1)) in _TOTALS:
+        return bool(summed)
+    return len(summed) == 2 and int(np.count_nonzero(summed[0][:-1])) >= _FEWEST_SUMMED
+
+
+def _ends_in_its_sum(values: Floats) -> bool:
+    return bool(values[-1] != 0 and np.isclose(values[:-1].sum(), values[-1], rtol=1e-6, atol=0))
