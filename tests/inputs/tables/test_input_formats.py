@@ -272,9 +272,9 @@ def test_csv_and_parquet_are_read_without_pandas(write):
     PLAIN.to_csv("a.csv")
     PLAIN[::-1].to_parquet("b.parquet")
     code = (
-        "import sys, reportgen.config as c, reportgen.inputs as i;"
+        "import sys, reportgen;"
         "runs = [{'name': name, 'predictions': name} for name in ('a.csv', 'b.parquet')];"
-        "import reportgen; reportgen.evaluate({'task': 'binary', 'runs': runs}); print('pandas' in sys.modules)"
+        "reportgen.evaluate({'task': 'binary', 'runs': runs}); print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
