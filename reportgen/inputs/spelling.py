@@ -47,7 +47,9 @@ def in_order(names: Iterable[str]) -> list[str]:
     """By value when all are numbers, and else as Python sorts text."""
     ordered = sorted(names)
     numbers = {name: as_number(label_key(name)) for name in ordered}
-    return ordered if None in numbers.values() else sorted(ordered, key=lambda name: numbers[name] or 0)
+    if None in numbers.values():
+        return ordered
+    return sorted(ordered, key=lambda name: numbers[name] or 0)
 
 
 def same_label(text: str, classes: Sequence[str]) -> int | None:

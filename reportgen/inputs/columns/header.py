@@ -18,9 +18,12 @@ def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     """Tells a header from a title: whether a cell names a column that could be of use."""
     proba = reading.columns.y_proba
     names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]
-    names += [name for _, name in reading.columns if isinstance(name, str)]
     names += [entry.column for entry in settings.slices]
-    names += proba.values() if isinstance(proba, dict) else []
+    for _, named in reading.columns:
+        if isinstance(named, dict):
+            names += named.values()
+        elif named:
+            names.append(named)
     known = set(map(folded, names))
     prefixes = (DEFAULT_PREFIX, ".pred_", folded(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
     return lambda cell: folded(cell) in known or folded(cell).startswith(prefixes)

@@ -9,6 +9,8 @@ from reportgen.inputs.spelling import folded
 
 @dataclass(frozen=True)
 class Names:
+    """The names that a role's column may have, the likeliest first."""
+
     id: tuple[str, ...] = ()
     y_true: tuple[str, ...] = ()
     y_pred: tuple[str, ...] = ()
@@ -53,6 +55,7 @@ _PYCARET_2 = replace(LAYOUTS["pycaret"], y_pred=("Label",), y_score=("Score",), 
 
 
 def names_of(layout: Layout | None, columns: Collection[str]) -> Names:
+    """The columns tell which version of the tool wrote them."""
     if layout == "pycaret" and "Label" in columns and "prediction_label" not in map(folded, columns):
         return _PYCARET_2
     return LAYOUTS[layout] if layout else Names()
@@ -62,6 +65,7 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+# What people often call the roles. These are only guesses, and the report states each one.
 COMMON = Names(
     y_true=_words(
         "label labels target targets truth actual actuals observed obs outcome y class gold ground_truth "
@@ -88,6 +92,7 @@ DEFAULT_PREFIX = "proba_"
 
 
 def recognise(columns: Iterable[str]) -> Layout | None:
+    """A table that uses our own names is in no tool's layout."""
     present = set(map(folded, columns))
     if present & {"y_pred", "y_score", "y_proba"}:
         return None

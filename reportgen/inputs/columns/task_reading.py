@@ -19,8 +19,9 @@ TakeColumn = Callable[[str], Column]
 
 
 class TaskReading(TaskRules, ABC):
-    """The methods stand in the order in which they are called. Ids, weights, groups, folds, slices, missing
-    values and pairing are the same for every task, and are not its concern.
+    """The methods stand in the order in which they are called.
+
+    Ids, weights, groups, folds, slices, missing values and pairing are the same for every task.
     """
 
     prediction_roles: tuple[str, ...] = ("y_pred",)  # what a table with no predictions is told to name

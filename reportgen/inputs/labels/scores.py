@@ -10,6 +10,7 @@ from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Numbers
 
 _NOISE = 1e-6  # single precision can leave a probability this far outside 0 to 1
+_SINGLE_PRECISION = 6e-8  # the most that storing a probability in 32 bits changes it
 _LEAST_TOLERANCE = 0.005  # covers half precision, and three significant digits
 _MOST_TOLERANCE = 0.25
 
@@ -72,8 +73,9 @@ def _check_sums(scores: Floats, rows: Rows) -> None:
     if not off.any():
         return
     # Rounding moves each cell by half a step at most, and a zero cannot have been rounded up.
-    cells = np.where(sums > 1, np.count_nonzero(scores, axis=1), scores.shape[1])
-    off &= np.abs(sums - 1) > np.minimum(cells * _rounding_step(scores) / 2 + _NOISE, _MOST_TOLERANCE)
+    rounded_cells = np.where(sums > 1, np.count_nonzero(scores, axis=1), scores.shape[1])
+    tolerance = np.minimum(rounded_cells * _rounding_step(scores) / 2 + _NOISE, _MOST_TOLERANCE)
+    off &= np.abs(sums - 1) > tolerance
     if off.any():
         columns = _score_columns(rows)
         span = repr(columns[0]) + (f" to {columns[-1]!r}" if len(columns) > 1 else "")
@@ -89,6 +91,6 @@ def _check_sums(scores: Floats, rows: Rows) -> None:
 def _rounding_step(scores: Floats) -> float:
     """Nobody rounds to one decimal, so two is the coarsest that is believed."""
     for places in range(2, 7):
-        if not any((np.abs(column - column.round(places)) > 6e-8).any() for column in scores.T):
+        if not any((np.abs(column - column.round(places)) > _SINGLE_PRECISION).any() for column in scores.T):
             return 10.0**-places
     return 0.0

@@ -13,12 +13,15 @@ from reportgen.inputs.spelling import folded, label_key
 
 def notes_on(tables: Sequence[Rows], settings: Settings, classes: Classes) -> list[str]:
     """What holds for several tables is said once."""
-    files: dict[str, dict[str, None]] = {}
+    files_by_clause: dict[str, list[str]] = {}
     for rows in tables:
         for clause in _clauses(rows, settings, classes):
-            files.setdefault(clause, {})[rows.shown] = None
-    own = dict.fromkeys(note for rows in tables for note in rows.table.notes)
-    return [*own, *(f"In {listed(list(shown), 3)}, {clause}." for clause, shown in files.items())]
+            files = files_by_clause.setdefault(clause, [])
+            if rows.shown not in files:
+                files.append(rows.shown)
+    notes = list(dict.fromkeys(note for rows in tables for note in rows.table.notes))
+    notes += [f"In {listed(files, 3)}, {clause}." for clause, files in files_by_clause.items()]
+    return notes
 
 
 def _clauses(rows: Rows, settings: Settings, classes: Classes) -> Iterator[str]:
@@ -39,6 +42,7 @@ def _clauses(rows: Rows, settings: Settings, classes: Classes) -> Iterator[str]:
 
 
 def _lookalikes(spellings: Sequence[str]) -> list[str]:
+    """The first few that differ only in letter case or punctuation, such as EU and eu."""
     alike: dict[str, dict[str, str]] = {}
     for spelling in sorted(spellings):
         alike.setdefault(folded(spelling).rstrip("."), {}).setdefault(label_key(spelling), spelling)

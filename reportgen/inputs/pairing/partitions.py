@@ -38,6 +38,8 @@ def _by_bins(name: str, column: Numbers, bins: Sequence[float]) -> Partition:
 
 
 def _in_use(name: str, names: list[str], codes: Codes) -> Partition:
+    """Leaves out the parts that have no row, and numbers the others anew."""
     used = np.bincount(codes, minlength=len(names)) > 0
     kept = tuple(names[code] for code in np.flatnonzero(used))
-    return Partition(name, kept, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+    new_codes = np.cumsum(used, dtype=np.int32) - 1
+    return Partition(name, kept, new_codes[codes])

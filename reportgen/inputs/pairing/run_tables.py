@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from reportgen.config import Config, Run, suggestion
 from reportgen.errors import ConfigError, DataError
 from reportgen.formatting import listed
+from reportgen.inputs.columns.roles import is_prediction
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems, quoted
@@ -77,9 +78,8 @@ def _check_predictions(loaded: RunTables, problems: Problems) -> None:
 
 
 def _outputs(rows: Rows) -> str:
-    outputs = []
-    if rows.roles.has("y_pred"):
-        outputs.append("y_pred")
+    roles = [*rows.roles.columns, *rows.roles.column_sets]
+    outputs = sorted(role for role in roles if is_prediction(role) and role not in ("y_score", "y_proba"))
     if rows.roles.has_scores:
         outputs.append(f"{rows.roles.score_kind} scores")
     return listed(outputs)

@@ -92,21 +92,21 @@ class TestSet:
 
     def add(self, rows: Rows, problems: Problems, *, subset: bool = False) -> PairedTable:
         """With `subset`, the reference's rows that this table lacks are no part of the test set."""
-        table = PairedTable(rows, None)
+        paired = PairedTable(rows, None)
         with problems.gathered():
             if not self._can_pair:
                 check_unique(rows)
-                return table
+                return paired
             needed = np.zeros_like(self._within) if subset else self._within
             found = match(self.reference, rows, self._settings, needed)
-            table = PairedTable(rows, found.order)
-            self.tables.append(table)
+            paired = PairedTable(rows, found.order)
+            self.tables.append(paired)
             self._note_ids(rows, found)
             if subset and found.order is not None:
                 self._within = found.order >= 0
-            self._merge_shared_columns(table, found, problems)
+            self._merge_shared_columns(paired, found, problems)
         rows.ids, rows.possible_ids, rows.first_column = None, [], None  # large, and no longer needed
-        return table
+        return paired
 
     def _note_ids(self, rows: Rows, found: Match) -> None:
         if found.extra_ids:
@@ -126,22 +126,22 @@ class TestSet:
                     f"{self.reference.shown} has none to pair them by. Give every file an id column."
                 )
 
-    def _merge_shared_columns(self, table: PairedTable, found: Match | None, problems: Problems) -> None:
-        for role in filter(describes_test_set, table.rows.values):
-            theirs = table.aligned(role)
-            ours, owner = self.shared_columns.setdefault(role, (theirs, table))
-            if owner is table or found is None:
+    def _merge_shared_columns(self, paired: PairedTable, found: Match | None, problems: Problems) -> None:
+        for role in filter(describes_test_set, paired.rows.values):
+            theirs = paired.aligned(role)
+            ours, owner = self.shared_columns.setdefault(role, (theirs, paired))
+            if owner is paired or found is None:
                 continue
-            differs = differing(ours, theirs) & self._present(owner) & self._present(table)
+            differs = differing(ours, theirs) & self._present(owner) & self._present(paired)
             if differs.any() and not is_slice(role):
                 differs &= ~ours.missing() & ~theirs.missing()  # a gap has its own message
             if differs.any():
-                problems.add(self._disagreement(role, differs, table, found))
+                problems.add(self._disagreement(role, differs, paired, found))
 
-    def _disagreement(self, role: str, differs: Mask, table: PairedTable, found: Match) -> DataError:
-        (ours, owner), theirs = self.shared_columns[role], table.rows.values[role]
-        order = np.arange(len(differs)) if table.order is None else table.order
-        reference_row = np.full(table.rows.size, -1)
+    def _disagreement(self, role: str, differs: Mask, paired: PairedTable, found: Match) -> DataError:
+        (ours, owner), theirs = self.shared_columns[role], paired.rows.values[role]
+        order = np.arange(len(differs)) if paired.order is None else paired.order
+        reference_row = np.full(paired.rows.size, -1)
         reference_row[order[differs]] = np.flatnonzero(differs)
 
         def what(row: int) -> str:
@@ -156,10 +156,10 @@ class TestSet:
         )
         if not found.ours:
             fix += " The rows were paired by position: if their order differs, give each file an id column."
-        return table.rows.table.fault(reference_row >= 0, table.rows.column(role), what, fix)
+        return paired.rows.table.fault(reference_row >= 0, paired.rows.column(role), what, fix)
 
-    def _present(self, table: PairedTable) -> Mask:
-        return self._within if table.order is None else self._within & (table.order >= 0)
+    def _present(self, paired: PairedTable) -> Mask:
+        return self._within if paired.order is None else self._within & (paired.order >= 0)
 
     def _has_weight(self) -> Mask:
         if "weight" not in self.shared_columns:
@@ -172,13 +172,17 @@ class TestSet:
         """Each row that is left out counts once, under the first cause that applies."""
         keep = self._has_weight().copy()
         selection = Selection(zero_weight_rows=int(self._within.sum() - keep.sum()))
-        for table in self.tables:
-            for cause, rows in _unusable_rows(table):
+        for paired in self.tables:
+            for cause, rows in _unusable_rows(paired):
                 selection.count(cause, int((keep & rows).sum()))
                 keep[rows] = False
             # With its own test set, a run's rows that have no id were never among the reference's.
-            if self._settings.align == "independent" and table.order is not None and "id" in table.rows.gaps:
-                selection.count(f"with no id in {table.rows.shown}", int(table.rows.gaps["id"].sum()))
+            if (
+                self._settings.align == "independent"
+                and paired.order is not None
+                and "id" in paired.rows.gaps
+            ):
+                selection.count(f"with no id in {paired.rows.shown}", int(paired.rows.gaps["id"].sum()))
         self._count_extra_ids(selection)
         if not keep.any():
             raise DataError(
@@ -197,17 +201,17 @@ class TestSet:
     def predicted_by(self, trainings: list[PairedTable]) -> Mask:
         """The rows with a true value that all these tables predict."""
         predicted = self._has_weight() & ~self.shared_columns["y_true"][0].missing()
-        for table in trainings:
-            predicted &= self._present(table)
-            for role in filter(is_prediction, table.rows.gaps):
-                predicted &= ~table.gap(role)
+        for paired in trainings:
+            predicted &= self._present(paired)
+            for role in filter(is_prediction, paired.rows.gaps):
+                predicted &= ~paired.gap(role)
         return predicted
 
 
-def _unusable_rows(table: PairedTable) -> Iterator[tuple[str, Mask]]:
+def _unusable_rows(paired: PairedTable) -> Iterator[tuple[str, Mask]]:
     """Each cause for which this table leaves rows of the reference out, with those rows."""
-    rows = table.rows
-    if table.order is not None:
-        yield f"not in {rows.shown}", table.order < 0
+    rows = paired.rows
+    if paired.order is not None:
+        yield f"not in {rows.shown}", paired.order < 0
     for role in rows.gaps:
-        yield f"with no {rows.column(role) or 'id'} in {rows.shown}", table.gap(role)
+        yield f"with no {rows.column(role) or 'id'} in {rows.shown}", paired.gap(role)

@@ -1,5 +1,7 @@
 """Labels, classes and scores keep their meaning."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from expected_rows import assert_probabilities, assert_scores, confusion
 from scipy.special import expit, softmax
@@ -112,6 +114,14 @@ def test_lists_are_in_the_order_of_the_classes(evaluate):
 def test_multiclass_logits_become_probabilities(evaluate):
     (run,) = evaluate(THREE + "a,900,899,-5\nb,0,1,2\n", task="multiclass", score_kind="logit").runs
     assert_probabilities(run, [0, 1], softmax([[900, 899, -5], [0, 1, 2]], axis=1))
+
+
+def test_logits_are_converted_in_every_row_of_a_large_table(evaluate):
+    rng = np.random.default_rng(0)
+    logits, y_true = rng.normal(size=(100_000, 3)), rng.integers(3, size=100_000)
+    frame = pd.DataFrame(logits).add_prefix("proba_").assign(y_true=y_true)
+    (run,) = evaluate(frames={"m": frame}, task="multiclass", score_kind="logit").runs
+    assert_probabilities(run, y_true, np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True))
 
 
 def test_raw_multiclass_scores_only_rank(evaluate):
