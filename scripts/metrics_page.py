@@ -2,8 +2,9 @@
 
 import sys
 
-from reportgen.metrics.metric import Options
-from reportgen.metrics.registry import METRICS
+from reportgen.metrics.rows import Options
+from reportgen.task_names import TASK_NAMES
+from reportgen.tasks import task_named
 
 INTRODUCTION = """\
 # Metrics
@@ -38,7 +39,8 @@ BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0"}
 
 def page() -> str:
     lines = [INTRODUCTION]
-    for task, metrics in METRICS.items():
+    for task in TASK_NAMES:
+        metrics = task_named(task).metrics
         lines += [f"## {task.capitalize()}\n", "| Key | Better | Formula | Meaning |", "|---|---|---|---|"]
         for key, metric in metrics.items():
             definition = metric.define(Options())

@@ -3,15 +3,17 @@
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from reportgen.config import load_config
-from reportgen.evaluation.conclude.comparisons import compare_family
-from reportgen.evaluation.conclude.findings import Evidence
-from reportgen.evaluation.conclude.findings.about_data import small_sample
+from reportgen.engines import Batch, in_memory
+from reportgen.evaluation.conclude.findings import find_all
+from reportgen.evaluation.measure.comparisons import compare_family
+from reportgen.evaluation.measure.folds import FoldLayout
+from reportgen.evaluation.measure.measurements import whole_scope
 from reportgen.evaluation.measure.scope import Assessment, Scope
-from reportgen.evaluation.measure.tallying import split
 from reportgen.evaluation.plan import Plan, make_plan
 from reportgen.inference.measurement import compute
 from reportgen.inputs import Dataset
@@ -42,9 +44,9 @@ def _plan(world: World, dataset: Dataset) -> Plan:
 
 
 def _true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float]]:
-    tallies = Scope.of(plan, plan.dataset.runs).tallies
+    tallies = {run: sample.tallies[run] for run, sample in whole_scope(plan, in_memory).samples.items()}
     return {
-        m.key: {name: float(np.mean([compute(m, t).value for t in own])) for name, own in tallies.items()}
+        m.key: {run: float(np.mean([compute(m, t).value for t in own])) for run, own in tallies.items()}
         for m in metrics
     }
 
@@ -61,6 +63,10 @@ def _score(outcome: Outcome, metric: Metric, found: Assessment, true: dict[str, 
         outcome.false_alarm[metric.key].append(comparison.verdict != "inconclusive")
 
 
+def _is_called_small(scope: Scope) -> bool:
+    return any(finding.code == "small_sample" for finding in find_all(scope, [], []))
+
+
 def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     rng = _generator(world)
     plan = _plan(world, population(world, rng, population_rows))
@@ -69,10 +75,11 @@ def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     outcome = Outcome({m.family: [o.key for o in metrics if o.family == m.family] for m in metrics})
     for _ in range(trials):
         plan = _plan(world, draw(world, rng))
-        scope = Scope.of(plan, plan.dataset.runs)
+        scope = whole_scope(plan, in_memory)
+        assessed = scope.assess(dict.fromkeys(metrics, (EQUAL, UNEQUAL)))
         for metric in metrics:
-            _score(outcome, metric, scope.assess(metric, [EQUAL, UNEQUAL]), true[metric.key])
-        outcome.warned.append(any(small_sample(Evidence(plan, scope, [], []))))
+            _score(outcome, metric, assessed[metric.key], true[metric.key])
+        outcome.warned.append(_is_called_small(scope))
     return outcome
 
 
@@ -82,15 +89,14 @@ def slice_false_alarms(world: World, slices: int, trials: int) -> dict[str, floa
     alarms: Tries = defaultdict(list)
     for _ in range(trials):
         plan = _plan(world, draw(world, rng))
-        runs = plan.dataset.runs[:2]
-        scopes = [
-            Scope.of(plan, runs, {runs[0].truth: rows})
-            for rows in split(np.arange(world.rows) % slices, slices)
-        ]
+        whole = in_memory(plan.dataset.runs[:2])
+        wanted = {plan.metrics[key]: [EQUAL] for key in plan.main}
+        assessed = {}
+        for first in range(slices):
+            part = whole.map(partial(Batch.take, rows=np.arange(first, world.rows, slices)))
+            assessed[first] = Scope.of(plan, [part], FoldLayout({}), is_slice=True).assess(wanted)
         for key in plan.main:
-            found: dict[str | None, Assessment] = {
-                str(i): s.assess(plan.metrics[key], [EQUAL]) for i, s in enumerate(scopes)
-            }
+            found: dict[str | None, Assessment] = {str(first): own[key] for first, own in assessed.items()}
             comparisons = compare_family(plan.metrics[key], found, [EQUAL], 0.95)
             alarms[key].append(any(c.verdict != "inconclusive" for c in comparisons))
     return {key: float(np.mean(own)) for key, own in alarms.items()}

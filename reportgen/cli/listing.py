@@ -1,13 +1,16 @@
 """The list of metrics."""
 
-from reportgen.metrics.metric import Options
-from reportgen.metrics.registry import ALIASES, METRICS
+from reportgen.metrics.metric import ALIASES
+from reportgen.metrics.rows import Options
+from reportgen.task_names import TASK_NAMES
+from reportgen.tasks import task_named
 
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0"}
 
 
 def show_metrics() -> None:
-    for task, metrics in METRICS.items():
+    for task in TASK_NAMES:
+        metrics = task_named(task).metrics
         width = max(map(len, metrics))
         print(f"{task.capitalize():{width + 2}}  Better")
         for key, metric in metrics.items():

@@ -3,32 +3,22 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 from reportgen.config.document import KeyPath
 from reportgen.config.located import Config
 from reportgen.config.settings import Gate, Settings
+from reportgen.engines import Batch
 from reportgen.errors import ConfigError
 from reportgen.formatting import listed
+from reportgen.inference.sample import Sample
 from reportgen.inputs import Dataset, RunData, same_label
-from reportgen.metrics.metric import Metric, Needs, Options
-from reportgen.metrics.registry import ALIASES, METRICS
+from reportgen.metrics.metric import ALIASES, Metric
+from reportgen.metrics.rows import Needs, Options, needs_met
+from reportgen.metrics.sums import Batches
+from reportgen.results import Definition
+from reportgen.tasks import Task, task_named
 
-_PRIMARY = {"binary": ("roc_auc", "mcc"), "multiclass": ("f1_macro",), "regression": ("rmse",)}
-_MAIN = {
-    "binary": (
-        "roc_auc",
-        "average_precision",
-        "log_loss",
-        "mcc",
-        "f1",
-        "precision",
-        "recall",
-        "specificity",
-        "accuracy",
-    ),
-    "multiclass": ("f1_macro", "accuracy", "balanced_accuracy", "mcc", "roc_auc_macro", "log_loss"),
-    "regression": ("rmse", "mae", "median_ae", "r2", "bias", "spearman"),
-}
 LACKS: dict[Needs, str] = {
     "labels": "predicted labels (raw scores need a `threshold`)",
     "scores": "scores",
@@ -47,9 +37,11 @@ class PlannedGate:
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
+    task: Task
     dataset: Dataset
     options: Options
     metrics: dict[str, Metric]  # those that at least one run has
+    class_metrics: dict[str, Metric]  # likewise, for one class against the rest
     primary: Metric
     main: tuple[str, ...]
     gates: tuple[PlannedGate, ...]
@@ -71,18 +63,24 @@ class Plan:
         """The keys of the overall and slice metrics that a gate covers."""
         return [planned.metric.key for planned in self.gates if planned.class_index is None]
 
-    def phrase(self, metric: Metric) -> str:
-        return metric.define(self.options).phrase
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return {key: metric.define(self.options) for key, metric in self.metrics.items()}
+
+    def sample(self, batches: Batches[Batch]) -> Sample:
+        kind, options = self.task.rows, self.options
+        return Sample.of(batches.map(lambda batch: batch.as_rows(kind, options)), self.task.tally)
+
+    def class_sample(self, sample: Sample, index: int) -> Sample:
+        """That class against the rest."""
+        per_class = self.task.per_class
+        assert per_class is not None
+        return sample.seen_as(lambda rows: per_class.rows(rows, index), per_class.tally)
 
 
 def offers(run: RunData) -> frozenset[Needs]:
     first = run.trainings[0]
-    has: dict[Needs, object] = {
-        "labels": first.predicted,
-        "scores": first.score,
-        "probabilities": first.probability,
-    }
-    return frozenset(needs for needs, values in has.items() if values is not None)
+    return needs_met(first.predicted, first.score, first.probability)
 
 
 def _key(name: str) -> str:
@@ -90,7 +88,9 @@ def _key(name: str) -> str:
 
 
 def _choices(settings: Settings, gate: Gate | None = None) -> Mapping[str, Metric]:
-    return METRICS["binary" if gate and gate.class_ is not None else settings.task]
+    task = task_named(settings.task)
+    is_for_a_class = gate is not None and gate.class_ is not None
+    return task.per_class.metrics if is_for_a_class and task.per_class else task.metrics
 
 
 def _named(settings: Settings) -> Iterator[tuple[KeyPath, str, Gate | None]]:
@@ -105,6 +105,7 @@ def _named(settings: Settings) -> Iterator[tuple[KeyPath, str, Gate | None]]:
 def naming_problems(config: Config) -> list[str]:
     """The faults in metric names that show without reading a file."""
     settings, problems = config.settings, []
+    per_class = task_named(settings.task).per_class
     for keys, name, gate in _named(settings):
         choices = _choices(settings, gate)
         metric = choices.get(_key(name))
@@ -112,7 +113,7 @@ def naming_problems(config: Config) -> list[str]:
             kind = "per-class" if gate and gate.class_ is not None else settings.task
             near = get_close_matches(_key(name.lower()), choices, n=2)
             hint = f" Did you mean {' or '.join(near)}?" if near else ""
-            if gate and kind == "multiclass" and _key(name) in METRICS["binary"]:
+            if gate and per_class and _key(name) in per_class.metrics:
                 hint += " For one class, add `class`."
             problems.append(
                 f"{config.where(*keys)}: {name!r} is not a {kind} metric.{hint} `reportgen metrics` "
@@ -163,13 +164,24 @@ def _plan_gate(config: Config, dataset: Dataset, index: int, problems: list[str]
     return PlannedGate(gate, metric, runs, class_index)
 
 
+def _offered_to_some(metrics: Mapping[str, Metric], dataset: Dataset) -> dict[str, Metric]:
+    offered = {needs for run in dataset.runs for needs in offers(run)}
+    return {key: metric for key, metric in metrics.items() if metric.needs in offered}
+
+
+def _default_primary(task: Task, metrics: Mapping[str, Metric], dataset: Dataset) -> Metric:
+    candidates = [metrics[key] for key in task.primary if key in metrics]
+    for metric in candidates:
+        if all(metric.needs in offers(run) for run in dataset.runs):
+            return metric
+    return candidates[0]
+
+
 def make_plan(config: Config, dataset: Dataset) -> Plan:
-    settings = config.settings
-    offered = [offers(run) for run in dataset.runs]
-    known = METRICS[settings.task]
-    metrics = {key: m for key, m in known.items() if any(m.needs in own for own in offered)}
+    settings, task = config.settings, task_named(config.settings.task)
+    metrics = _offered_to_some(task.metrics, dataset)
     problems = [
-        f"{config.where(*keys)}: {name} needs {LACKS[known[_key(name)].needs]}, and no run has them. "
+        f"{config.where(*keys)}: {name} needs {LACKS[task.metrics[_key(name)].needs]}, and no run has them. "
         "Choose another metric, or check `columns` and `score_kind`."
         for keys, name, gate in _named(settings)
         if gate is None and _key(name) not in metrics
@@ -177,11 +189,21 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
     gates = tuple(_plan_gate(config, dataset, index, problems) for index in range(len(settings.gates)))
     if problems:
         raise ConfigError(*problems)
-    defaults = [metrics[key] for key in _PRIMARY[settings.task] if key in metrics]
-    default = next((m for m in defaults if all(m.needs in own for own in offered)), defaults[0])
-    primary = metrics[_key(settings.primary_metric)] if settings.primary_metric else default
-    main = [_key(name) for name in settings.metrics or _MAIN[settings.task] if _key(name) in metrics]
-    options = Options(settings.beta, settings.at.fpr, settings.at.precision)
+    if settings.primary_metric:
+        primary = metrics[_key(settings.primary_metric)]
+    else:
+        primary = _default_primary(task, metrics, dataset)
+    main = [_key(name) for name in settings.metrics or task.main if _key(name) in metrics]
     return Plan(
-        settings, dataset, options, metrics, primary, tuple(dict.fromkeys([primary.key, *main])), gates
+        settings=settings,
+        task=task,
+        dataset=dataset,
+        options=Options(
+            settings.beta, settings.at.fpr, settings.at.precision, len(dataset.classes), dataset.positive
+        ),
+        metrics=metrics,
+        class_metrics=_offered_to_some(task.per_class.metrics, dataset) if task.per_class else {},
+        primary=primary,
+        main=tuple(dict.fromkeys([primary.key, *main])),
+        gates=gates,
     )

@@ -1,1 +1,1 @@
-"""Intervals, paired tests and the allowance for many tests."""
+"""Tallies a sample's batches, and turns influence values into intervals and tests."""

@@ -1,134 +1,161 @@
-"""How the rows were sampled, which turns influence values into variances."""
+"""How the rows were sampled. The independent units are the groups if there are any, else the rows."""
 
-from collections.abc import Sequence
-from weakref import WeakKeyDictionary
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.quantity import Cells, Quantity
-from reportgen.metrics.tally import Tally
-
-_SMALL_TABLE = 4
+from reportgen.arrays import Codes, Floats, dot
+from reportgen.metrics.rows import Rows, TrueRows
+from reportgen.metrics.sums import Range, Sums
 
 
-class Design:
-    """The independent units are the groups if there are any, else the rows."""
+@dataclass(frozen=True, eq=False)
+class Sampling(Sums):
+    """Whether weights and groups make any difference. Equal weights and groups of one row do not."""
 
-    def __init__(self, rows: int, weight: Floats | None = None, group: Codes | None = None) -> None:
-        self.rows = rows
-        self.weight = weight
-        self.total = float(rows if weight is None else weight.sum())
-        self.group: Codes | None = None
-        if group is not None:
-            distinct, codes = np.unique(group, return_inverse=True)
-            self.group = codes if len(distinct) < rows else None
-        self.is_plain = weight is None and self.group is None
-        self.units = rows
-        self.effective_units = float(rows)
-        self._joint: dict[tuple[Cells, Cells], Floats] = {}
-        self._support: WeakKeyDictionary[Tally, float] = WeakKeyDictionary()
-        if not self.is_plain:
-            sizes = self._by_unit(np.ones(rows))
-            self.units = len(sizes)
-            self.effective_units = _kish(sizes)
-            # A heavy unit pulls the estimate towards itself, which hides its own residual. This
-            # factor undoes that as the jackknife does; for equal units it is the usual G / (G - 1).
-            rest = np.maximum(1 - sizes / self.total, 1e-12)
-            self._leverage = np.sqrt((self.units - 1) / self.units) / rest
+    weights: Range | None
+    rows_beyond_groups: int
 
-    def _by_unit(self, values: Floats) -> Floats:
-        if self.weight is not None:
-            values *= self.weight
-        return (
-            values if self.group is None else np.bincount(self.group, values).astype(np.float64, copy=False)
-        )
+    @classmethod
+    def of(cls, truth: TrueRows) -> "Sampling":
+        groups = len(truth) if truth.group is None else int(truth.group.max()) + 1
+        return cls(None if truth.weight is None else Range.of(truth.weight), len(truth) - groups)
 
-    def class_units(self, true_class: Codes | Mask) -> Floats:
-        """Kish's count of the units that hold each class; 0 for a class with no row."""
-        codes, sizes = true_class.astype(np.intp), self.weight
-        if self.group is not None:
-            cells = codes * self.units + self.group
-            if (int(codes.max()) + 1) * self.units <= 2 * self.rows:
-                sizes = np.bincount(cells, sizes).astype(np.float64)
-                codes = np.arange(len(sizes)) // self.units
-            else:
-                used, place = np.unique(cells, return_inverse=True)
-                sizes, codes = np.bincount(place, sizes).astype(np.float64), used // self.units
-        squares = np.bincount(codes, None if sizes is None else sizes**2)
-        units: Floats = np.bincount(codes, sizes) ** 2 / np.where(squares > 0, squares, 1.0)
-        return units
+    @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None and not self.weights.is_constant
 
-    def support(self, tally: Tally) -> float:
-        """The independent units that a metric rests on: 60 positive rows of 3 patients count as 3."""
-        if self.is_plain or tally.true_class is None:
-            return min(tally.support, self.effective_units)
-        if tally not in self._support:
-            units = self.class_units(tally.true_class)
-            units = units[units > 0]
-            is_binary = tally.true_class.dtype == np.bool_
-            scarce = units.min() if is_binary else len(units) ** 2 / (1 / units).sum()
-            self._support[tally] = min(float(scarce), self.effective_units)
-        return self._support[tally]
+    @property
+    def is_grouped(self) -> bool:
+        return self.rows_beyond_groups > 0
 
-    def effective_trials(self, trials: Quantity) -> float:
-        """Kish's count of the units among a proportion's trials."""
-        if self.is_plain:
-            return float(trials.value)
-        return _kish(self._by_unit(trials.influence(self.rows))) if trials.terms else self.effective_units
+    @property
+    def weight_unit(self) -> float:
+        """The user's weight that a weight of 1 stands for, once normalised."""
+        if self.weights is None:
+            return 1.0
+        if self.weights.is_constant:
+            return self.weights.highest
+        # A power of two changes no digit, and keeps squares of huge or tiny weights in range.
+        return float(2.0 ** math.floor(math.log2(self.weights.highest)))
 
-    def unit_influence(self, quantity: Quantity) -> Floats:
-        values = quantity.influence(self.rows)
-        values -= values.sum() / self.total if self.weight is None else _dot(values, self.weight) / self.total
-        if self.is_plain:
-            return values
-        values = self._by_unit(values)
-        values *= self._leverage
+    def normalised(self, truth: TrueRows) -> TrueRows:
+        weight = truth.weight / self.weight_unit if truth.weight is not None and self.is_weighted else None
+        return replace(truth, weight=weight, group=truth.group if self.is_grouped else None)
+
+
+@dataclass(frozen=True, eq=False)
+class UnitSizes(Sums):
+    """The weights of some independent units, summed."""
+
+    total: float
+    squares: float
+
+    @classmethod
+    def of(cls, sizes: Floats) -> "UnitSizes":
+        return cls(float(sizes.sum()), dot(sizes, sizes))
+
+    @property
+    def effective_count(self) -> float:
+        """Kish's: how many equal units would give a mean as precisely."""
+        return self.total**2 / self.squares
+
+
+@dataclass(frozen=True, eq=False)
+class UnitCounts(Sums):
+    rows: int
+    units: int
+    sizes: UnitSizes
+    # For each class, if the task has classes: its rows, their weight, and its squared weight in each unit.
+    class_rows: Codes
+    class_weights: Floats
+    class_squares: Floats
+
+    @classmethod
+    def of(cls, rows: Rows) -> "UnitCounts":
+        truth, count = rows.truth, len(rows.truth)
+        is_plain = truth.weight is None and truth.group is None
+        units, sizes = count, UnitSizes(count, count)
+        if not is_plain:
+            each = sum_by_unit(truth, np.ones(count))
+            units, sizes = len(each), UnitSizes.of(each)
+        if rows.true_class is None:
+            return cls(count, units, sizes, np.zeros(0, np.intp), np.zeros(0), np.zeros(0))
+        codes = rows.true_class.astype(np.intp)
+        class_rows = np.bincount(codes, minlength=rows.class_count)
+        if is_plain:
+            weights = squares = class_rows.astype(np.float64)
+        else:
+            weights = truth.sum_by(codes, rows.class_count)
+            squares = _class_squares(truth, codes, rows.class_count, units)
+        return cls(count, units, sizes, class_rows, weights, squares)
+
+
+def sum_by_unit(truth: TrueRows, values: Floats) -> Floats:
+    """The weighted sum of the values in each unit. They may be overwritten."""
+    if truth.weight is not None:
+        values *= truth.weight
+    if truth.group is None:
         return values
-
-    def covariance(self, quantities: Sequence[Quantity]) -> Floats:
-        """Of several models' values on these rows. A plain design's has no n / (n - 1) in it."""
-        size = len(quantities)
-        result = np.zeros((size, size))
-        tables = [confusion_table(quantity) for quantity in quantities] if self.is_plain else [None]
-        if all(tables):
-            # The same sums from the joint counts of two confusion tables, with no pass over the rows.
-            centred = [(t[0], t[1] - t[1] @ t[0].totals / self.total) for t in tables if t]
-            for i, (cells, slopes) in enumerate(centred):
-                for j, (other, other_slopes) in enumerate(centred[: i + 1]):
-                    result[i, j] = result[j, i] = slopes @ self._joint_counts(cells, other) @ other_slopes
-            return result
-        influences = [self.unit_influence(quantity) for quantity in quantities]
-        for i in range(size):
-            for j in range(i + 1):
-                result[i, j] = result[j, i] = _dot(influences[i], influences[j])
-        return result
-
-    def _joint_counts(self, first: Cells, second: Cells) -> Floats:
-        if first is second:
-            return np.diag(first.totals)
-        if (first, second) not in self._joint:
-            counts = np.bincount(first.codes * _SMALL_TABLE + second.codes, minlength=_SMALL_TABLE**2)
-            self._joint[first, second] = counts.reshape(_SMALL_TABLE, -1).astype(np.float64)
-        return self._joint[first, second]
-
-    def forget_tables(self) -> None:
-        self._joint.clear()
+    return np.bincount(truth.group, values).astype(np.float64, copy=False)
 
 
-def confusion_table(quantity: Quantity) -> tuple[Cells, Floats] | None:
-    """The table and the slope in each cell, if the quantity depends on one 2 x 2 table alone."""
-    if len(quantity.terms) == 1:
-        ((feature, slopes),) = quantity.terms.items()
-        if isinstance(feature, Cells) and len(feature.totals) == _SMALL_TABLE:
-            return feature, slopes
-    return None
+def _class_squares(truth: TrueRows, true_class: Codes, classes: int, units: int) -> Floats:
+    if truth.group is None:
+        return truth.sum_by(true_class, classes, truth.weight)
+    cells = true_class * units + truth.group
+    if classes * units <= 2 * len(truth):
+        table = truth.sum_by(cells, classes * units).reshape(classes, units)
+        squares: Floats = (table**2).sum(axis=1)
+        return squares
+    # The table of classes by groups would outgrow the rows, so only its cells in use are counted.
+    used, places = np.unique(cells, return_inverse=True)
+    return np.bincount(used // units, truth.sum_by(places, len(used)) ** 2, classes).astype(np.float64)
 
 
-def _dot(a: Floats, b: Floats) -> float:
-    # Not BLAS, whose rounding changes with its thread count and would change the stored bytes.
-    return float(np.einsum("i,i->", a, b))
+@dataclass(frozen=True)
+class Design:
+    sampling: Sampling
+    counts: UnitCounts
 
+    @cached_property
+    def is_plain(self) -> bool:
+        return not (self.sampling.is_weighted or self.sampling.is_grouped)
 
-def _kish(sizes: Floats) -> float:
-    return float(sizes.sum()) ** 2 / _dot(sizes, sizes)
+    @property
+    def rows(self) -> int:
+        return self.counts.rows
+
+    @property
+    def units(self) -> int:
+        return self.counts.units
+
+    @property
+    def total_weight(self) -> float:
+        return self.counts.sizes.total
+
+    @cached_property
+    def effective_units(self) -> float:
+        return float(self.rows) if self.is_plain else self.counts.sizes.effective_count
+
+    @property
+    def class_shares(self) -> Floats:
+        shares: Floats = self.counts.class_weights / self.counts.class_weights.sum()
+        return shares
+
+    @cached_property
+    def class_units(self) -> Floats:
+        """Kish's count of the units that hold each class: 60 positive rows of 3 patients count as 3."""
+        weights, squares = self.counts.class_weights, self.counts.class_squares
+        return weights if self.is_plain else weights**2 / np.where(squares > 0, squares, 1.0)
+
+    def leverage(self, unit_sizes: Floats) -> Floats:
+        """A heavy unit pulls the estimate towards itself, which hides its own residual.
+
+        This factor undoes that as the jackknife does. For G equal units its square is G / (G - 1).
+        """
+        share_of_the_rest = np.maximum(1 - unit_sizes / self.total_weight, 1e-12)
+        factors: Floats = np.sqrt((self.units - 1) / self.units) / share_of_the_rest
+        return factors

@@ -20,8 +20,8 @@ def combined_df(variance: float, df: float, *runs: Measured) -> float:
     return satterthwaite((max(total - sum(noise for noise, _ in trainings), 0.0), df), *trainings)
 
 
-def estimate(measurement: Measurement, index: int, level: float) -> Estimate:
-    run = measurement.runs[index]
+def estimate(measurement: Measurement, name: str, level: float) -> Estimate:
+    run = measurement.runs[name]
     if not isinstance(run, Measured):
         return Estimate(value=None, reason=run.reason)
     if measurement.metric.no_interval:

@@ -1,15 +1,16 @@
 """One metric on the same rows for several runs: the values, and how they vary together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.inference.design import Design, confusion_table
+from reportgen.inference.design import Design
+from reportgen.inference.influence import Pair, Request, Spread, spreads
+from reportgen.inference.sample import Sample
 from reportgen.metrics.metric import Metric
-from reportgen.metrics.multiclass_tally import MulticlassTally
 from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError
 from reportgen.metrics.tally import Tally
 
@@ -27,7 +28,7 @@ class Measured:
     training_variance: float = 0.0  # from the luck of training, beyond what `variance` holds
     training_noise: float = 0.0  # the variance of the mean over trainings, which sets the degrees of freedom
     trials: float | None = None  # of a proportion from one training
-    unseen: tuple[float, float] = (0.0, 0.0)  # how far one more row in each empty cell would move it
+    unseen: tuple[float, float] = (0.0, 0.0)  # how far rows of the kinds not seen would move it down, and up
     rounding: float = 0.0  # how far floating point alone can move it
 
 
@@ -36,8 +37,9 @@ class Measurement:
     metric: Metric
     design: Design
     support: float  # the independent units that the metric rests on
-    runs: list[Measured | UndefinedError]
-    covariance: dict[tuple[int, int], float] = field(default_factory=dict)
+    runs: dict[str, Measured | UndefinedError] = field(default_factory=dict)
+    covariance: dict[Pair, float] = field(default_factory=dict)
+    changed_rows: dict[Pair, int] = field(default_factory=dict)
 
     @property
     def df(self) -> float:
@@ -63,63 +65,77 @@ def settle(metric: Metric, value: float) -> float:
     return low if low is not None and value <= low else float(value)
 
 
-def measure(metric: Metric, design: Design, runs: Sequence[Sequence[Tally]]) -> Measurement:
-    """`runs` holds a tally for each training of each run."""
-    support = design.support(runs[0][0])
+def measure(sample: Sample, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Metric, Measurement]:
+    """Each metric for the runs that have what it needs, with the covariances of the given pairs of runs."""
+    measurements: dict[Metric, Measurement] = {}
+    requests: dict[Metric, Request] = {}
+    for metric, pairs in wanted.items():
+        measurements[metric], quantities = _values(metric, sample)
+        if quantities and not metric.no_interval:
+            defined = [(run, other) for run, other in pairs if run in quantities and other in quantities]
+            requests[metric] = Request(quantities, defined)
+    answers = spreads(sample, list(requests.values()))
+    for (metric, request), spread in zip(requests.items(), answers, strict=True):
+        _add_spread(measurements[metric], request, spread)
+    return measurements
+
+
+def _values(metric: Metric, sample: Sample) -> tuple[Measurement, dict[str, list[Quantity]]]:
+    support = sample.support
     if metric.needs == "probabilities":
         # A mean over every row, so a lone positive must not leave it less testable than none would.
-        support = max(support, min(design.effective_units, 2.0))
-    measurement = Measurement(metric, design, support, [])
-    quantities: list[Quantity] = []
-    spans: dict[int, slice] = {}
-    for index, tallies in enumerate(runs):
-        try:
-            own = [compute(metric, tally) for tally in tallies]
-        except UndefinedError as undefined:
-            measurement.runs.append(undefined.with_traceback(None))
+        support = max(support, min(sample.design.effective_units, 2.0))
+    measurement = Measurement(metric, sample.design, support)
+    quantities: dict[str, list[Quantity]] = {}
+    for run, tallies in sample.tallies.items():
+        if metric.needs not in tallies[0].offers:
             continue
-        spans[index] = slice(len(quantities), len(quantities) + len(own))
-        quantities += own
-        measurement.runs.append(_describe(metric, design, own, tallies[0]))
-    if metric.no_interval or not quantities:
-        return measurement
-    covariance = design.covariance(quantities)
-    if design.is_plain and metric.method == "influence":
-        covariance *= design.rows / max(design.rows - 1, 1)
-    for index, span in spans.items():
-        run = measurement.runs[index]
-        assert isinstance(run, Measured)
-        _set_variances(run, covariance[span, span])
-        for other, other_span in spans.items():
-            block = covariance[span, other_span]
-            measurement.covariance[index, other] = float(block.sum()) / block.size
-    return measurement
+        try:
+            quantities[run] = [compute(metric, tally) for tally in tallies]
+        except UndefinedError as undefined:
+            measurement.runs[run] = undefined.with_traceback(None)
+        else:
+            measurement.runs[run] = _mean_of_trainings(metric, sample.design, quantities[run], tallies[0])
+    return measurement, quantities
 
 
-def _describe(metric: Metric, design: Design, trainings: list[Quantity], tally: Tally) -> Measured:
+def _mean_of_trainings(metric: Metric, design: Design, trainings: list[Quantity], tally: Tally) -> Measured:
     values = [settle(metric, quantity.value) for quantity in trainings]
-    run = Measured(values[0] if len(set(values)) == 1 else math.fsum(values) / len(values), values)
-    run.rounding = tally.rounding(metric.target_power)
-    first = trainings[0]
-    if isinstance(first, Proportion):
-        run.trials = design.effective_trials(first.trials)
-    elif (table := confusion_table(first)) and not table[0].totals.all():
-        run.unseen = _both_ways(table[1][table[0].totals == 0], design)
-    elif isinstance(tally, MulticlassTally) and run.value not in metric.bounds:
-        run.unseen = _both_ways(tally.unseen_moves(first), design)
+    mean = values[0] if len(set(values)) == 1 else math.fsum(values) / len(values)
+    run = Measured(mean, values, rounding=tally.rounding(metric.target_power))
+    if not isinstance(trainings[0], Proportion):  # whose interval needs no such help
+        slopes = tally.unseen_moves(trainings[0], is_at_bound=mean in metric.bounds)
+        if len(slopes):
+            moves = slopes * (design.total_weight / design.effective_units)
+            run.unseen = math.hypot(*moves[moves < 0]), math.hypot(*moves[moves > 0])
     return run
 
 
-def _both_ways(slopes: Floats, design: Design) -> tuple[float, float]:
-    moves = slopes * (design.total / design.effective_units)
-    return math.hypot(*moves[moves < 0]), math.hypot(*moves[moves > 0])
+def _add_spread(measurement: Measurement, request: Request, spread: Spread) -> None:
+    metric, design, covariance = measurement.metric, measurement.design, spread.covariance
+    if design.is_plain and metric.method == "influence":
+        covariance = covariance * (design.rows / max(design.rows - 1, 1))
+
+    def block(run: str, other: str) -> Floats:
+        rows, columns = request.indexes[run], request.indexes[other]
+        return covariance[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+    for name, run in measurement.runs.items():
+        if isinstance(run, Measured):
+            run.trials = spread.trials.get(name)
+            _set_variances(run, block(name, name))
+    for pair in request.pairs:
+        between = block(*pair)
+        measurement.covariance[pair] = float(between.sum()) / between.size
+    if metric.needs == "labels":
+        measurement.changed_rows = spread.changed_rows
 
 
 def _set_variances(run: Measured, covariance: Floats) -> None:
     trainings = len(run.values)
     variance = float(covariance.sum()) / trainings**2
     noise = max(_ROUNDING * abs(run.value), run.rounding)
-    run.variance = variance if not variance <= noise * noise + 1e-300 else 0.0
+    run.variance = 0.0 if variance <= noise * noise + 1e-300 else variance
     if trainings > 1:
         # Trainings also differ because each errs on other rows. The test-set variance has that part.
         counted_twice = (float(np.trace(covariance)) / trainings - variance) / (trainings - 1)

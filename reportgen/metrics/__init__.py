@@ -1,1 +1,1 @@
-"""Arrays to tallies, and tallies to values and curves."""
+"""What the metrics of every task share: rows, the tallies that sum them, and the numbers made from those."""

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from reportgen.metrics.quantity import Quantity
+from reportgen.metrics.rows import Needs, Options
 from reportgen.results import Definition, Direction
 
-Needs = Literal["labels", "scores", "probabilities"]
 Formula = Callable[[Any], Quantity]
 Bounds = tuple[float | None, float | None]
 
 UNIT: Bounds = (0.0, 1.0)
 SIGNED: Bounds = (-1.0, 1.0)
 POSITIVE: Bounds = (0.0, None)
+ALIASES = {"sensitivity": "recall"}
 
 # How the uncertainty is found. "paired proportion" has trials that the true values alone decide.
 Method = Literal["paired proportion", "proportion", "delong", "influence"]
@@ -23,13 +24,6 @@ _METHOD_NAMES: dict[Method, str] = {
     "delong": "DeLong's standard error, on the logit scale",
     "influence": "Influence values, on a scale that respects the range",
 }
-
-
-@dataclass(frozen=True)
-class Options:
-    beta: float = 2.0
-    fpr: float = 0.01
-    precision: float = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +39,7 @@ class Metric:
     bounds: Bounds = UNIT
     method: Method = "influence"
     no_interval: str | None = None
-    phrase: str | None = None
+    phrase: str | None = None  # the name as it stands inside a sentence
     target_power: int = 0  # 1 when it is in the target's units, 2 when in their square
 
     def define(self, options: Options) -> Definition:
@@ -56,11 +50,13 @@ class Metric:
                 precision=f"{options.precision * 100:g}%",
             )
 
-        is_word = self.name[1].islower()
+        phrase = self.phrase or self.name
+        if self.phrase is None and self.name[1:2].islower():  # a word, not initials
+            phrase = self.name[0].lower() + self.name[1:]
         return Definition(
             key=self.key,
             name=fill(self.name),
-            phrase=fill(self.phrase or (self.name[0].lower() + self.name[1:] if is_word else self.name)),
+            phrase=fill(phrase),
             family=self.family,
             direction=self.direction,
             minimum=self.bounds[0],

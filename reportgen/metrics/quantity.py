@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
+from reportgen.metrics.rows import Rows
 
 
 class UndefinedError(Exception):
@@ -25,26 +26,44 @@ class UndefinedError(Exception):
         self.by_truth = by_truth  # no prediction could have given it a value
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """Each row lies in one cell of a table; its coefficient is an array with an entry for each cell."""
+class Term(Protocol):
+    """A sum over rows that a quantity depends on. It holds no rows, and is handed them in the last pass."""
 
-    codes: Codes
-    totals: Floats
-
-    def rows(self, coefficient: Floats) -> Floats:
-        return coefficient[self.codes]
+    def influence(self, rows: Rows, coefficient: Any) -> Floats:
+        """A new array: what each row adds to the sum, times the quantity's slope with respect to it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
-    """A number for each row, made on demand so that only one metric's worth is held at a time."""
+@dataclass(frozen=True)
+class RowValues:
+    """The sum of a number for each row."""
 
-    make: Callable[[], Any]
+    of: Callable[[Any], Any]
 
-    def rows(self, coefficient: Any) -> Floats:
-        values: Floats = np.multiply(self.make(), coefficient, dtype=np.float64)
+    def influence(self, rows: Rows, coefficient: float) -> Floats:
+        values: Floats = np.multiply(self.of(rows), coefficient, dtype=np.float64)
         return values
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The counts of a table, with a coefficient for each cell. A row whose code is -1 is in no cell."""
+
+    codes_of: Callable[[Any], Codes]
+    size: int
+
+    def influence(self, rows: Rows, coefficient: Floats) -> Floats:
+        return np.append(coefficient, 0.0).take(self.codes_of(rows))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A number for each row that depends on its cell alone. The table is large, so it is made on demand."""
+
+    codes_of: Callable[[Any], Codes]
+    make_table: Callable[[], Floats]
+
+    def influence(self, rows: Rows, coefficient: float) -> Floats:
+        return (self.make_table() * coefficient).take(self.codes_of(rows))
 
 
 class Quantity:
@@ -52,28 +71,28 @@ class Quantity:
 
     __slots__ = ("terms", "value")
 
-    def __init__(self, value: Any, terms: dict[Cells | Column, Any] | None = None) -> None:
+    def __init__(self, value: Any, terms: dict[Term, Any] | None = None) -> None:
         self.value = value
-        self.terms = terms or {}
+        self.terms = terms or {}  # each with the slope of the value with respect to it
 
-    def influence(self, rows: int) -> Floats:
+    def influence(self, rows: Rows) -> Floats:
         """A new array, neither centred nor weighted."""
-        parts = (feature.rows(coefficient) for feature, coefficient in self.terms.items())
+        parts = (term.influence(rows, coefficient) for term, coefficient in self.terms.items())
         total = next(parts, None)
         if total is None:
-            return np.zeros(rows)
+            return np.zeros(len(rows.truth))
         for part in parts:
             total += part
         return total
 
     def chain(self, value: Any, slope: Any) -> Quantity:
         """A function of this quantity, given that function's value and derivative."""
-        return Quantity(value, {feature: c * slope for feature, c in self.terms.items()})
+        return Quantity(value, {term: coefficient * slope for term, coefficient in self.terms.items()})
 
     def _with(self, slope: Any, other: Quantity, other_slope: Any, value: Any) -> Quantity:
         result = self.chain(value, slope)
-        for feature, coefficient in other.terms.items():
-            result.terms[feature] = result.terms.get(feature, 0.0) + coefficient * other_slope
+        for term, coefficient in other.terms.items():
+            result.terms[term] = result.terms.get(term, 0.0) + coefficient * other_slope
         return result
 
     def __add__(self, other: Operand) -> Quantity:
@@ -95,6 +114,12 @@ class Quantity:
 
     def __rsub__(self, other: float) -> Quantity:
         return self.chain(other - self.value, -1.0)
+
+    def __rtruediv__(self, other: float) -> Quantity:
+        return Quantity(other) / self
+
+    def __neg__(self) -> Quantity:
+        return self.chain(-self.value, -1.0)
 
     __radd__ = __add__
     __rmul__ = __mul__

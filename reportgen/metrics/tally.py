@@ -1,50 +1,121 @@
-"""What the tallies of every task share."""
+"""A tally holds sums and no rows, and two tallies add. Every metric's value comes from one.
+
+The sums are taken in two rounds, because ranks and deviations from a mean are only known once all
+the rows have been seen. A statistic of the second round may read the totals of the first.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.metric import Options
-from reportgen.metrics.quantity import Cells, Column, Quantity
+from reportgen.arrays import Floats
+from reportgen.metrics.quantity import Quantity, RowValues
+from reportgen.metrics.rows import Needs, Options, Rows, needs_met
+from reportgen.metrics.sums import add
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Total = TypeVar("Total")
+
+
+@dataclass(frozen=True)
+class _Statistic:
+    needs: Needs | None
+    is_per_row: bool
+    in_second_round: bool
+
+
+class Statistics:
+    """The functions of a batch whose results a task's tally sums. Its decorators declare them.
+
+    A function takes the `Rows` and, in the second round, the tally of the first as well.
+    """
+
+    def __init__(self) -> None:
+        self.declared: dict[Callable[..., Any], _Statistic] = {}
+
+    def per_row(
+        self, needs: Needs | None = None, *, second_round: bool = False
+    ) -> Callable[[Function], Function]:
+        """For a function that gives a number for each row. `Tally.mean` reads their weighted mean."""
+        return partial(self._declare, _Statistic(needs, True, second_round))
+
+    def per_batch(
+        self, needs: Needs | None = None, *, second_round: bool = False
+    ) -> Callable[[Function], Function]:
+        """For a function that gives anything that adds. `tally[function]` reads the total."""
+        return partial(self._declare, _Statistic(needs, False, second_round))
+
+    def _declare(self, statistic: _Statistic, function: Function) -> Function:
+        self.declared[function] = statistic
+        return function
 
 
 class Tally:
-    """One model's rows, summed on demand into the few totals that formulas need."""
+    """One trained model's sums. A task's subclass sets `statistics`, and names what its formulas read."""
 
-    label: Codes | Mask | None = None  # the predicted classes, where there are any
+    statistics: ClassVar[Statistics]
 
-    def __init__(self, rows: int, weight: Floats | None, options: Options) -> None:
+    def __init__(
+        self, rows: int, total: float, offers: frozenset[Needs], options: Options, sums: dict[Any, Any]
+    ) -> None:
         self.rows = rows
-        self.weight = weight
+        self.total = total  # of the weights
+        self.offers = offers
         self.options = options
-        self.total = float(rows if weight is None else weight.sum())
+        self.sums = sums
 
-    @property
-    def support(self) -> float:
-        """How many rows the metrics really rest on."""
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        """The first round, on one batch."""
+        offers = needs_met(rows.predicted, rows.score, rows.probability)
+        sums = cls._sum(rows, offers, first_round=None)
+        return cls(len(rows.truth), rows.truth.total_weight, offers, rows.options, sums)
+
+    def second_round(self, rows: Rows) -> dict[Any, Any]:
+        """The sums on one batch that need this tally of all the batches."""
+        return self._sum(rows, self.offers, first_round=self)
+
+    def __add__(self, other: Self) -> Self:
+        rows, total = self.rows + other.rows, self.total + other.total
+        return type(self)(rows, total, self.offers, self.options, add(self.sums, other.sums))
+
+    def including(self, second_round: dict[Any, Any]) -> Self:
+        return type(self)(self.rows, self.total, self.offers, self.options, self.sums | second_round)
+
+    @classmethod
+    def _sum(cls, rows: Rows, offers: frozenset[Needs], first_round: "Tally | None") -> dict[Any, Any]:
+        arguments = (rows,) if first_round is None else (rows, first_round)
+        sums = {}
+        for function, statistic in cls.statistics.declared.items():
+            is_due = statistic.in_second_round == (first_round is not None)
+            if is_due and (statistic.needs is None or statistic.needs in offers):
+                result = function(*arguments)
+                sums[function] = rows.truth.sum(result) if statistic.is_per_row else result
+        return sums
+
+    def __getitem__(self, statistic: Callable[..., Total]) -> Total:
+        return cast(Total, self.sums[statistic])
+
+    def sum(self, per_row: Callable[..., Any]) -> Quantity:
+        term = RowValues(per_row)
+        if self.statistics.declared[per_row].in_second_round:
+            term = RowValues(lambda rows: per_row(rows, self))
+        return Quantity(np.float64(self.sums[per_row]), {term: 1.0})
+
+    def mean(self, per_row: Callable[..., Any]) -> Quantity:
+        return self.sum(per_row) / self.total
+
+    def support(self, class_units: Floats) -> float:
+        """How many independent units the metrics rest on, given the units of each class that occurs."""
         return self.rows
-
-    @property
-    def true_class(self) -> Codes | Mask | None:
-        return None
 
     def rounding(self, target_power: int) -> float:
         """How far floating point alone can move a value, however near to zero that value is."""
         return 1e-15
 
-    def sum(self, values: Any) -> float:
-        return float(values.sum() if self.weight is None else (values * self.weight).sum())
-
-    def summed(self, make: Callable[[], Any]) -> Quantity:
-        return Quantity(np.float64(self.sum(make())), {Column(make): 1.0})
-
-    def mean(self, make: Callable[[], Any]) -> Quantity:
-        return self.summed(make) / self.total
-
-    def count(self, codes: Codes, size: int) -> Floats:
-        return np.bincount(codes, self.weight, size).astype(np.float64, copy=False)
-
-    def cells(self, codes: Codes, size: int) -> Cells:
-        return Cells(codes, self.count(codes, size))
+    def unseen_moves(self, quantity: Quantity, *, is_at_bound: bool) -> Floats:
+        """How far a row of each kind that never occurred would move the quantity, per unit of weight."""
+        return np.zeros(0)

@@ -5,6 +5,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats
 from reportgen.results import Line
 
+CURVE_POINTS = 80
 _DIGITS = 6
 
 
@@ -13,10 +14,14 @@ def along(*rising: Floats, points: int) -> Codes:
 
     Both sides of each crossing are kept, so a jump stays a jump.
     """
-    last = len(rising[0]) - 1
+    marks = [np.searchsorted(series, np.linspace(series[0], series[-1], points + 1)) for series in rising]
+    return around(np.concatenate(marks), last=len(rising[0]) - 1, points=points)
+
+
+def around(marks: Codes, *, last: int, points: int) -> Codes:
+    """The marked indexes, those just before them, and both ends. A short series is kept whole."""
     if last < 2 * points:
         return np.arange(last + 1)
-    marks = np.concatenate([np.searchsorted(s, np.linspace(s[0], s[-1], points + 1)) for s in rising])
     return np.unique(np.clip(np.concatenate([marks - 1, marks, [0, last]]), 0, last))
 
 

@@ -9,7 +9,8 @@ import pytest
 from command_data import read_results, write_config, write_run
 
 from reportgen.cli import main
-from reportgen.metrics.registry import METRICS
+from reportgen.task_names import TASK_NAMES
+from reportgen.tasks import task_named
 
 
 @pytest.fixture(autouse=True)
@@ -159,7 +160,9 @@ def test_compare_takes_the_task_and_the_positive_class():
 
 def test_metrics_and_schema(capsys):
     assert main(["metrics"]) == 0
-    assert {key for metrics in METRICS.values() for key in metrics} <= set(capsys.readouterr().out.split())
+    assert {key for task in TASK_NAMES for key in task_named(task).metrics} <= set(
+        capsys.readouterr().out.split()
+    )
     assert main(["schema"]) == 0
     assert json.loads(capsys.readouterr().out)["required"] == ["task", "runs"]
 

@@ -1,18 +1,18 @@
-"""Properties of every metric in the registry; a new metric is covered by declaring it."""
+"""Properties of every metric; a new metric is covered by declaring it."""
 
 import numpy as np
 import pytest
 from engine_data import CLASSES, TASKS, predictions, values
 
 import reportgen
-from reportgen.metrics.registry import METRICS
+from reportgen.tasks import task_named
 
 pytestmark = [pytest.mark.parametrize("task", TASKS), pytest.mark.parametrize("seed", range(3))]
 
 
 def evaluate(frame, task, **settings):
     run = reportgen.compare({"m": frame}, task=task, **settings).runs[0]
-    assert run.metrics.keys() == METRICS[task].keys()
+    assert run.metrics.keys() == task_named(task).metrics.keys()
     return run
 
 
@@ -75,7 +75,7 @@ def test_spelling_of_labels_and_units_of_the_target(task, seed):
 
 def test_intervals_hold_the_value_and_respect_the_range(task, seed):
     run = evaluate(predictions(task, rows=(25, 60, 240)[seed], seed=seed, skill=2.5), task)
-    for key, metric in METRICS[task].items():
+    for key, metric in task_named(task).metrics.items():
         e, (floor, ceiling) = run.metrics[key], metric.bounds
         if e.low is None:
             assert metric.no_interval or e.reason or e.note, key

@@ -2,18 +2,20 @@
 
 from itertools import combinations
 
-from reportgen.evaluation.conclude.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.measure.scope import Assessment
-from reportgen.evaluation.measure.survey import Survey
 from reportgen.evaluation.plan import Plan
 from reportgen.formatting import counted, decimals_for, listed, number, with_interval
 from reportgen.inference.differences import Approximate
 from reportgen.results import Comparison, Finding, Headline
 
 
-def headline(plan: Plan, survey: Survey, comparisons: list[Comparison], findings: list[Finding]) -> Headline:
-    primary, ranking = survey.overall[plan.primary.key], survey.ranking
-    phrase = plan.phrase(plan.primary)
+def headline(
+    plan: Plan, measured: Measurements, comparisons: list[Comparison], findings: list[Finding]
+) -> Headline:
+    primary, ranking = measured.overall[plan.primary.key], measured.ranking
+    phrase = plan.definitions[plan.primary.key].phrase
     if not ranking:
         reason = next(iter(primary.estimates.values())).reason
         return Headline(text=f"There is no verdict on {phrase}: it is undefined because {reason}.")
@@ -21,26 +23,26 @@ def headline(plan: Plan, survey: Survey, comparisons: list[Comparison], findings
     if len(ranking) == 1:
         own = primary.estimates[leader]
         assert own.value is not None
-        rows = counted(len(survey.whole.runs[leader].truth.y), "row")
+        rows = counted(measured.whole.samples[leader].design.rows, "row")
         text = f"{leader} scores {with_interval(own.value, own.low, own.high)} on {phrase}, over {rows}."
     else:
         runner_up = compare_family(plan.primary, {None: primary}, combinations(ranking, 2), plan.level)[0]
         rival = ranking[1] if leader == plan.baseline else plan.baseline
-        tabled = [
-            c for c in comparisons if c.metric == plan.primary.key and {c.run, c.against} == {leader, rival}
-        ]
+        overall = [c for c in comparisons if c.slice is None and c.metric == plan.primary.key]
+        tabled = [c for c in overall if {c.run, c.against} == {leader, rival}]
         text = _duel(plan, leader, tabled[0] if tabled else runner_up)
         if len(ranking) > 2 and tabled:
             details += _on_runner_up(plan, runner_up, tabled[0])
-    unranked = [name for name in survey.whole.runs if name not in ranking]
+    unranked = [name for name in measured.whole.samples if name not in ranking]
     if unranked:
         details.append(f"Not ranked, for want of a value on {phrase}: {listed(unranked)}.")
     trivial = {f.run for f in findings if f.code == "no_better_than_trivial" and f.severity == "critical"}
     if leader in trivial:
         # "Even" would condemn the others too, and a useless run can lead a useful one on accuracy.
-        subject = "It" if len(ranking) == 1 else f"{'Even' if trivial >= set(ranking) else 'But'} {leader}"
+        opening = "Even" if trivial >= set(ranking) else "But"
+        subject = "It" if len(ranking) == 1 else f"{opening} {leader}"
         text += f" {subject} is no better than a trivial guess."
-    details += _caveats(plan, comparisons) + _on_folds(plan, primary)
+    details += _caveats(plan, measured) + _on_folds(plan, primary)
     is_decisive = runner_up is not None and runner_up.verdict == "better"
     return Headline(text=text, details=details, ranking=ranking, decisive=is_decisive, runner_up=runner_up)
 
@@ -52,12 +54,12 @@ def _lead(plan: Plan, leader: str, comparison: Comparison) -> tuple[str, float, 
     ahead = gain(comparison.difference, plan.primary)
     if comparison.run == leader:
         return comparison.against, ahead, bounds
-    return comparison.run, -ahead, bounds and (-bounds[1], -bounds[0])
+    return comparison.run, -ahead, None if bounds is None else (-bounds[1], -bounds[0])
 
 
 def _duel(plan: Plan, leader: str, comparison: Comparison) -> str:
     other, ahead, bounds = _lead(plan, leader, comparison)
-    phrase = plan.phrase(plan.primary)
+    phrase = plan.definitions[plan.primary.key].phrase
     if bounds is None:
         standing = (
             f"leads {other} on {phrase} by {number(ahead)}"
@@ -79,9 +81,9 @@ def _room(leader: str, ahead: float, bounds: tuple[float, float]) -> str:
     places = decimals_for(ahead, (bounds[1] - bounds[0]) / 2)
     worse, better = number(-bounds[0], places), number(bounds[1], places)
     lead = number(ahead, places)
-    standing = (
-        f"is ahead by {lead}" if lead != number(0, places) else "is barely ahead" if ahead else "is level"
-    )
+    standing = f"is ahead by {lead}"
+    if lead == number(0, places):
+        standing = "is barely ahead" if ahead else "is level"
     return f"{leader} {standing}, but the data allow anything from {worse} worse to {better} better"
 
 
@@ -122,15 +124,16 @@ def _on_folds(plan: Plan, primary: Assessment) -> list[str]:
     return []
 
 
-def _caveats(plan: Plan, comparisons: list[Comparison]) -> list[str]:
+def _caveats(plan: Plan, measured: Measurements) -> list[str]:
     caveats = []
     if plan.settings.align == "independent" and len(plan.dataset.runs) > 1:
         caveats.append(
             "The runs have their own test sets, so the comparisons are unpaired, and an easier test "
             "set passes for a better model."
         )
-    methods = [c.method for c in comparisons if c.metric == plan.primary.key]
-    for reason in dict.fromkeys(m.partition(" because ")[2] for m in methods if " because " in m):
+    fallback_reasons = measured.overall[plan.primary.key].fallback_reasons
+    reasons = [fallback_reasons[pair] for pair in plan.against_baseline if pair in fallback_reasons]
+    for reason in dict.fromkeys(reasons):
         caveats.append(
             f"The test is on the rows, not the folds, because {reason}; it leaves out the luck of training."
         )

@@ -1,15 +1,21 @@
 """What a run costs, how it scales, and how it bears stress."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.config.settings import Run
-from reportgen.evaluation.conclude.comparisons import compare_family, gain, gain_interval
+from reportgen.engines import Batch
+from reportgen.evaluation.measure.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.folds import FoldLayout
 from reportgen.evaluation.measure.scope import Assessment, Scope
 from reportgen.evaluation.plan import Plan
 from reportgen.inputs import RunData
-from reportgen.results import Cost, Line, Scaling, StressResult, merit
+from reportgen.metrics.metric import Metric
+from reportgen.results import Comparison, Cost, Estimate, Line, Scaling, StressResult, merit
+
+_CLEAN = "clean"
 
 
 def costs(plan: Plan, primary: Assessment) -> dict[str, Cost]:
@@ -46,40 +52,43 @@ def scaling(run: Run) -> list[Scaling]:
     return curves
 
 
-def stress(plan: Plan, run: RunData) -> list[StressResult]:
+def stress(whole: Scope, run: RunData) -> list[StressResult]:
     """Each perturbation against the clean inputs, adjusted across the run's perturbations."""
     if not run.stress:
         return []
-    metric = plan.primary
-    # Numbered, so that no perturbation's name can collide with the run's.
-    names = {str(index): name for index, name in enumerate(run.stress)}
-    variants = [
-        replace(run, name=key, trainings=(run.stress[name],), fold=None) for key, name in names.items()
-    ]
-    pairs = [(key, "clean") for key in names]
-    assessment = Scope.of(plan, [replace(run, name="clean", fold=None), *variants]).assess(metric, pairs)
+    plan, metric = whole.plan, whole.plan.primary
+    batches = whole.batches[run.name].map(partial(_perturbed_as_runs, run.name))
+    pairs = [(str(index), _CLEAN) for index in range(len(run.stress))]
+    assessment = Scope.of(plan, [batches], FoldLayout({})).assess({metric: pairs})[metric.key]
     compared = {c.run: c for c in compare_family(metric, {None: assessment}, pairs, plan.level)}
-    results = []
-    for key, name in names.items():
-        if key not in assessment.estimates:
-            continue
-        c = compared.get(key)
-        bounds = (
-            gain_interval(-c.high, -c.low, metric)
-            if c and c.low is not None and c.high is not None
-            else (None, None)
-        )
-        results.append(
-            StressResult(
-                name=name,
-                metric=metric.key,
-                estimate=assessment.estimates[key],
-                loss=0.0 - gain(c.difference, metric) if c else None,
-                low=bounds[0],
-                high=bounds[1],
-                p_value=c.p_value if c else None,
-                verdict=c.verdict if c else "inconclusive",
-                note=c.note if c else None,
-            )
-        )
-    return results
+    return [
+        _stress_result(name, metric, assessment.estimates[key], compared.get(key))
+        for (key, _), name in zip(pairs, run.stress, strict=True)
+        if key in assessment.estimates
+    ]
+
+
+def _perturbed_as_runs(name: str, batch: Batch) -> Batch:
+    """They are numbered, so that no perturbation's name can collide with that of the clean inputs."""
+    run = batch.runs[name]
+    runs = {_CLEAN: run}
+    for index, predictions in enumerate(run.stress.values()):
+        runs[str(index)] = replace(run, trainings=(predictions,))
+    return replace(batch, runs=runs)
+
+
+def _stress_result(name: str, metric: Metric, estimate: Estimate, found: Comparison | None) -> StressResult:
+    low = high = None
+    if found and found.low is not None and found.high is not None:
+        low, high = gain_interval(-found.high, -found.low, metric)
+    return StressResult(
+        name=name,
+        metric=metric.key,
+        estimate=estimate,
+        loss=0.0 - gain(found.difference, metric) if found else None,  # 0 - 0 is not -0
+        low=low,
+        high=high,
+        p_value=found.p_value if found else None,
+        verdict=found.verdict if found else "inconclusive",
+        note=found.note if found else None,
+    )

@@ -1,97 +1,133 @@
 """Each run's values in each cross-validation fold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Codes
-from reportgen.evaluation.measure.tallying import Sample, class_tally, split
+from reportgen.arrays import Codes, as_codes, mix
+from reportgen.engines import Batch
 from reportgen.evaluation.plan import Plan
+from reportgen.inference.influence import Pair
 from reportgen.inference.measurement import compute, settle
 from reportgen.inference.paired import FoldValues
-from reportgen.inputs import RunData
 from reportgen.metrics.metric import Metric
 from reportgen.metrics.quantity import UndefinedError
+from reportgen.metrics.sums import Batches
 from reportgen.metrics.tally import Tally
 
 MOST_FOLDS = 200  # more is leave-one-out or the like, where a fold's own value says little
 
 
+@dataclass(frozen=True)
+class FoldLayout:
+    """Which rows of the whole test set each fold holds, for each run that has folds."""
+
+    # The sum of a hash of each row's position, so equal signatures stand for the same rows.
+    signatures: dict[str, list[int]]
+
+    @classmethod
+    def of(cls, plan: Plan, test_sets: Sequence[Batches[Batch]]) -> "FoldLayout":
+        if all(run.fold is None for run in plan.dataset.runs):
+            return cls({})
+        totals = [batches.total(_fold_signatures) for batches in test_sets]
+        return cls({run: own.tolist() for total in totals for run, own in total.items()})
+
+    def matching(self, run: str, other: str) -> list[int] | None:
+        """For each of the run's folds, the other's fold with the same rows, whatever their names."""
+        own, others = self.signatures[run], self.signatures[other]
+        places = {signature: index for index, signature in enumerate(others)}
+        return [places[signature] for signature in own] if places.keys() == set(own) else None
+
+    def names_agree(self, plan: Plan) -> bool:
+        """Whether each fold's name stands for the same rows in every run that has folds."""
+        layouts = [
+            (run.truth, dict(zip(run.fold.names, self.signatures[run.name], strict=True)))
+            for run in plan.dataset.runs
+            if run.fold is not None
+        ]
+        return bool(layouts) and all(layout == layouts[0] for layout in layouts)
+
+
+def _fold_signatures(batch: Batch) -> dict[str, Any]:
+    hashes = mix(np.ones(len(batch.positions), np.uint64), as_codes(batch.positions))
+    signatures = {}
+    for name, run in batch.runs.items():
+        if run.fold is not None:
+            signatures[name] = np.zeros(len(run.fold.names), np.uint64)
+            np.add.at(signatures[name], run.fold.codes, hashes)
+    return signatures
+
+
 class Folds:
-    def __init__(self, plan: Plan, rows: Codes | None = None, class_index: int | None = None) -> None:
+    """The folds within one scope. A run's folds are tallied when they are first asked for."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        layout: FoldLayout,
+        batches: Mapping[str, Batches[Batch]],
+        class_index: int | None = None,
+    ) -> None:
+        self.layout = layout
         self._plan = plan
-        self._rows = rows
+        self._batches = batches
         self._class_index = class_index
-        self._tallies: dict[str, list[list[Tally]]] = {}
-        self._orders: dict[tuple[str, str], list[int] | None] = {}
+        self._tallies: dict[str, list[list[Tally]]] = {}  # by run, fold and training
+        self._values: dict[tuple[str, Metric], list[float | None]] = {}
 
     def of_class(self, index: int) -> "Folds":
-        return Folds(self._plan, self._rows, index)
+        return Folds(self._plan, self.layout, self._batches, index)
 
-    def _codes(self, run: RunData) -> Codes:
-        assert run.fold is not None
-        return run.fold.codes if self._rows is None else run.fold.codes[self._rows]
+    def rows(self, run: str) -> list[int]:
+        return [trainings[0].rows if trainings else 0 for trainings in self._tallies_of(run)]
 
-    def _tally(self, run: RunData, part: Codes) -> list[Tally]:
-        if not len(part):
-            return []
-        sample = Sample.of(self._plan, run.truth, part if self._rows is None else self._rows[part])
-        tallies = [sample.tally(self._plan, training) for training in run.trainings]
-        index = self._class_index
-        return tallies if index is None else [class_tally(self._plan, tally, index) for tally in tallies]
-
-    def values(self, run: RunData, metric: Metric) -> list[float | None]:
-        assert run.fold is not None
-        if run.name not in self._tallies:
-            self._tallies[run.name] = [
-                self._tally(run, part) for part in split(self._codes(run), len(run.fold.names))
+    def values(self, run: str, metric: Metric) -> list[float | None]:
+        if (run, metric) not in self._values:
+            self._values[run, metric] = [
+                _mean_value(metric, trainings) for trainings in self._tallies_of(run)
             ]
-        return [_mean_value(metric, tallies) for tallies in self._tallies[run.name]]
+        return self._values[run, metric]
 
-    def _matching(self, run: RunData, other: RunData) -> list[int] | None:
-        """For each of the run's folds, the other's fold with the same rows, whatever their names."""
-        assert run.fold is not None and other.fold is not None
-        if (run.name, other.name) not in self._orders:
-            order = np.zeros(len(run.fold.names), np.intp)
-            order[run.fold.codes] = other.fold.codes
-            same = len(run.fold.names) == len(other.fold.names) and np.array_equal(
-                order[run.fold.codes], other.fold.codes
-            )
-            self._orders[run.name, other.name] = order.tolist() if same else None
-        return self._orders[run.name, other.name]
-
-    def pair(self, run: RunData, other: RunData, metric: Metric) -> tuple[FoldValues | None, str | None]:
-        """Both runs' values fold by fold, or why the rows must be tested instead."""
-        if run.fold is None and other.fold is None:
+    def of_pair(self, pair: Pair, metric: Metric) -> tuple[FoldValues | None, str | None]:
+        """Both runs' values fold by fold if they have such, and the reason to give if the rows are tested."""
+        with_folds = [run for run in pair if run in self.layout.signatures]
+        if not with_folds:
             return None, None
-        if run.fold is None or other.fold is None or (order := self._matching(run, other)) is None:
+        order = self.layout.matching(*pair) if len(with_folds) == 2 else None
+        if order is None:
             return None, "the runs' folds differ"
         if not 2 <= len(order) <= MOST_FOLDS:
             return None, f"a fold test needs 2 to {MOST_FOLDS} folds"
-        first, second = ([v for v in self.values(r, metric) if v is not None] for r in (run, other))
+        first, second = ([value for value in self.values(run, metric) if value is not None] for run in pair)
         if min(len(first), len(second)) < len(order):
             return None, "the metric is undefined in a fold"
         return (first, [second[index] for index in order]), "every fold gives the same difference"
 
+    def _tallies_of(self, run: str) -> list[list[Tally]]:
+        if run not in self._tallies:
+            rows = self._batches[run].total(partial(_count_rows, run))
+            self._tallies[run] = [self._tally(run, fold) if count else [] for fold, count in enumerate(rows)]
+        return self._tallies[run]
 
-def same_folds(runs: Sequence[RunData]) -> bool:
-    """Whether each fold's name stands for the same rows in every run that has folds."""
-    folded = [(run.truth, run.fold) for run in runs if run.fold is not None]
-    if not folded:
-        return False
-    truth, first = folded[0]
-    place = {name: index for index, name in enumerate(first.names)}
-    return all(
-        own is truth
-        and np.array_equal(np.array([place.get(name, -1) for name in fold.names])[fold.codes], first.codes)
-        for own, fold in folded[1:]
-    )
+    def _tally(self, run: str, fold: int) -> list[Tally]:
+        sample = self._plan.sample(self._batches[run].map(lambda batch: batch.in_fold(run, fold)))
+        if self._class_index is not None:
+            sample = self._plan.class_sample(sample, self._class_index)
+        return sample.tallies[run]
 
 
-def _mean_value(metric: Metric, tallies: list[Tally]) -> float | None:
+def _count_rows(run: str, batch: Batch) -> Codes:
+    fold = batch.runs[run].fold
+    assert fold is not None
+    return np.bincount(fold.codes, minlength=len(fold.names))
+
+
+def _mean_value(metric: Metric, trainings: list[Tally]) -> float | None:
     try:
-        return (
-            sum(settle(metric, compute(metric, t).value) for t in tallies) / len(tallies) if tallies else None
-        )
+        values = [settle(metric, compute(metric, tally).value) for tally in trainings]
     except UndefinedError:
         return None
+    return sum(values) / len(values) if values else None

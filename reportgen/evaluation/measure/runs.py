@@ -4,117 +4,100 @@ import statistics
 
 import numpy as np
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Floats
 from reportgen.evaluation.measure import criteria
+from reportgen.evaluation.measure.changes import changes
 from reportgen.evaluation.measure.folds import MOST_FOLDS
-from reportgen.evaluation.measure.plotting import run_curves
-from reportgen.evaluation.measure.survey import Survey
+from reportgen.evaluation.measure.measurements import Measurements
+from reportgen.evaluation.measure.scope import Scope
 from reportgen.evaluation.plan import LACKS, Plan, offers
+from reportgen.inference.sample import total_by_run
 from reportgen.inputs import RunData
-from reportgen.metrics.binary_tally import BinaryTally
-from reportgen.metrics.multiclass_tally import MulticlassTally
-from reportgen.metrics.registry import METRICS
-from reportgen.results import Changes, Confusion, Estimate, FoldResult, Repeated, RunResult
-
-_EXAMPLE_IDS = 20
+from reportgen.metrics.rows import Rows
+from reportgen.results import Confusion, Curves, Estimate, FoldResult, Repeated, RunResult
 
 
-def run_results(plan: Plan, survey: Survey) -> list[RunResult]:
-    curves = run_curves(survey.whole)
-    costs = criteria.costs(plan, survey.overall[plan.primary.key])
-    results = []
-    for run, settings in zip(plan.dataset.runs, plan.settings.runs, strict=True):
-        has = offers(run)
-        results.append(
-            RunResult(
-                name=run.name,
-                description=settings.description,
-                rows=len(run.truth.y),
-                threshold=run.threshold,
-                score_kind="probability" if "probabilities" in has else "raw" if "scores" in has else None,
-                metrics=_metrics(plan, survey, run),
-                confusion=_confusion(plan, survey, run),
-                classes=survey.classes.get(run.name, []),
-                slices=survey.slices[run.name],
-                curves=curves[run.name],
-                folds=_folds(plan, survey, run),
-                repeats=_repeats(survey, run),
-                changes=_changes(plan, run, survey.whole.runs[plan.baseline]),
-                stress=criteria.stress(plan, run),
-                cost=costs.get(run.name),
-                scaling=criteria.scaling(settings),
-                interpretability=settings.interpretability.note if settings.interpretability else None,
-                columns=run.columns,
-                sources=list(run.sources),
-                **dict(run.details),
-            )
+def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
+    whole, runs = measured.whole, {run.name: run for run in plan.dataset.runs}
+    curves = plan.task.curves(whole.samples, runs, plan.level) if plan.task.curves else {}
+    confusions = total_by_run(whole.samples, _confusion_counts)
+    changed = changes(whole)
+    costs = criteria.costs(plan, measured.overall[plan.primary.key])
+    return [
+        RunResult(
+            name=run.name,
+            description=settings.description,
+            rows=whole.samples[run.name].design.rows,
+            threshold=run.threshold,
+            score_kind=_score_kind(run),
+            metrics=_metrics(plan, measured, run),
+            confusion=_confusion(whole, run, confusions[run.name]),
+            classes=measured.classes.get(run.name, []),
+            slices=measured.slices[run.name],
+            curves=curves.get(run.name, Curves()),
+            folds=_folds(whole, run),
+            repeats=_repeats(measured, run),
+            changes=changed.get(run.name),
+            stress=criteria.stress(whole, run),
+            cost=costs.get(run.name),
+            scaling=criteria.scaling(settings),
+            interpretability=settings.interpretability.note if settings.interpretability else None,
+            columns=run.columns,
+            sources=list(run.sources),
+            **dict(run.details),
         )
-    return results
+        for run, settings in zip(plan.dataset.runs, plan.settings.runs, strict=True)
+    ]
 
 
-def _metrics(plan: Plan, survey: Survey, run: RunData) -> dict[str, Estimate]:
-    return {
-        key: survey.overall[key].estimates[run.name]
-        if metric.needs in offers(run)
-        else Estimate(value=None, reason=f"the run has no {LACKS[metric.needs]}")
-        for key, metric in METRICS[plan.settings.task].items()
-    }
+def _score_kind(run: RunData) -> str | None:
+    if "probabilities" in offers(run):
+        return "probability"
+    return "raw" if "scores" in offers(run) else None
 
 
-def _confusion(plan: Plan, survey: Survey, run: RunData) -> Confusion | None:
-    tally = survey.whole.tallies[run.name][0]
-    if isinstance(tally, MulticlassTally):
-        counts = tally.confusion()
-    elif isinstance(tally, BinaryTally) and tally.label is not None:
-        counts = np.array([[tally.tn.value, tally.fp.value], [tally.fn.value, tally.tp.value]])
-        counts = counts if plan.dataset.positive == 1 else counts[::-1, ::-1]
-    else:
+def _metrics(plan: Plan, measured: Measurements, run: RunData) -> dict[str, Estimate]:
+    metrics = {}
+    for key, metric in plan.task.metrics.items():
+        if metric.needs in offers(run):
+            metrics[key] = measured.overall[key].estimates[run.name]
+        else:
+            metrics[key] = Estimate(value=None, reason=f"the run has no {LACKS[metric.needs]}")
+    return metrics
+
+
+def _confusion_counts(run: str, rows: Rows) -> Floats | None:
+    true, predicted, classes = rows.true_class, rows.predicted_class, rows.class_count
+    if true is None or predicted is None:
         return None
-    counts = (
-        counts.astype(np.int64) if run.truth.weight is None else counts * survey.whole.samples[run.name].unit
-    )
-    return Confusion(labels=list(plan.dataset.classes), counts=counts.tolist())
+    return rows.truth.sum_by(true.astype(np.intp) * classes + predicted, classes**2).reshape(classes, classes)
 
 
-def _folds(plan: Plan, survey: Survey, run: RunData) -> list[FoldResult]:
+def _confusion(whole: Scope, run: RunData, counts: Floats | None) -> Confusion | None:
+    if counts is None:
+        return None
+    labels, sampling = list(whole.plan.dataset.classes), whole.samples[run.name].design.sampling
+    if sampling.weights is None:
+        return Confusion(labels=labels, counts=counts.astype(np.int64).tolist())
+    return Confusion(labels=labels, counts=(counts * sampling.weight_unit).tolist())
+
+
+def _folds(whole: Scope, run: RunData) -> list[FoldResult]:
     if run.fold is None or len(run.fold.names) > MOST_FOLDS:
         return []
-    values = {
-        key: survey.whole.folds.values(run, m) for key, m in plan.metrics.items() if m.needs in offers(run)
-    }
-    rows = np.bincount(run.fold.codes).tolist()
+    metrics = [metric for metric in whole.plan.metrics.values() if metric.needs in offers(run)]
+    values = {metric.key: whole.folds.values(run.name, metric) for metric in metrics}
+    rows = whole.folds.rows(run.name)
     return [
         FoldResult(name=name, rows=rows[index], values={key: own[index] for key, own in values.items()})
         for index, name in enumerate(run.fold.names)
     ]
 
 
-def _repeats(survey: Survey, run: RunData) -> dict[str, Repeated]:
-    return {
-        key: Repeated(values=list(values), sd=statistics.stdev(values))
-        for key, assessment in survey.overall.items()
-        if len(values := assessment.trainings.get(run.name, [])) > 1
-    }
-
-
-def _changes(plan: Plan, run: RunData, baseline: RunData) -> Changes | None:
-    own, other, truth = run.trainings[0].predicted, baseline.trainings[0].predicted, run.truth
-    if run is baseline or truth is not baseline.truth or own is None or other is None:
-        return None
-    if plan.settings.task == "regression":
-        error, before = np.abs(own - truth.y), np.abs(other - truth.y)
-    else:
-        error, before = own != truth.y, other != truth.y
-    fixed, broken = error < before, error > before
-
-    def examples(rows: Mask) -> list[str] | None:
-        if truth.ids is None:
-            return None
-        return [str(truth.ids[row].as_py()) for row in np.flatnonzero(rows)[:_EXAMPLE_IDS].tolist()]
-
-    return Changes(
-        fixed=int(fixed.sum()),
-        broken=int(broken.sum()),
-        fixed_ids=examples(fixed),
-        broken_ids=examples(broken),
-    )
+def _repeats(measured: Measurements, run: RunData) -> dict[str, Repeated]:
+    repeats = {}
+    for key, assessment in measured.overall.items():
+        values = assessment.trainings.get(run.name, [])
+        if len(values) > 1:
+            repeats[key] = Repeated(values=list(values), sd=statistics.stdev(values))
+    return repeats

@@ -1,25 +1,20 @@
 """The runs on one set of rows: the whole test set, a slice, or either seen as one class against the rest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from reportgen.arrays import Codes
-from reportgen.evaluation.measure.folds import Folds
-from reportgen.evaluation.measure.tallying import Sample, class_tally
-from reportgen.evaluation.plan import Plan, offers
+from reportgen.engines import Batch
+from reportgen.evaluation.measure.folds import FoldLayout, Folds
+from reportgen.evaluation.plan import Plan
 from reportgen.inference.differences import Difference, unpaired
 from reportgen.inference.estimates import estimate
+from reportgen.inference.influence import Pair
 from reportgen.inference.measurement import Measured, Measurement, measure
-from reportgen.inference.paired import FOLD_TEST, paired
-from reportgen.inputs import RunData, Truth
+from reportgen.inference.paired import paired
+from reportgen.inference.sample import Sample
 from reportgen.metrics.metric import Metric
-from reportgen.metrics.multiclass_tally import MulticlassTally
-from reportgen.metrics.tally import Tally
+from reportgen.metrics.sums import Batches
 from reportgen.results import Estimate
-
-Pair = tuple[str, str]
 
 
 @dataclass
@@ -30,106 +25,92 @@ class Assessment:
     differences: dict[Pair, Difference] = field(default_factory=dict)
     support: dict[str, float] = field(default_factory=dict)  # the independent units behind each value
     rounding: dict[str, float] = field(default_factory=dict)  # how far floating point alone can move it
-    row_tests: dict[Pair, str] = field(default_factory=dict)  # why a pair with folds was tested by rows
+    fallback_reasons: dict[Pair, str] = field(default_factory=dict)  # why runs with folds got a test of rows
     trainings: dict[str, list[float]] = field(default_factory=dict)
     undefined_by_truth: set[str] = field(default_factory=set)
+
+
+def estimates_of(run: str, assessed: Mapping[str, Assessment]) -> dict[str, Estimate]:
+    return {key: found.estimates[run] for key, found in assessed.items() if run in found.estimates}
 
 
 @dataclass(frozen=True)
 class Scope:
     plan: Plan
-    runs: dict[str, RunData]
-    samples: dict[str, Sample]  # paired runs share one
-    tallies: dict[str, list[Tally]]
+    batches: dict[str, Batches[Batch]]  # by run; paired runs share them
+    samples: dict[str, Sample]  # likewise
     folds: Folds
     is_slice: bool
 
     @classmethod
-    def of(cls, plan: Plan, runs: Sequence[RunData], rows: Mapping[Truth, Codes] | None = None) -> "Scope":
-        """With `rows`, a run whose test set is not among them is left out."""
-        runs = [run for run in runs if rows is None or run.truth in rows]
-        truths = dict.fromkeys(run.truth for run in runs)
-        by_truth = {truth: Sample.of(plan, truth, rows[truth] if rows else None) for truth in truths}
-        samples = {run.name: by_truth[run.truth] for run in runs}
-        tallies = {run.name: [samples[run.name].tally(plan, t) for t in run.trainings] for run in runs}
-        folds = Folds(plan, samples[runs[0].name].rows)
-        return cls(plan, {run.name: run for run in runs}, samples, tallies, folds, rows is not None)
+    def of(
+        cls, plan: Plan, test_sets: Sequence[Batches[Batch]], layout: FoldLayout, *, is_slice: bool = False
+    ) -> "Scope":
+        batches_by_run, samples = {}, {}
+        for batches in test_sets:
+            sample = plan.sample(batches)
+            for run in sample.tallies:
+                batches_by_run[run], samples[run] = batches, sample
+        return cls(plan, batches_by_run, samples, Folds(plan, layout, batches_by_run), is_slice)
 
-    def of_class(self, index: int, *, labels_only: bool = False) -> "Scope":
-        tallies = {
-            name: [class_tally(self.plan, t, index, labels_only=labels_only) for t in own]
-            for name, own in self.tallies.items()
+    @classmethod
+    def whole(cls, plan: Plan, test_sets: Sequence[Batches[Batch]]) -> "Scope":
+        return cls.of(plan, test_sets, FoldLayout.of(plan, test_sets))
+
+    def of_class(self, index: int) -> "Scope":
+        """That class against the rest."""
+        seen = {
+            sample: self.plan.class_sample(sample, index) for sample in dict.fromkeys(self.samples.values())
         }
-        return replace(self, tallies=tallies, folds=self.folds.of_class(index))
+        samples = {run: seen[sample] for run, sample in self.samples.items()}
+        return replace(self, samples=samples, folds=self.folds.of_class(index))
 
-    def each_class(self) -> Iterator["Scope"]:
-        """Of a multiclass task. Each class is sorted once, for its own metrics and for the averages."""
-        sources = {
-            name: [t.each_class() for t in own if isinstance(t, MulticlassTally)]
-            for name, own in self.tallies.items()
+    def assess(self, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[str, Assessment]:
+        """Each metric, with the differences of its pairs of runs, in one more pass over each test set."""
+        measured = [measure(sample, wanted) for sample in dict.fromkeys(self.samples.values())]
+        return {
+            metric.key: self._assessment([each[metric] for each in measured], pairs)
+            for metric, pairs in wanted.items()
         }
-        for index in range(len(self.plan.dataset.classes)):
-            tallies: dict[str, list[Tally]] = {
-                name: [next(source) for source in own] for name, own in sources.items()
-            }
-            yield replace(self, tallies=tallies, folds=self.folds.of_class(index))
-            for sample in self.samples.values():
-                sample.design.forget_tables()
-        for own in sources.values():
-            for source in own:
-                next(source, None)
 
-    def assess(self, metric: Metric, pairs: Sequence[Pair] = ()) -> Assessment:
-        level, result = self.plan.level, Assessment()
-        together: dict[int, list[str]] = {}
-        for name, run in self.runs.items():
-            if metric.needs in offers(run):
-                together.setdefault(id(self.samples[name]), []).append(name)
-        places: dict[str, tuple[Measurement, int]] = {}
-        for names in together.values():
-            measurement = measure(
-                metric, self.samples[names[0]].design, [self.tallies[name] for name in names]
-            )
-            for index, (name, outcome) in enumerate(zip(names, measurement.runs, strict=True)):
-                places[name] = measurement, index
-                result.estimates[name] = estimate(measurement, index, level)
+    def _assessment(self, measurements: list[Measurement], pairs: Sequence[Pair]) -> Assessment:
+        result = Assessment()
+        with_value: dict[str, Measurement] = {}
+        for measurement in measurements:
+            for run, outcome in measurement.runs.items():
+                result.estimates[run] = estimate(measurement, run, self.plan.level)
                 if isinstance(outcome, Measured):
-                    result.trainings[name] = outcome.values
-                    result.support[name], result.rounding[name] = measurement.support, outcome.rounding
+                    with_value[run] = measurement
+                    result.trainings[run] = outcome.values
+                    result.support[run] = measurement.support
+                    result.rounding[run] = outcome.rounding
                 elif outcome.by_truth:
-                    result.undefined_by_truth.add(name)
-        for pair in pairs:
-            if all(name in result.trainings for name in pair):
-                self._compare(metric, pair, places, result)
+                    result.undefined_by_truth.add(run)
+        for run, other in pairs:
+            if run not in with_value or other not in with_value:
+                continue
+            if with_value[run] is with_value[other]:
+                self._compare_paired(with_value[run], (run, other), result)
+            else:
+                self._compare_unpaired(with_value[run].metric, (run, other), result)
         return result
 
-    def _changed_rows(self, pair: Pair) -> int:
-        own, others = (self.tallies[name] for name in pair)
-        if len(own) > 1 or len(others) > 1 or own[0].label is None:
-            return 0
-        return int(np.count_nonzero(own[0].label != others[0].label))
+    def _compare_paired(self, measurement: Measurement, pair: Pair, result: Assessment) -> None:
+        by_fold, fallback_reason = self.folds.of_pair(pair, measurement.metric)
+        test = paired(measurement, pair, by_fold, in_slice=self.is_slice)
+        result.differences[pair] = test.difference
+        if fallback_reason and not test.is_by_folds:
+            result.fallback_reasons[pair] = fallback_reason
 
-    def _compare(
-        self, metric: Metric, pair: Pair, places: dict[str, tuple[Measurement, int]], result: Assessment
-    ) -> None:
-        name, other = pair
-        (measurement, index), (other_measurement, other_index) = places[name], places[other]
-        if measurement is other_measurement:
-            changed = self._changed_rows(pair) if metric.needs == "labels" else 0
-            by_fold, why_rows = self.folds.pair(self.runs[name], self.runs[other], metric)
-            difference = paired(
-                measurement, index, other_index, by_fold, in_slice=self.is_slice, changed_rows=changed
-            )
-            if why_rows and not (difference and difference.method.startswith(FOLD_TEST)):
-                result.row_tests[pair] = why_rows
-        else:
-            difference = unpaired(
-                result.estimates[name],
-                result.estimates[other],
-                metric.direction,
-                (self.plan.level, self.plan.level),
-                support=min(measurement.support, other_measurement.support),
-                rounding=result.rounding[name] + result.rounding[other],
-            )
+    def _compare_unpaired(self, metric: Metric, pair: Pair, result: Assessment) -> None:
+        run, other = pair
+        difference = unpaired(
+            result.estimates[run],
+            result.estimates[other],
+            metric.direction,
+            (self.plan.level, self.plan.level),
+            support=min(result.support[run], result.support[other]),
+            rounding=result.rounding[run] + result.rounding[other],
+        )
         if difference:
             result.differences[pair] = difference

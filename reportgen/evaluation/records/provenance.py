@@ -19,7 +19,7 @@ from reportgen.results import Provenance
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pyarrow", "pandas")
-_BEAR_ON_VALUES = {"task", "beta", "at", "confidence_level", "align", "missing"}
+_BEAR_ON_VALUES = {"task", "confidence_level", "align", "missing"}
 
 
 def created() -> str:
@@ -43,12 +43,10 @@ def _commit(folder: Path) -> str | None:
 
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
-    settings = plan.settings.model_dump(mode="json", include=_BEAR_ON_VALUES)
+    settings = plan.settings.model_dump(mode="json", include={*_BEAR_ON_VALUES, *plan.task.settings})
     if plan.dataset.positive is not None:
-        return settings | {"positive": plan.dataset.classes[plan.dataset.positive]}
-    return {
-        key: value for key, value in settings.items() if plan.dataset.classes or key not in ("beta", "at")
-    }
+        settings["positive"] = plan.dataset.classes[plan.dataset.positive]
+    return settings
 
 
 def settings_fingerprint(plan: Plan, run: Run) -> str:

@@ -1,6 +1,6 @@
 """This build as a history record, and the trend that it ends."""
 
-from reportgen.evaluation.measure.survey import Survey
+from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.plan import Plan
 from reportgen.evaluation.records.provenance import settings_fingerprint
 from reportgen.history import GatedValue, History, Record, RunSummary, Summary
@@ -31,11 +31,11 @@ def summarise(
     )
 
 
-def record_of(plan: Plan, survey: Survey, summary: Summary) -> Record:
+def record_of(plan: Plan, measured: Measurements, summary: Summary) -> Record:
     return Record(
         summary=summary,
-        classes={run: {c.name: c.metrics for c in own} for run, own in survey.classes.items()},
-        slices={run: {s.label: s.metrics for s in own} for run, own in survey.slices.items()},
+        classes={run: {c.name: c.metrics for c in own} for run, own in measured.classes.items()},
+        slices={run: {s.label: s.metrics for s in own} for run, own in measured.slices.items()},
         gated=[
             GatedValue(
                 run=run,
@@ -44,7 +44,7 @@ def record_of(plan: Plan, survey: Survey, summary: Summary) -> Record:
                 class_name=plan.dataset.classes[planned.class_index],
                 estimate=estimate,
             )
-            for planned, scopes in zip(plan.gates, survey.for_gates, strict=True)
+            for planned, scopes in zip(plan.gates, measured.for_gates, strict=True)
             if planned.class_index is not None
             for label, found in scopes.items()
             for run, estimate in found.estimates.items()

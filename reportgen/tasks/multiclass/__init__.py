@@ -1,11 +1,32 @@
-"""The multiclass task."""
+"""One class of many for each row."""
 
+from reportgen.tasks import binary
+from reportgen.tasks.binary.curves import trace_class_curves
+from reportgen.tasks.multiclass.checks import CHECKS
+from reportgen.tasks.multiclass.curves import trace_curves
 from reportgen.tasks.multiclass.guessing import GUESSING
+from reportgen.tasks.multiclass.metrics import FAMILIES
 from reportgen.tasks.multiclass.reading import MulticlassReading
-from reportgen.tasks.task import Task
+from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally
+from reportgen.tasks.task import ClassCurves, PerClass, Task
 
 TASK = Task(
     name="multiclass",
     reading=MulticlassReading(),
     guessing=GUESSING,
+    rows=MulticlassRows,
+    tally=MulticlassTally,
+    families=FAMILIES,
+    primary=("f1_macro",),
+    main=("f1_macro", "accuracy", "balanced_accuracy", "mcc", "roc_auc_macro", "log_loss"),
+    settings=("beta", "at"),
+    curves=trace_curves,
+    checks=CHECKS,
+    per_class=PerClass(
+        rows=MulticlassRows.against_rest,
+        tally=binary.TASK.tally,
+        metrics=binary.TASK.metrics,
+        tabled=frozenset({"labels", "scores", "probabilities"}),
+        curves=ClassCurves(hardest_by="average_precision", trace=trace_class_curves),
+    ),
 )

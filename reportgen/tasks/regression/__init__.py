@@ -1,11 +1,22 @@
-"""The regression task."""
+"""A number for each row."""
 
+from reportgen.tasks.regression.checks import CHECKS
+from reportgen.tasks.regression.curves import trace_curves
 from reportgen.tasks.regression.guessing import GUESSING
+from reportgen.tasks.regression.metrics import FAMILIES
 from reportgen.tasks.regression.reading import RegressionReading
+from reportgen.tasks.regression.tally import RegressionRows, RegressionTally
 from reportgen.tasks.task import Task
 
 TASK = Task(
     name="regression",
     reading=RegressionReading(),
     guessing=GUESSING,
+    rows=RegressionRows,
+    tally=RegressionTally,
+    families=FAMILIES,
+    primary=("rmse",),
+    main=("rmse", "mae", "median_ae", "r2", "bias", "spearman"),
+    curves=trace_curves,
+    checks=CHECKS,
 )

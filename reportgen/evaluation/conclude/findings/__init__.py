@@ -1,14 +1,39 @@
-"""What a reviewer should worry about, in plain words."""
+"""What a reviewer should worry about, in plain words: the checks of every task, and the task's own."""
 
-from reportgen.evaluation.conclude.findings import about_data, about_runs
-from reportgen.evaluation.conclude.findings.evidence import Evidence
-from reportgen.results import Finding
+from reportgen.evaluation.conclude.findings.about_data import rows_dropped, small_sample
+from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
+from reportgen.evaluation.measure.scope import Scope
+from reportgen.results import Comparison, Finding, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
+from reportgen.tasks.evidence import Evidence
+
+# Within one severity. A code that is not listed comes last.
+_READING_ORDER = (
+    "scores_inverted",
+    "no_better_than_trivial",
+    "slice_regression",
+    "suspiciously_perfect",
+    "identical_runs",
+    "class_never_predicted",
+    "miscalibrated",
+    "rows_dropped",
+    "small_sample",
+    "class_imbalance",
+)
 
 
-def find_all(evidence: Evidence) -> list[Finding]:
-    findings = [finding for check in (*about_runs.CHECKS, *about_data.CHECKS) for finding in check(evidence)]
-    return sorted(findings, key=lambda finding: GRAVEST_FIRST.index(finding.severity))
-
-
-__all__ = ["Evidence", "find_all"]
+def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison]) -> list[Finding]:
+    plan = whole.plan
+    evidence = Evidence(runs, whole.samples, plan.dataset.classes, plan.primary.key, plan.definitions)
+    findings = [
+        *slice_regression(plan, comparisons),
+        *identical_runs(evidence),
+        *rows_dropped(plan.dataset),
+        *small_sample(evidence),
+    ]
+    for check in plan.task.checks:
+        findings += check(evidence)
+    places = {code: place for place, code in enumerate(_READING_ORDER)}
+    return sorted(
+        findings, key=lambda found: (GRAVEST_FIRST.index(found.severity), places.get(found.code, len(places)))
+    )

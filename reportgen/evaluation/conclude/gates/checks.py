@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from reportgen.config.settings import Margin
-from reportgen.evaluation.conclude.comparisons import gain, gain_interval
 from reportgen.evaluation.conclude.gates.outcomes import (
     Bound,
     Change,
@@ -15,6 +14,7 @@ from reportgen.evaluation.conclude.gates.outcomes import (
     UndefinedValue,
 )
 from reportgen.evaluation.conclude.references import Reference
+from reportgen.evaluation.measure.comparisons import gain, gain_interval
 from reportgen.evaluation.plan import PlannedGate
 from reportgen.results import Estimate
 

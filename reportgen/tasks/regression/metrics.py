@@ -4,8 +4,18 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
-from reportgen.metrics.quantity import Column, Quantity, UndefinedError, require
-from reportgen.metrics.regression_tally import Ranks, RegressionTally
+from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
+from reportgen.tasks.regression.ranks import rank_correlation
+from reportgen.tasks.regression.tally import (
+    RegressionRows,
+    RegressionTally,
+    absolute_error,
+    error,
+    predicted_value,
+    squared_error,
+    statistics,
+    true_value,
+)
 
 errors = Family("Errors")
 relative = Family("Relative errors")
@@ -23,7 +33,7 @@ FAMILIES = (errors, relative, fit)
     target_power=2,
 )
 def mse(t: RegressionTally) -> Quantity:
-    return t.squared_error
+    return t.mean(squared_error)
 
 
 @errors(
@@ -36,7 +46,7 @@ def mse(t: RegressionTally) -> Quantity:
     target_power=1,
 )
 def rmse(t: RegressionTally) -> Quantity:
-    return t.squared_error.sqrt()
+    return t.mean(squared_error).sqrt()
 
 
 @errors(
@@ -49,7 +59,7 @@ def rmse(t: RegressionTally) -> Quantity:
     target_power=1,
 )
 def mae(t: RegressionTally) -> Quantity:
-    return t.absolute_error
+    return t.mean(absolute_error)
 
 
 @errors(
@@ -62,12 +72,12 @@ def mae(t: RegressionTally) -> Quantity:
     target_power=1,
 )
 def median_ae(t: RegressionTally) -> Quantity:
-    sizes = t.error_sizes
-    median = sizes.quantile(0.5)
     # The slope of the quantile function, over the ranks that a 95% interval for a median spans.
     reach = min(0.98 / np.sqrt(t.rows), 0.5)
-    slope = (sizes.quantile(0.5 + reach) - sizes.quantile(0.5 - reach)) / (2 * reach)
-    return Quantity(median, {Column(lambda: np.sign(np.abs(t.error) - median)): slope / (2 * t.total)})
+    below, median, above = t.error_sizes.quantiles([0.5 - reach, 0.5, 0.5 + reach])
+    slope = (above - below) / (2 * reach)
+    side = RowValues(lambda rows: np.sign(absolute_error(rows) - median))
+    return Quantity(median, {side: slope / (2 * t.total)})
 
 
 @errors(
@@ -94,7 +104,17 @@ def max_error(t: RegressionTally) -> Quantity:
     target_power=1,
 )
 def bias(t: RegressionTally) -> Quantity:
-    return t.mean(lambda: t.error)
+    return t.mean(error)
+
+
+@statistics.per_batch()
+def true_zeros(rows: RegressionRows) -> int:
+    return int(np.count_nonzero(rows.y == 0))
+
+
+@statistics.per_row()
+def relative_error(rows: RegressionRows) -> Floats:
+    return np.abs(error(rows) / rows.y)
 
 
 @relative(
@@ -106,9 +126,16 @@ def bias(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
 )
 def mape(t: RegressionTally) -> Quantity:
-    if not t.y.all():
+    if t[true_zeros]:
         raise UndefinedError("a true value is zero", by_truth=True)
-    return t.mean(lambda: np.abs(t.error / t.y))
+    return t.mean(relative_error)
+
+
+@statistics.per_row()
+def symmetric_error(rows: RegressionRows) -> Floats:
+    size: Floats = np.abs(rows.y) + np.abs(rows.predicted)
+    np.divide(2 * absolute_error(rows), size, out=size, where=size > 0)
+    return size
 
 
 @relative(
@@ -120,12 +147,12 @@ def mape(t: RegressionTally) -> Quantity:
     bounds=(0.0, 2.0),
 )
 def smape(t: RegressionTally) -> Quantity:
-    def fractions() -> Floats:
-        size: Floats = np.abs(t.y) + np.abs(t.predicted)
-        np.divide(2 * np.abs(t.error), size, out=size, where=size > 0)
-        return size
+    return t.mean(symmetric_error)
 
-    return t.mean(fractions)
+
+@statistics.per_row()
+def true_size(rows: RegressionRows) -> Floats:
+    return np.abs(rows.y)
 
 
 @relative(
@@ -137,7 +164,13 @@ def smape(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
 )
 def wape(t: RegressionTally) -> Quantity:
-    return t.absolute_error / require(t.mean(lambda: np.abs(t.y)), "all true values are zero", by_truth=True)
+    return t.mean(absolute_error) / require(t.mean(true_size), "all true values are zero", by_truth=True)
+
+
+@statistics.per_row()
+def squared_log_error(rows: RegressionRows) -> Floats:
+    errors: Floats = np.square(np.log1p(rows.predicted) - np.log1p(rows.y))
+    return errors
 
 
 @relative(
@@ -149,11 +182,16 @@ def wape(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
 )
 def rmsle(t: RegressionTally) -> Quantity:
-    if t.y.min() <= -1:
+    if t.true_range.lowest <= -1:
         raise UndefinedError("a true value is -1 or less", by_truth=True)
-    if t.predicted.min() <= -1:
+    if t.predicted_range.lowest <= -1:
         raise UndefinedError("a prediction is -1 or less")
-    return t.mean(lambda: (np.log1p(t.predicted) - np.log1p(t.y)) ** 2).sqrt()
+    return t.mean(squared_log_error).sqrt()
+
+
+@statistics.per_row(second_round=True)
+def true_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return t.centred(true_value, rows) ** 2
 
 
 @fit(
@@ -165,7 +203,12 @@ def rmsle(t: RegressionTally) -> Quantity:
 )
 def r2(t: RegressionTally) -> Quantity:
     t.require_varied()
-    return 1 - t.squared_error / t.variance(t.y)
+    return 1 - t.mean(squared_error) / t.mean(true_variance)
+
+
+@statistics.per_row(second_round=True)
+def error_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return t.centred(error, rows) ** 2
 
 
 @fit(
@@ -177,7 +220,17 @@ def r2(t: RegressionTally) -> Quantity:
 )
 def explained_variance(t: RegressionTally) -> Quantity:
     t.require_varied()
-    return 1 - t.variance(t.error) / t.variance(t.y)
+    return 1 - t.mean(error_variance) / t.mean(true_variance)
+
+
+@statistics.per_row(second_round=True)
+def predicted_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return t.centred(predicted_value, rows) ** 2
+
+
+@statistics.per_row(second_round=True)
+def covariance(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return t.centred(true_value, rows) * t.centred(predicted_value, rows)
 
 
 @fit(
@@ -190,8 +243,7 @@ def explained_variance(t: RegressionTally) -> Quantity:
 )
 def pearson(t: RegressionTally) -> Quantity:
     t.require_varied(predictions=True)
-    covariance = t.mean(lambda: t.centred(t.y) * t.centred(t.predicted))
-    return covariance / (t.variance(t.y).sqrt() * t.variance(t.predicted).sqrt())
+    return t.mean(covariance) / (t.mean(true_variance).sqrt() * t.mean(predicted_variance).sqrt())
 
 
 @fit(
@@ -204,12 +256,4 @@ def pearson(t: RegressionTally) -> Quantity:
 )
 def spearman(t: RegressionTally) -> Quantity:
     t.require_varied(predictions=True)
-    true, predicted = Ranks(t.y, t), Ranks(t.predicted, t)
-    a, b = true.below() - 0.5, predicted.below() - 0.5
-    aa, bb, ab = (t.sum(product) / t.total for product in (a * a, b * b, a * b))
-    scale = np.sqrt(aa * bb)
-    rho = ab / scale
-    by_a, by_b = b / scale - rho / aa * a, a / scale - rho / bb * b
-    # A row counts for itself, and also lifts the rank of every row above it.
-    influence = (a * by_a + b * by_b) / 2 - true.below(by_a) - predicted.below(by_b)
-    return Quantity(rho, {Column(lambda: influence): 1 / t.total})
+    return rank_correlation(t)

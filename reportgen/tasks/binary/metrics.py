@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from reportgen.metrics.binary_tally import BinaryTally
-from reportgen.metrics.calibration import NO_ECE_INTERVAL, surprise
+from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
 from reportgen.metrics.quantity import Proportion, Quantity, require
+from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, statistics
+from reportgen.tasks.classification.calibration import NO_ECE_INTERVAL, surprise
 
 labels = Family("Predicted labels")
 scores = Family("Ranking", "scores")
@@ -305,6 +306,12 @@ def recall_at_precision(t: BinaryTally) -> Quantity:
     return Quantity(steps.tp[allowed].max(initial=0.0) / steps.positives)
 
 
+@statistics.per_row("probabilities")
+def surprise_at_truth(rows: BinaryRows) -> Floats:
+    # |0 - p| for a positive and |1 - p| for a negative: quicker than choosing row by row.
+    return surprise(np.abs(~rows.positive - rows.probability))
+
+
 @probabilities(
     "log_loss",
     "Log loss",
@@ -314,7 +321,12 @@ def recall_at_precision(t: BinaryTally) -> Quantity:
     bounds=POSITIVE,
 )
 def log_loss(t: BinaryTally) -> Quantity:
-    return t.mean(lambda: surprise(np.abs(~t.positive - t.probability)))
+    return t.mean(surprise_at_truth)
+
+
+@statistics.per_row("probabilities")
+def squared_error(rows: BinaryRows) -> Floats:
+    return (rows.probability - rows.positive) ** 2
 
 
 @probabilities(
@@ -326,7 +338,7 @@ def log_loss(t: BinaryTally) -> Quantity:
     phrase="Brier score",
 )
 def brier(t: BinaryTally) -> Quantity:
-    return t.mean(lambda: (t.probability - t.positive) ** 2)
+    return t.mean(squared_error)
 
 
 @probabilities(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from reportgen.evaluation.measure.scope import Assessment, Pair
+from reportgen.evaluation.measure.scope import Assessment
+from reportgen.inference.influence import Pair
 from reportgen.inference.multiplicity import holm
 from reportgen.metrics.metric import Metric
 from reportgen.results import Comparison, Verdict
@@ -41,7 +42,9 @@ def compare_family(
                 verdict = "better" if gain(difference.value, metric) > 0 else "worse"
             elif family > 1:
                 note = f"not after allowing for {family:,} comparisons"
-        why_rows = assessment.row_tests.get(pair)
+        method = difference.method
+        if pair in assessment.fallback_reasons:
+            method += f", on the rows because {assessment.fallback_reasons[pair]}"
         comparisons.append(
             Comparison(
                 run=pair[0],
@@ -54,7 +57,7 @@ def compare_family(
                 p_value=p,
                 p_adjusted=adjusted,
                 family=family,
-                method=difference.method + (f", on the rows because {why_rows}" if why_rows else ""),
+                method=method,
                 verdict=verdict,
                 note=note,
             )

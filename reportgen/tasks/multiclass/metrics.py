@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.metrics.calibration import NO_ECE_INTERVAL, surprise
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
-from reportgen.metrics.multiclass_tally import MulticlassTally
 from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError, require
+from reportgen.tasks.binary.ranking import Ranking
+from reportgen.tasks.classification.calibration import NO_ECE_INTERVAL, surprise
+from reportgen.tasks.multiclass.ranking import macro_average, one_against_one_auc, weighted_average
+from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
 
 labels = Family("Predicted labels")
 averages = Family("Averages over classes")
@@ -30,19 +32,31 @@ def _mean_over(values: Quantity, classes: Mask) -> Quantity:
     return (values * classes.astype(np.float64)).sum() / float(classes.sum())
 
 
-def _share(t: MulticlassTally, make: Callable[[], Mask]) -> Quantity:
-    return Proportion(t.summed(make), Quantity(t.total))
+def _share(t: MulticlassTally, is_hit: Callable[[MulticlassRows], Mask]) -> Quantity:
+    return Proportion(t.sum(is_hit), Quantity(t.total))
 
 
 def _has_one_label(t: MulticlassTally) -> bool:
     return int(np.count_nonzero(t.true.value + t.predicted.value)) < 2
 
 
+@statistics.per_row()
+def is_right(rows: MulticlassRows) -> Mask:
+    right: Mask = rows.y == rows.predicted
+    return right
+
+
+@statistics.per_row()
+def is_wrong(rows: MulticlassRows) -> Mask:
+    wrong: Mask = rows.y != rows.predicted
+    return wrong
+
+
 @labels(
     "accuracy", "Accuracy", "right / all", "The share of rows predicted right.", method="paired proportion"
 )
 def accuracy(t: MulticlassTally) -> Quantity:
-    return _share(t, lambda: t.y == t.label)
+    return _share(t, is_right)
 
 
 @labels(
@@ -54,7 +68,7 @@ def accuracy(t: MulticlassTally) -> Quantity:
     method="paired proportion",
 )
 def error_rate(t: MulticlassTally) -> Quantity:
-    return _share(t, lambda: t.y != t.label)
+    return _share(t, is_wrong)
 
 
 @labels(
@@ -98,6 +112,12 @@ def kappa(t: MulticlassTally) -> Quantity:
     return (t.right.sum() / t.total - chance) / (1 - chance)
 
 
+@statistics.per_row()
+def squared_distance(rows: MulticlassRows) -> Floats:
+    distances: Floats = np.square(rows.y - rows.predicted, dtype=np.float64)
+    return distances
+
+
 @labels(
     "kappa_quadratic",
     "Quadratic kappa",
@@ -108,10 +128,10 @@ def kappa(t: MulticlassTally) -> Quantity:
 def kappa_quadratic(t: MulticlassTally) -> Quantity:
     if _has_one_label(t):
         raise UndefinedError(_ONE_LABEL, by_truth=True)
-    position = np.arange(t.classes + 1.0)
+    position = np.arange(t.classes, dtype=np.float64)
     squares = ((t.true + t.predicted) * position**2).sum() / t.total
     by_chance = squares - 2 * (t.true * position).sum() * (t.predicted * position).sum() / t.total**2
-    return 1 - t.mean(lambda: (position[t.y] - position[t.label]) ** 2) / require(by_chance, _ONE_LABEL)
+    return 1 - t.mean(squared_distance) / require(by_chance, _ONE_LABEL)
 
 
 def _precision(t: MulticlassTally) -> Quantity:
@@ -181,37 +201,44 @@ def specificity_macro(t: MulticlassTally) -> Quantity:
     return _mean_over(1 - _or_zero(t.predicted - t.right, t.total - t.true), occurs & has_others)
 
 
-def _top(k: int, t: MulticlassTally) -> Quantity:
-    if t.classes <= k:
-        raise UndefinedError(f"with {t.classes} classes the top {k} always hold the true one", by_truth=True)
-    return _share(t, lambda: t.true_rank < k)
+def _declare_top(k: int) -> None:
+    @statistics.per_row("scores")
+    def is_in_top(rows: MulticlassRows) -> Mask:
+        return rows.true_rank < k
+
+    @scores(
+        f"top_{k}_accuracy",
+        f"Top-{k} accuracy",
+        f"rows with the true class in the top {k} / all",
+        f"How often the true class is among the {k} with the highest scores.",
+        method="paired proportion",
+    )
+    def top_k_accuracy(t: MulticlassTally) -> Quantity:
+        if t.classes <= k:
+            reason = f"with {t.classes} classes the top {k} always hold the true one"
+            raise UndefinedError(reason, by_truth=True)
+        return _share(t, is_in_top)
 
 
-def _declare_ranking(key: str, name: str, average: str) -> None:
+def _declare_ranking(key: str, name: str, of_class: Callable[[Ranking], Quantity]) -> None:
     scores(
         f"{key}_macro",
         f"Macro {name}",
         f"mean of each class's {name}",
         "Each true class is ranked against the rest, and all count the same.",
-    )(lambda t: t.average(f"{average}_macro"))
+    )(partial(macro_average, of_class))
     scores(
         f"{key}_weighted",
         f"Weighted {name}",
         f"Σ class share × the class's {name}",
         "Each true class is ranked against the rest, and counts by its share.",
-    )(lambda t: t.average(f"{average}_weighted"))
+    )(partial(weighted_average, of_class))
 
 
-for _k in (2, 5):
-    scores(
-        f"top_{_k}_accuracy",
-        f"Top-{_k} accuracy",
-        f"rows with the true class in the top {_k} / all",
-        f"How often the true class is among the {_k} with the highest scores.",
-        method="paired proportion",
-    )(partial(_top, _k))
-_declare_ranking("roc_auc", "ROC AUC", "auc")
-_declare_ranking("average_precision", "average precision", "average_precision")
+_declare_top(2)
+_declare_top(5)
+_declare_ranking("roc_auc", "ROC AUC", lambda ranking: ranking.auc)
+_declare_ranking("average_precision", "average precision", lambda ranking: ranking.average_precision)
 
 
 @scores(
@@ -221,7 +248,12 @@ _declare_ranking("average_precision", "average precision", "average_precision")
     "Hand and Till's measure of how well each pair of classes is told apart.",
 )
 def roc_auc_ovo(t: MulticlassTally) -> Quantity:
-    return t.average("ovo")
+    return one_against_one_auc(t)
+
+
+@statistics.per_row("probabilities")
+def surprise_at_truth(rows: MulticlassRows) -> Floats:
+    return surprise(rows.of_true_class(rows.probability))
 
 
 @probabilities(
@@ -233,7 +265,15 @@ def roc_auc_ovo(t: MulticlassTally) -> Quantity:
     bounds=POSITIVE,
 )
 def log_loss(t: MulticlassTally) -> Quantity:
-    return t.mean(lambda: surprise(t.of_true_class(t.probability)))
+    return t.mean(surprise_at_truth)
+
+
+@statistics.per_row("probabilities")
+def squared_error(rows: MulticlassRows) -> Floats:
+    errors = np.zeros(len(rows.y))
+    for index in range(rows.class_count):
+        errors += (rows.probability[:, index] - (rows.y == index)) ** 2
+    return errors
 
 
 @probabilities(
@@ -246,10 +286,7 @@ def log_loss(t: MulticlassTally) -> Quantity:
     phrase="Brier score",
 )
 def brier(t: MulticlassTally) -> Quantity:
-    errors = np.zeros(t.rows)
-    for index in range(t.classes):
-        errors += (t.probability[:, index] - (t.y == index)) ** 2
-    return t.mean(lambda: errors)
+    return t.mean(squared_error)
 
 
 @probabilities(

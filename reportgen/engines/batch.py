@@ -1,0 +1,99 @@
+"""Some rows of one test set, with what each of its runs predicted for them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Codes
+from reportgen.inference.sample import PairedRows
+from reportgen.inputs import Partition, Predictions, RunData, Truth
+from reportgen.metrics.rows import Options, Rows, TrueRows
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    truth: Truth
+    runs: dict[str, RunData]
+    positions: Codes | range  # of these rows in the whole test set, rising
+    _rows_by_part: dict[Partition, list[Codes]] = field(default_factory=dict, init=False)
+
+    def as_rows(self, kind: type[Rows], options: Options) -> PairedRows:
+        """As a task's statistics see it."""
+        group = None if self.truth.group is None else np.unique(self.truth.group, return_inverse=True)[1]
+        truth = TrueRows(self.truth.y, self.truth.weight, group, self.positions)
+        return {
+            name: [kind(truth, one.predicted, one.score, one.probability, options) for one in run.trainings]
+            for name, run in self.runs.items()
+        }
+
+    def in_slice(self, column: int, value: int) -> "Batch | None":
+        """Both are indexes: into the test set's `slices`, and into that one's `names`."""
+        rows = self._rows_of(self.truth.slices[column], value)
+        return self._essentials.take(rows) if len(rows) else None
+
+    def in_fold(self, name: str, fold: int) -> "Batch | None":
+        """That run alone, since each run may have its own folds."""
+        run = self._essentials.runs[name]
+        assert run.fold is not None
+        rows = self._rows_of(run.fold, fold)
+        return replace(self._essentials, runs={name: run}).take(rows) if len(rows) else None
+
+    def take(self, rows: Codes) -> "Batch":
+        truth = replace(
+            self.truth,
+            y=self.truth.y[rows],
+            weight=_take(self.truth.weight, rows),
+            group=_take(self.truth.group, rows),
+            slices=tuple(_take_partition(partition, rows) for partition in self.truth.slices),
+            ids=None if self.truth.ids is None else self.truth.ids.take(rows),
+        )
+        runs = {name: _take_run(run, truth, rows) for name, run in self.runs.items()}
+        if isinstance(self.positions, range):
+            return Batch(truth, runs, rows + self.positions.start)
+        return Batch(truth, runs, self.positions[rows])
+
+    @cached_property
+    def _essentials(self) -> "Batch":
+        """Without the columns that no slice or fold reads, which would be copied for each."""
+        truth = replace(self.truth, slices=(), ids=None)
+        runs = {name: replace(run, truth=truth, stress={}) for name, run in self.runs.items()}
+        return Batch(truth, runs, self.positions)
+
+    def _rows_of(self, partition: Partition, part: int) -> Codes:
+        # One sort serves all the parts. They are asked for in turn, so only the last partition is kept.
+        if partition not in self._rows_by_part:
+            self._rows_by_part.clear()
+            order = np.argsort(partition.codes, kind="stable")
+            ends = np.cumsum(np.bincount(partition.codes, minlength=len(partition.names)))
+            self._rows_by_part[partition] = list(np.split(order, ends[:-1]))
+        return self._rows_by_part[partition][part]
+
+
+def _take_run(run: RunData, truth: Truth, rows: Codes) -> RunData:
+    return replace(
+        run,
+        truth=truth,
+        trainings=tuple(_take_predictions(training, rows) for training in run.trainings),
+        fold=None if run.fold is None else _take_partition(run.fold, rows),
+        stress={name: _take_predictions(stressed, rows) for name, stressed in run.stress.items()},
+    )
+
+
+def _take_partition(partition: Partition, rows: Codes) -> Partition:
+    return Partition(partition.column, partition.names, partition.codes[rows])
+
+
+def _take_predictions(predictions: Predictions, rows: Codes) -> Predictions:
+    score = _take(predictions.score, rows)
+    is_same = predictions.probability is predictions.score
+    probability = score if is_same else _take(predictions.probability, rows)
+    return Predictions(_take(predictions.predicted, rows), score, probability)
+
+
+def _take(values: Any, rows: Codes) -> Any:
+    if values is None:
+        return None
+    # A matrix stays in Fortran order, so that each class's column is contiguous.
+    return values[rows] if values.ndim == 1 else np.take(values.T, rows, axis=1).T

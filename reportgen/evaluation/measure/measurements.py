@@ -1,0 +1,123 @@
+"""Runs every metric over the whole test set, each class and each slice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import permutations
+
+from reportgen.engines import Batch, Engine
+from reportgen.evaluation.measure.classes import class_results
+from reportgen.evaluation.measure.comparisons import compare_family
+from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
+from reportgen.evaluation.plan import Plan
+from reportgen.evaluation.progress import Progress
+from reportgen.inputs import RunData, Truth
+from reportgen.metrics.sums import Batches
+from reportgen.results import ClassResult, Comparison, SliceResult, merit
+
+BySlice = dict[str | None, Assessment]  # by the slice's label; None is the whole test set
+
+
+@dataclass
+class Measurements:
+    whole: Scope
+    overall: dict[str, Assessment]  # by metric
+    ranking: list[str]  # the runs that have a value on the primary metric, the best first
+    classes: dict[str, list[ClassResult]]  # by run
+    slices: dict[str, list[SliceResult]] = field(default_factory=dict)  # by run
+    in_slices: dict[str, BySlice] = field(default_factory=dict)  # for each metric that is compared there
+    for_gates: list[BySlice] = field(default_factory=list)  # for each gate
+
+
+def whole_scope(plan: Plan, engine: Engine) -> Scope:
+    by_test_set: dict[Truth, list[RunData]] = {}
+    for run in plan.dataset.runs:
+        by_test_set.setdefault(run.truth, []).append(run)
+    return Scope.whole(plan, [engine(runs) for runs in by_test_set.values()])
+
+
+def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
+    progress("Computing metrics", 0, 2)
+    whole = whole_scope(plan, engine)
+    progress("Computing metrics", 1, 2)
+    wanted = dict.fromkeys(plan.metrics.values(), plan.against_baseline)
+    wanted[plan.primary] = [(run, other) for run, other in permutations(whole.samples, 2)]
+    overall = whole.assess(wanted)
+    classes = class_results(whole, overall, progress)
+    result = Measurements(whole, overall, _ranking(plan, overall[plan.primary.key]), classes)
+    result.for_gates = [{} for _ in plan.gates]
+    _keep_for_gates(result, whole, overall, column=None, label=None)
+    _measure_slices(plan, result, progress)
+    return result
+
+
+def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
+    """Slices are a family of their own, so that adding one never changes an overall verdict."""
+    overall, sliced, pairs = [], [], plan.against_baseline
+    for key, metric in plan.metrics.items():
+        if not metric.no_interval or key in measured.in_slices:
+            overall += compare_family(metric, {None: measured.overall[key]}, pairs, plan.level)
+            sliced += compare_family(metric, measured.in_slices.get(key, {}), pairs, plan.level)
+    return overall + sliced
+
+
+def _ranking(plan: Plan, primary: Assessment) -> list[str]:
+    merits = {
+        run: merit(estimate.value, plan.primary.direction)
+        for run, estimate in primary.estimates.items()
+        if estimate.value is not None
+    }
+    # A tie goes to the baseline: a challenger has to lead to be called the leader.
+    return sorted(merits, key=lambda run: (-merits[run], run != plan.baseline))
+
+
+def _slices(whole: Scope) -> Iterator[tuple[str, str, Scope]]:
+    """Each slice's column, value and scope. A test set with no row in a slice is left out of it."""
+    plan = whole.plan
+    test_sets = {run.truth: whole.batches[run.name] for run in plan.dataset.runs}
+    for column, entry in enumerate(plan.settings.slices):
+        places: dict[str, list[tuple[Batches[Batch], int]]] = {}
+        for truth, batches in test_sets.items():
+            for index, value in enumerate(truth.slices[column].names):
+                places.setdefault(value, []).append((batches, index))
+        for value, found_in in places.items():
+            parts = [
+                batches.map(partial(Batch.in_slice, column=column, value=index))
+                for batches, index in found_in
+            ]
+            yield entry.column, value, Scope.of(plan, parts, whole.folds.layout, is_slice=True)
+
+
+def _measure_slices(plan: Plan, result: Measurements, progress: Progress) -> None:
+    result.in_slices = {key: {} for key in (*plan.main, *plan.gated)}
+    result.slices = {run: [] for run in result.whole.samples}
+    wanted = {
+        metric: plan.against_baseline if key in result.in_slices else []
+        for key, metric in plan.metrics.items()
+    }
+    total = sum(len(partition.names) for partition in plan.dataset.runs[0].truth.slices)
+    for done, (column, value, scope) in enumerate(_slices(result.whole)):
+        progress("Computing slices", done, total)
+        assessed, label = scope.assess(wanted), f"{column}={value}"
+        for key, by_slice in result.in_slices.items():
+            by_slice[label] = assessed[key]
+        for run, sample in scope.samples.items():
+            metrics = estimates_of(run, assessed)
+            result.slices[run].append(
+                SliceResult(column=column, value=value, rows=sample.design.rows, metrics=metrics)
+            )
+        _keep_for_gates(result, scope, assessed, column, label)
+
+
+def _keep_for_gates(
+    result: Measurements, scope: Scope, assessed: dict[str, Assessment], column: str | None, label: str | None
+) -> None:
+    plan = scope.plan
+    for planned, by_slice in zip(plan.gates, result.for_gates, strict=True):
+        if planned.gate.slice != column:
+            continue
+        if planned.class_index is None:
+            by_slice[label] = assessed[planned.metric.key]
+        else:
+            of_class = scope.of_class(planned.class_index).assess({planned.metric: plan.against_baseline})
+            by_slice[label] = of_class[planned.metric.key]

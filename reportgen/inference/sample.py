@@ -1,0 +1,90 @@
+"""Paired runs on some rows of one test set: the batches, and what the two rounds of tallying found."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from reportgen.inference.design import Design, Sampling, UnitCounts
+from reportgen.metrics.rows import Rows, TrueRows
+from reportgen.metrics.sums import Batches
+from reportgen.metrics.tally import Tally
+
+Total = TypeVar("Total")
+PairedRows = dict[str, list[Rows]]  # one batch: each run's trainings, which all share one TrueRows
+Tallies = dict[str, list[Tally]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    batches: Batches[PairedRows]
+    design: Design
+    tallies: Tallies
+
+    @classmethod
+    def of(cls, batches: Batches[PairedRows], tally: type[Tally]) -> "Sample":
+        sampling = batches.total(lambda batch: Sampling.of(first_of(batch).truth))
+        return cls._tallied(batches.map(partial(_with_truth, sampling.normalised)), sampling, tally)
+
+    def seen_as(self, view: Callable[[Any], Rows], tally: type[Tally]) -> "Sample":
+        """The same rows under another view of each training, such as one class against the rest."""
+        batches = self.batches.map(lambda batch: {run: list(map(view, own)) for run, own in batch.items()})
+        return self._tallied(batches, self.design.sampling, tally)
+
+    def without_groups(self, run: str) -> "Sample":
+        """One run's rows as if they were independent."""
+        alone = self.batches.map(lambda batch: {run: batch[run]})
+        batches = alone.map(partial(_with_truth, lambda truth: replace(truth, group=None)))
+        counts = batches.total(lambda batch: UnitCounts.of(first_of(batch)))
+        sampling = replace(self.design.sampling, rows_beyond_groups=0)
+        return Sample(batches, Design(sampling, counts), {run: self.tallies[run]})
+
+    @classmethod
+    def _tallied(cls, batches: Batches[PairedRows], sampling: Sampling, tally: type[Tally]) -> "Sample":
+        counts, first = batches.total(partial(_first_round, tally))
+        second = batches.total(partial(_second_round, first))
+        tallies = {
+            run: [own.including(sums) for own, sums in zip(first[run], second[run], strict=True)]
+            for run in first
+        }
+        return cls(batches, Design(sampling, counts), tallies)
+
+    @cached_property
+    def support(self) -> float:
+        """The independent units that the metrics rest on."""
+        units = self.design.class_units
+        tally = next(iter(self.tallies.values()))[0]
+        return min(float(tally.support(units[units > 0])), self.design.effective_units)
+
+
+def first_of(batch: PairedRows) -> Rows:
+    return next(iter(batch.values()))[0]
+
+
+def total_by_run(samples: Mapping[str, Sample], function: Callable[[str, Any], Total]) -> dict[str, Total]:
+    """Sums `function(run, rows)` over each run's first training, in one pass over each test set."""
+
+    def of_batch(batch: PairedRows) -> dict[str, Total]:
+        return {run: function(run, own[0]) for run, own in batch.items() if run in samples}
+
+    totals: dict[str, Total] = {}
+    for sample in dict.fromkeys(samples.values()):
+        totals |= sample.batches.total(of_batch)
+    return {run: totals[run] for run in samples}
+
+
+def _with_truth(change: Callable[[TrueRows], TrueRows], batch: PairedRows) -> PairedRows:
+    truth = change(first_of(batch).truth)
+    return {run: [replace(rows, truth=truth) for rows in own] for run, own in batch.items()}
+
+
+def _first_round(tally: type[Tally], batch: PairedRows) -> tuple[UnitCounts, Tallies]:
+    tallies = {run: [tally.of(rows) for rows in own] for run, own in batch.items()}
+    return UnitCounts.of(first_of(batch)), tallies
+
+
+def _second_round(first: Tallies, batch: PairedRows) -> dict[str, list[dict[Any, Any]]]:
+    return {
+        run: [tally.second_round(rows) for tally, rows in zip(first[run], own, strict=True)]
+        for run, own in batch.items()
+    }

@@ -1,0 +1,99 @@
+"""One batch of rows, as a task's statistics see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats
+from reportgen.metrics.value_counts import SortedColumn
+
+Needs = Literal["labels", "scores", "probabilities"]  # "labels" are the predictions, also in regression
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a formula may know besides the rows."""
+
+    beta: float = 2.0
+    fpr: float = 0.01
+    precision: float = 0.9
+    classes: int = 0
+    positive: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TrueRows:
+    """The test set's side of a batch, which paired runs share."""
+
+    y: Any  # class codes, or the target
+    weight: Floats | None
+    group: Codes | None  # numbered from 0 within the batch, with no gap
+    positions: Codes | range  # of these rows in the whole test set
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def sum(self, values: Any) -> float:
+        """The weighted sum of a value for each row."""
+        return float(values.sum() if self.weight is None else (values * self.weight).sum())
+
+    def sum_by(self, codes: Any, size: int, values: Any = None) -> Floats:
+        """For each code from 0 to `size`, the weighted sum of the values or, with none, the weight."""
+        if values is None:
+            values = self.weight
+        elif self.weight is not None:
+            values = values * self.weight
+        return np.bincount(codes, values, size).astype(np.float64, copy=False)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(len(self) if self.weight is None else self.weight.sum())
+
+    @cached_property
+    def sorted_y(self) -> SortedColumn:
+        return SortedColumn(self.y, self.weight)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One trained model's side of a batch. A task's subclass adds the columns that it derives.
+
+    A prediction that the run lacks is None, and the statistics that need it are left out.
+    """
+
+    truth: TrueRows
+    predicted: Any
+    score: Any
+    probability: Any
+    options: Options
+
+    @property
+    def y(self) -> Any:
+        return self.truth.y
+
+    @property
+    def class_count(self) -> int:
+        """How many values `true_class` and `predicted_class` can take."""
+        return 0
+
+    @property
+    def true_class(self) -> Codes | None:
+        """Where each row has one class. The scarce classes then set the degrees of freedom."""
+        return None
+
+    @property
+    def predicted_class(self) -> Codes | None:
+        """Where each row is given one class. The run then has a confusion matrix."""
+        return None
+
+    @property
+    def error_size(self) -> Any:
+        """How wrong each row is, which tells the rows that a run fixed from those that it broke."""
+        return self.predicted != self.y
+
+
+def needs_met(predicted: object, score: object, probability: object) -> frozenset[Needs]:
+    given: dict[Needs, object] = {"labels": predicted, "scores": score, "probabilities": probability}
+    return frozenset(needs for needs, values in given.items() if values is not None)

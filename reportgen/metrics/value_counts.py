@@ -1,0 +1,102 @@
+"""A distribution as the weight at each distinct value, from which ranks and quantiles are exact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.metrics.sums import Range
+
+_SHARE_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class ValueCounts:
+    values: Floats  # distinct and rising
+    counts: Floats  # the rows at each, or the sum of their weights
+
+    @classmethod
+    def of(cls, values: Floats, weight: Floats | None = None) -> "ValueCounts":
+        if weight is None:
+            return cls.of_sorted(np.sort(values))
+        order = np.argsort(values)
+        return cls.of_sorted(values[order], weight[order])
+
+    @classmethod
+    def of_sorted(cls, values: Floats, weight: Floats | None = None) -> "ValueCounts":
+        is_new = _is_new(values)
+        if is_new.all():
+            # Broadcast, so that a million counts of one take no memory.
+            return cls(values, np.broadcast_to(1.0, len(values)) if weight is None else weight)
+        starts = np.flatnonzero(is_new)
+        if weight is None:
+            return cls(values[starts], np.diff(starts, append=len(values)).astype(np.float64))
+        return cls(values[starts], np.add.reduceat(weight, starts))
+
+    def __add__(self, other: "ValueCounts") -> "ValueCounts":
+        values = np.concatenate([self.values, other.values])
+        order = np.argsort(values, kind="stable")  # merges two sorted runs in linear time
+        return ValueCounts.of_sorted(values[order], np.concatenate([self.counts, other.counts])[order])
+
+    @property
+    def range(self) -> Range:
+        return Range(float(self.values[0]), float(self.values[-1]))
+
+    def shares_up_to(self) -> Floats:
+        """For each value, the share of the weight at or below it."""
+        running = np.cumsum(self.counts)
+        running /= running[-1]
+        return running
+
+    def weight_from(self, thresholds: Floats) -> Floats:
+        """For each threshold, the weight at or above it."""
+        from_the_top = np.append(np.cumsum(self.counts[::-1])[::-1], 0.0)
+        return from_the_top[np.searchsorted(self.values, thresholds)]
+
+    def quantiles(self, shares: list[float]) -> list[float]:
+        """Takes the mean of the two neighbours where a share falls between values, as a median does."""
+        running, last = self.shares_up_to(), len(self.values) - 1
+        lower = np.searchsorted(running, np.array(shares) - _SHARE_ROUNDING).clip(max=last)
+        upper = np.searchsorted(running, np.array(shares) + _SHARE_ROUNDING).clip(max=last)
+        return list(((self.values[lower] + self.values[upper]) / 2).tolist())
+
+    def row_quantiles(self, shares: Floats, *, nearest: bool = False) -> Floats:
+        """Of unweighted counts: what `np.quantile` gives for the rows, by `linear` or else by `nearest`."""
+        rows_up_to = np.cumsum(self.counts)
+        ranks = shares * (rows_up_to[-1] - 1)
+        if nearest:
+            ranks = np.around(ranks)
+        below = self.values[np.searchsorted(rows_up_to, np.floor(ranks), side="right")]
+        above = self.values[np.searchsorted(rows_up_to, np.ceil(ranks), side="right")]
+        quantiles: Floats = below + (above - below) * (ranks - np.floor(ranks))
+        return quantiles
+
+
+class SortedColumn:
+    """One batch's column, sorted once for both its counts and each row's place among them."""
+
+    def __init__(self, values: Floats, weight: Floats | None) -> None:
+        order = np.argsort(values)
+        ordered = values[order]
+        self.counts = ValueCounts.of_sorted(ordered, None if weight is None else weight[order])
+        self._places = np.empty(len(values), np.int32)
+        self._places[order] = np.cumsum(_is_new(ordered), dtype=np.int32) - 1
+
+    def places_in(self, whole: ValueCounts) -> Codes:
+        """Each row's index into the values of `whole`, which holds this batch's and perhaps others."""
+        if len(whole.values) == len(self.counts.values):
+            return self._places
+        return np.searchsorted(whole.values, self.counts.values)[self._places]
+
+
+def midway(amounts: Floats) -> Floats:
+    """The sum of all that comes before each amount, plus half of it, so that ties count half."""
+    middle = np.cumsum(amounts)
+    middle -= amounts / 2
+    return middle
+
+
+def _is_new(ordered: Floats) -> Mask:
+    is_new = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return is_new

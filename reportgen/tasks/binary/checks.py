@@ -1,0 +1,23 @@
+"""The findings of a binary task."""
+
+from functools import partial
+
+from reportgen.arrays import Floats
+from reportgen.tasks.classification import checks
+from reportgen.tasks.evidence import suspiciously_perfect
+
+
+def _least_calibration_error(class_shares: Floats) -> float:
+    """An error of 0.03 is nothing at even odds, and gross when one row in a hundred is positive."""
+    rarer = float(class_shares.min())
+    return min(0.05, rarer / 4) if rarer else 0.05
+
+
+CHECKS = (
+    partial(checks.scores_inverted, "roc_auc"),
+    partial(checks.no_better_than_trivial, "roc_auc"),
+    partial(suspiciously_perfect, ("roc_auc", "mcc")),
+    checks.class_never_predicted,
+    partial(checks.miscalibrated, "it happens", _least_calibration_error),
+    partial(checks.class_imbalance, "The precision-recall (PR) curve, average precision and MCC tell more."),
+)

@@ -1,0 +1,145 @@
+"""The points behind the binary plots."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from reportgen.arrays import Floats
+from reportgen.inference.sample import Sample, total_by_run
+from reportgen.inputs import RunData
+from reportgen.metrics.histogram import BinCounts, widened
+from reportgen.metrics.sums import Range
+from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
+from reportgen.metrics.value_counts import ValueCounts
+from reportgen.results import Curves, Line, ThresholdCounts
+from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
+
+_CLASS_POINTS = 30
+
+
+@dataclass(frozen=True)
+class _Thresholds:
+    """The weights flagged at every distinct score, the highest first."""
+
+    scores: Floats
+    tp: Floats
+    fp: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, run: str) -> "_Thresholds":
+        positives = sample.tallies[run][0][positive_scores]
+        negatives = total_by_run({run: sample}, _negative_scores)[run]
+        rising = np.union1d(positives.values, negatives.values)
+        return cls(rising[::-1], positives.weight_from(rising)[::-1], negatives.weight_from(rising)[::-1])
+
+    @property
+    def positives(self) -> float:
+        return float(self.tp[-1])
+
+    @property
+    def negatives(self) -> float:
+        return float(self.fp[-1])
+
+
+def _negative_scores(run: str, rows: BinaryRows) -> ValueCounts:
+    return rows.scores_of(~rows.positive)
+
+
+def trace_curves(
+    samples: Mapping[str, Sample], runs: Mapping[str, RunData], level: float
+) -> dict[str, Curves]:
+    return {name: _of_run(sample, runs[name], level) for name, sample in samples.items()}
+
+
+def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
+    """Of one class against the rest, for the runs that rank it."""
+    curves = {}
+    for run, sample in samples.items():
+        tally = sample.tallies[run][0]
+        assert isinstance(tally, BinaryTally)
+        if "scores" in tally.offers and tally.rarer_rows:
+            steps = _Thresholds.of(sample, run)
+            curves[run] = Curves(
+                roc=_roc(steps, _CLASS_POINTS), precision_recall=_precision_recall(steps, _CLASS_POINTS)
+            )
+    return curves
+
+
+def _of_run(sample: Sample, run: RunData, level: float) -> Curves:
+    tally = sample.tallies[run.name][0]
+    assert isinstance(tally, BinaryTally)
+    if "scores" not in tally.offers:
+        return Curves()
+    steps = _Thresholds.of(sample, run.name)
+    is_raw = "probabilities" not in tally.offers
+    limits = widened(Range.of(steps.scores)) if is_raw else Range(0.0, 1.0)
+
+    def count_scores(_: str, rows: BinaryRows) -> tuple[BinCounts, BinCounts]:
+        shown, weight = rows.score if is_raw else rows.probability, rows.truth.weight
+        return BinCounts.of(shown, weight, limits, rows.positive), BinCounts.of(
+            shown, weight, limits, ~rows.positive
+        )
+
+    positives, negatives = total_by_run({run.name: sample}, count_scores)[run.name]
+    is_ranked = tally.rarer_rows > 0
+    return Curves(
+        roc=_roc(steps, CURVE_POINTS) if is_ranked else None,
+        precision_recall=_precision_recall(steps, CURVE_POINTS) if is_ranked else None,
+        gain=_gain(steps) if is_ranked else None,
+        thresholds=_threshold_counts(steps, run, sample.design.sampling.weight_unit),
+        positive_scores=positives.histogram(limits),
+        negative_scores=negatives.histogram(limits),
+        calibration=None if is_raw else tally.calibration.curve(level),
+    )
+
+
+def _roc(steps: _Thresholds, points: int) -> Line:
+    kept = along(steps.tp, steps.fp, points=points)
+    return line_from((0, 0), steps.fp[kept] / steps.negatives, steps.tp[kept] / steps.positives)
+
+
+def _precision_recall(steps: _Thresholds, points: int) -> Line:
+    # Only a step that adds a positive has any width.
+    rises = np.flatnonzero(np.append(steps.tp[0] > 0, steps.tp[1:] > steps.tp[:-1]))
+    found = steps.tp[rises]
+    precision = found / (found + steps.fp[rises])
+    kept = with_extremes(along(found, points=points), precision)
+    return line_from((0, shares(precision[:1])[0]), found[kept] / steps.positives, precision[kept])
+
+
+def _gain(steps: _Thresholds) -> Line:
+    kept = along(steps.tp, steps.fp, points=CURVE_POINTS)
+    flagged = (steps.tp[kept] + steps.fp[kept]) / (steps.positives + steps.negatives)
+    return line_from((0, 0), flagged, steps.tp[kept] / steps.positives)
+
+
+def _threshold_counts(steps: _Thresholds, run: RunData, weight_unit: float) -> ThresholdCounts:
+    rising, predictions = steps.scores[::-1], run.trainings[0]
+    if predictions.probability is None:
+        grid = np.append(_evenly_ranked(rising, 51), np.linspace(rising[0], rising[-1], 51))
+    else:
+        if predictions.score is not predictions.probability:  # logits
+            rising = expit(rising)
+        # Scores of rare positives crowd near zero, where an even grid would see none of them.
+        crowded = [float(f"{value:.2g}") for value in _evenly_ranked(rising, 41)]
+        grid = np.append(np.arange(101) / 100, crowded)
+    grid = np.unique(grid if run.threshold is None else np.append(grid, run.threshold))
+    flagged = len(rising) - np.searchsorted(rising, grid)
+
+    def at_grid(running: Floats) -> list[float]:
+        return list((np.where(flagged > 0, running[flagged - 1], 0.0) * weight_unit).tolist())
+
+    return ThresholdCounts(
+        thresholds=grid.tolist(),
+        tp=at_grid(steps.tp),
+        fp=at_grid(steps.fp),
+        positives=steps.positives * weight_unit,
+        negatives=steps.negatives * weight_unit,
+    )
+
+
+def _evenly_ranked(rising: Floats, count: int) -> Floats:
+    chosen: Floats = rising[np.linspace(0, len(rising) - 1, count).astype(int)]
+    return chosen

@@ -1,0 +1,131 @@
+"""The counts at each step of a falling threshold, from which every ranking metric is exact.
+
+Only the order of negatives against positives matters. So the distinct scores of the positives are the
+cuts: step 1 is the highest cut, step 3 the next, and the even steps are the gaps around them.
+A row's cell is twice its step, plus 1 if it is positive.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.metrics.quantity import Lookup, Quantity
+from reportgen.metrics.value_counts import ValueCounts, midway
+
+
+class CellFinder:
+    """Finds the cells of one batch's rows. That takes a sort, so they are kept for the next pass."""
+
+    def __init__(self) -> None:
+        self._cuts: Floats | None = None
+        self._cells: Any = None
+
+    def cells(self, score: Floats, positive: Callable[[], Mask], cuts: Floats) -> Codes:
+        if self._cuts is None or not (cuts is self._cuts or np.array_equal(cuts, self._cuts)):
+            self._cells = _cells(score, positive(), cuts)
+        self._cuts = cuts
+        cells: Codes = self._cells
+        return cells
+
+
+def _cells(score: Floats, positive: Mask, cuts: Floats) -> Any:
+    # One sort of the scores is quicker than a binary search for each.
+    order = np.argsort(score)
+    ordered = score[order]
+    steps = 2 * len(cuts) + 1
+    edges = np.empty(steps - 1, np.intp)
+    edges[0::2] = np.searchsorted(ordered, cuts, side="left")
+    edges[1::2] = np.searchsorted(ordered, cuts, side="right")
+    rows_in_step = np.diff(edges, prepend=0, append=len(score))
+    cells = np.empty(len(score), np.min_scalar_type(2 * steps))  # a thousand classes may each keep theirs
+    cells[order] = np.repeat(np.arange(0, 2 * steps, 2, dtype=cells.dtype)[::-1], rows_in_step)
+    cells += positive
+    return cells
+
+
+def by_step(positives: ValueCounts) -> Floats:
+    """The weight of the positives in each step."""
+    weights = np.zeros(2 * len(positives.values) + 1)
+    weights[1::2] = positives.counts[::-1]
+    return weights
+
+
+def by_cell(if_negative: Floats, if_positive: Floats) -> Floats:
+    """Two values for each step as one table, which a row's cell indexes."""
+    return np.column_stack([if_negative, if_positive]).ravel()
+
+
+class Ranking:
+    """`tp[i]` and `fp[i]` are the weights flagged by a threshold that takes the steps up to i."""
+
+    def __init__(
+        self,
+        positives: ValueCounts,
+        negatives_by_step: Floats,
+        class_rows: tuple[int, int],
+        cells_of: Callable[[Any], Codes],
+    ) -> None:
+        """`class_rows` counts the negative and the positive rows. `cells_of` finds a batch's cells."""
+        self._positives = positives
+        self._negatives_by_step = negatives_by_step
+        self._class_rows = class_rows
+        self.cells_of = cells_of
+        self.positives = float(self.tp[-1])
+        self.negatives = float(self.fp[-1])
+
+    @property
+    def tp(self) -> Floats:
+        return np.cumsum(by_step(self._positives))
+
+    @property
+    def fp(self) -> Floats:
+        return np.cumsum(self._negatives_by_step)
+
+    def precision(self) -> Floats:
+        """0 while nothing is flagged."""
+        tp = self.tp
+        return np.divide(tp, tp + self.fp, out=np.zeros(len(tp)), where=tp > 0)
+
+    def outranked(self) -> Floats:
+        """For each step, the weight of the positives that score above it. Ties count half."""
+        return midway(by_step(self._positives))
+
+    # Only numbers are cached. A Quantity refers back to this object, and the cycle would outlive its use.
+    @cached_property
+    def _roc_area(self) -> float:
+        return float((self._negatives_by_step * self.outranked()).sum()) / (self.positives * self.negatives)
+
+    @cached_property
+    def _precision_area(self) -> float:
+        found = by_step(self._positives)
+        return float((found * self.precision()).sum() / found.sum())  # summed alike, so perfect is exactly 1
+
+    @property
+    def auc(self) -> Quantity:
+        pairs = self.positives * self.negatives
+        return Quantity(self._roc_area, {Lookup(self.cells_of, self._auc_influence): 1 / pairs})
+
+    @property
+    def average_precision(self) -> Quantity:
+        influence = Lookup(self.cells_of, self._average_precision_influence)
+        return Quantity(self._precision_area, {influence: 1 / self.positives})
+
+    def _auc_influence(self) -> Floats:
+        """The pairs that a row is in and that are ranked right, less the number expected of it."""
+        area = self._roc_area
+        if_negative = self.outranked() - self.positives * area
+        if_positive = self.negatives * (1 - area) - midway(self._negatives_by_step)
+        # DeLong's variance divides each class's squares by its rows less one.
+        negative_factor, positive_factor = (np.sqrt(rows / max(rows - 1, 1)) for rows in self._class_rows)
+        return by_cell(if_negative * negative_factor, if_positive * positive_factor)
+
+    def _average_precision_influence(self) -> Floats:
+        """A positive adds its own precision. Every row also enters that of the positives at or below it."""
+        precision, found = self.precision(), by_step(self._positives)
+        pull = np.divide(found, self.tp + self.fp, out=np.zeros(len(found)), where=found > 0)
+        if_negative = -np.cumsum((pull * precision)[::-1])[::-1]
+        if_positive = if_negative + np.cumsum(pull[::-1])[::-1] + precision - self._precision_area
+        return by_cell(if_negative, if_positive)

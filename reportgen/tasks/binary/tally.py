@@ -1,0 +1,174 @@
+"""The sums behind the binary metrics."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.metrics.quantity import Cells, Quantity, RowValues, UndefinedError
+from reportgen.metrics.rows import Rows
+from reportgen.metrics.tally import Statistics
+from reportgen.metrics.value_counts import ValueCounts
+from reportgen.tasks.binary.ranking import CellFinder, Ranking
+from reportgen.tasks.classification.calibration import Calibration, CalibrationSums
+from reportgen.tasks.classification.tally import ONE_CLASS, ClassificationTally
+
+statistics = Statistics()
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryRows(Rows):
+    """The class `options.positive` against all the others. Its scores are for that class."""
+
+    score: Floats
+    probability: Floats
+    cell_finder: CellFinder = field(default_factory=CellFinder)
+
+    @cached_property
+    def positive(self) -> Mask:
+        positive: Mask = self.y == self.options.positive
+        return positive
+
+    @cached_property
+    def flagged(self) -> Mask:
+        flagged: Mask = self.predicted == self.options.positive
+        return flagged
+
+    @property
+    def class_count(self) -> int:
+        return 2
+
+    @property
+    def true_class(self) -> Codes:
+        return self._in_class_order(self.positive)
+
+    @property
+    def predicted_class(self) -> Codes | None:
+        return None if self.predicted is None else self._in_class_order(self.flagged)
+
+    def _in_class_order(self, is_positive: Mask) -> Codes:
+        """The positive class is the first of the two only if it is the first of all."""
+        return (is_positive if self.options.positive else ~is_positive).view(np.int8)
+
+    def ranking_cells(self, positives: ValueCounts) -> Codes:
+        return self.cell_finder.cells(self.score, lambda: self.positive, positives.values)
+
+    def scores_of(self, rows: Mask) -> ValueCounts:
+        weight = self.truth.weight
+        return ValueCounts.of(self.score[rows], None if weight is None else weight[rows])
+
+    def with_positive(self, index: int) -> "BinaryRows":
+        """The same rows, with either of the two classes as the positive one."""
+        if index == self.options.positive:
+            return self
+        score = None if self.score is None else -self.score
+        probability = None if self.probability is None else 1 - self.probability
+        return BinaryRows(
+            self.truth, self.predicted, score, probability, replace(self.options, positive=index)
+        )
+
+
+def _confusion_cell(rows: BinaryRows) -> Codes:
+    cells: Codes = rows.positive.view(np.int8) * np.int8(2) + rows.flagged.view(np.int8)
+    return cells
+
+
+_CONFUSION = Cells(_confusion_cell, 4)
+_TN, _FP, _FN, _TP = range(4)
+
+
+@statistics.per_batch()
+def count_positives(rows: BinaryRows) -> int:
+    return int(np.count_nonzero(rows.positive))
+
+
+@statistics.per_batch("labels")
+def confusion_counts(rows: BinaryRows) -> Floats:
+    return rows.truth.sum_by(_confusion_cell(rows), _CONFUSION.size)
+
+
+@statistics.per_batch("scores")
+def positive_scores(rows: BinaryRows) -> ValueCounts:
+    return rows.scores_of(rows.positive)
+
+
+@statistics.per_batch("scores", second_round=True)
+def negatives_by_step(rows: BinaryRows, t: "BinaryTally") -> Floats:
+    return count_negatives(rows, t[positive_scores])
+
+
+def count_negatives(rows: BinaryRows, positives: ValueCounts, amounts: Floats | None = None) -> Floats:
+    """The weight of the negatives in each step, or their weighted sum of `amounts`."""
+    cells = 2 * (2 * len(positives.values) + 1)
+    return rows.truth.sum_by(rows.ranking_cells(positives), cells, amounts)[0::2].copy()
+
+
+@statistics.per_batch("probabilities")
+def calibration_sums(rows: BinaryRows) -> CalibrationSums:
+    return CalibrationSums.of(rows.truth, rows.probability, rows.positive)
+
+
+class BinaryTally(ClassificationTally):
+    statistics = statistics
+
+    @cached_property
+    def tn(self) -> Quantity:
+        return self._cell(_TN)
+
+    @cached_property
+    def fp(self) -> Quantity:
+        return self._cell(_FP)
+
+    @cached_property
+    def fn(self) -> Quantity:
+        return self._cell(_FN)
+
+    @cached_property
+    def tp(self) -> Quantity:
+        return self._cell(_TP)
+
+    def _cell(self, cell: int) -> Quantity:
+        slopes = np.zeros(_CONFUSION.size)
+        slopes[cell] = 1.0
+        return Quantity(self[confusion_counts][cell], {_CONFUSION: slopes})
+
+    @property
+    def positive_rows(self) -> int:
+        return self[count_positives]
+
+    @property
+    def rarer_rows(self) -> int:
+        return min(self.positive_rows, self.rows - self.positive_rows)
+
+    def require_both_classes(self) -> None:
+        if not self.rarer_rows:
+            raise UndefinedError(ONE_CLASS, by_truth=True)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        self.require_both_classes()
+        positives, class_rows = self[positive_scores], (self.rows - self.positive_rows, self.positive_rows)
+        return Ranking(
+            positives, self[negatives_by_step], class_rows, lambda rows: rows.ranking_cells(positives)
+        )
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self[calibration_sums])
+
+    @property
+    def calibration_gap(self) -> Quantity:
+        bins = self.calibration
+        gaps = RowValues(lambda rows: rows.positive - rows.probability)
+        return Quantity(bins.share @ (bins.observed - bins.predicted), {gaps: 1 / self.total})
+
+    def support(self, class_units: Floats) -> float:
+        return float(class_units.min())
+
+    def unseen_moves(self, quantity: Quantity, *, is_at_bound: bool) -> Floats:
+        """The kinds of row are the cells of the confusion matrix."""
+        if list(quantity.terms) != [_CONFUSION]:
+            return np.zeros(0)
+        slopes: Floats = quantity.terms[_CONFUSION][self[confusion_counts] == 0]
+        return slopes

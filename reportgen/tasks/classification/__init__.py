@@ -1,0 +1,1 @@
+"""What the classification tasks share. It is not a task itself."""

@@ -1,0 +1,176 @@
+"""The findings of classification tasks. Each task binds the first arguments to its own metrics and words."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.special import chdtrc
+
+from reportgen.arrays import Floats
+from reportgen.formatting import counted, listed, number, p_value, percent
+from reportgen.inference.influence import Request, spreads
+from reportgen.inference.sample import Sample
+from reportgen.metrics.quantity import Quantity
+from reportgen.results import Estimate, Finding, RunResult
+from reportgen.tasks.classification.tally import ClassificationTally
+from reportgen.tasks.evidence import (
+    ROWS_TO_SHOW_SKILL,
+    Evidence,
+    about,
+    is_clearly_above,
+    quoted,
+    shown,
+    trivial,
+)
+
+_RARE_SHARE = 0.1
+_FLATTERED = ("accuracy", "error_rate", "roc_auc", "gini")
+# From these up, a value is not called useless just because a few positives or groups cannot prove it.
+_SOME_MCC = 0.2
+_SOME_AUC = 0.6
+
+
+def _is_inverted(auc: Estimate, sample: Sample) -> bool:
+    if auc.value is None:
+        return False
+    # On few rows the interval is widest near 0, so Mann and Whitney's spread under chance also counts.
+    by_chance = math.sqrt((2 * sample.support + 1) / 12) / sample.support
+    return auc.value == 0 or (auc.high is not None and auc.high < 0.5) or auc.value < 0.5 - 2 * by_chance
+
+
+def scores_inverted(auc_key: str, evidence: Evidence) -> Iterator[Finding]:
+    for run in evidence.runs:
+        auc = run.metrics[auc_key]
+        if _is_inverted(auc, evidence.samples[run.name]):
+            yield Finding(
+                code="scores_inverted",
+                severity="critical",
+                run=run.name,
+                title="The scores seem inverted",
+                message=f"{run.name} has a ROC AUC of {shown(auc)}, below the 0.5 of chance. Scores are "
+                "never flipped for you.",
+                advice="Check `positive`, and that the score column belongs to that class.",
+            )
+
+
+def no_better_than_trivial(auc_key: str, evidence: Evidence) -> Iterator[Finding]:
+    for run in evidence.runs:
+        has_labels = run.metrics["accuracy"].value is not None
+        check = _trivial_labels if has_labels else _trivial_scores
+        if finding := check(evidence, run, run.metrics[auc_key]):
+            yield finding
+
+
+def _trivial_labels(evidence: Evidence, run: RunResult, auc: Estimate) -> Finding | None:
+    accuracy, mcc, design = run.metrics["accuracy"], run.metrics["mcc"], evidence.samples[run.name].design
+    majority = float(design.class_shares.max())
+    # A model tuned for recall can have real skill and less accuracy than the majority guess.
+    if accuracy.value is None or mcc.value is None or is_clearly_above(mcc, 0):
+        return None
+    # With a handful of positives the interval is wide, though the χ² statistic, n × MCC², rules out chance.
+    if mcc.value * math.sqrt(design.effective_units) > 3:
+        return None
+    is_weak = mcc.value < _SOME_MCC and not is_clearly_above(accuracy, majority)
+    if accuracy.value > majority + 1e-12 and not (is_weak and run.rows >= ROWS_TO_SHOW_SKILL):
+        return None
+    guess = quoted(evidence.classes[int(design.class_shares.argmax())])
+    facts = (
+        f"{run.name} is {percent(accuracy.value)} accurate, and always predicting {guess} is "
+        f"{percent(majority)} accurate; its MCC is {shown(mcc)}."
+    )
+    if mcc.value >= _SOME_MCC:
+        return trivial(
+            run, "warning", f"{facts} These rows are too few to show skill.", "Test it on more data."
+        )
+    if auc.value is not None and is_clearly_above(auc, 0.5):
+        advice = f"Its scores do rank the rows (ROC AUC {number(auc.value)}), so try another threshold."
+        return trivial(run, "warning", f"{facts} These labels are useless.", advice)
+    advice = "Do not ship it. Check the labels, the features and the threshold."
+    return trivial(run, "critical", f"{facts} On this evidence it is useless.", advice)
+
+
+def _trivial_scores(evidence: Evidence, run: RunResult, auc: Estimate) -> Finding | None:
+    if auc.value is None or is_clearly_above(auc, 0.5) or _is_inverted(auc, evidence.samples[run.name]):
+        return None
+    if auc.value > (_SOME_AUC if run.rows >= ROWS_TO_SHOW_SKILL else 0.5):
+        return None
+    message = f"{run.name} has a ROC AUC of {shown(auc)}, and chance has 0.5."
+    return trivial(run, "critical", message, "Do not ship it. Check the score column and the features.")
+
+
+def class_never_predicted(evidence: Evidence) -> Iterator[Finding]:
+    for run in evidence.runs:
+        if run.confusion is None:
+            continue
+        counts = np.array(run.confusion.counts)
+        missed = np.flatnonzero(counts.any(axis=1) & ~counts.any(axis=0)).tolist()
+        if missed:
+            names = listed([quoted(run.confusion.labels[index]) for index in missed])
+            rows = counted(sum(run.classes[index].rows for index in missed), "row")
+            yield Finding(
+                code="class_never_predicted",
+                severity="warning",
+                run=run.name,
+                title="A class is never predicted",
+                message=f"{run.name} never predicts {'class' if len(missed) == 1 else 'classes'} "
+                f"{names}, true in {rows}.",
+                advice="Change the threshold, or give rare classes more weight in training.",
+            )
+
+
+def miscalibrated(
+    outcome: str, least_error: Callable[[Floats], float], evidence: Evidence
+) -> Iterator[Finding]:
+    """`least_error` gives, from the class shares, the calibration error that begins to matter."""
+    for run in evidence.runs:
+        sample, ece = evidence.samples[run.name], run.metrics["ece"]
+        if ece.value is None or ece.value < least_error(sample.design.class_shares):
+            continue
+        tally = sample.tallies[run.name][0]
+        assert isinstance(tally, ClassificationTally)
+        bins = tally.calibration
+        statistic = bins.likelihood_ratio() / _design_effect(sample, run.name, tally.calibration_gap)
+        p = float(chdtrc(len(bins.rows), statistic))
+        if p < 0.001:
+            worst = int((bins.share * np.abs(bins.observed - bins.predicted)).argmax())
+            yield Finding(
+                code="miscalibrated",
+                severity="warning",
+                run=run.name,
+                title="The probabilities are miscalibrated",
+                message=f"Where {run.name} says {percent(bins.predicted[worst])}, {outcome} "
+                f"{percent(bins.observed[worst])} of the time "
+                f"(calibration error {number(ece.value)}, {p_value(p)}).",
+                advice="Recalibrate on held-out rows before anyone acts on the probabilities.",
+            )
+
+
+def _design_effect(sample: Sample, run: str, quantity: Quantity) -> float:
+    """By what factor the groups raise the quantity's variance."""
+    if not sample.design.sampling.is_grouped:
+        return 1.0
+    request = Request({run: [quantity]})
+    by_groups = float(spreads(sample, [request])[0].covariance[0, 0])
+    by_rows = float(spreads(sample.without_groups(run), [request])[0].covariance[0, 0])
+    return max(by_groups / by_rows, 1.0) if by_rows else 1.0
+
+
+def class_imbalance(advice: str, evidence: Evidence) -> Iterator[Finding]:
+    classes = evidence.classes
+    for owner, sample in evidence.test_sets().items():
+        shares = sample.design.class_shares
+        rarest, commonest = int(np.where(shares > 0, shares, np.inf).argmin()), int(shares.argmax())
+        if shares[rarest] < _RARE_SHARE * (shares[rarest] + shares[commonest]) - 1e-12:
+            yield Finding(
+                code="class_imbalance",
+                severity="warning" if len(classes) > 2 or evidence.primary in _FLATTERED else "info",
+                run=owner,
+                title="The classes are imbalanced",
+                message=about(
+                    owner,
+                    f"class {quoted(classes[rarest])} is {percent(shares[rarest])} of the rows, so always "
+                    f"predicting {quoted(classes[commonest])} is {percent(shares[commonest])} accurate. "
+                    "Under imbalance, accuracy and ROC AUC flatter a model.",
+                ),
+                advice=advice,
+            )

@@ -1,0 +1,77 @@
+"""What a check may look at, and the wording that checks share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.formatting import counted, number, with_interval
+from reportgen.inference.sample import Sample
+from reportgen.results import Definition, Estimate, Finding, RunResult, Severity
+
+ROWS_TO_SHOW_SKILL = 100
+_ROWS_TO_DOUBT_PERFECTION = 20
+_UNITS_TO_DOUBT_PERFECTION = 5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    runs: Sequence[RunResult]
+    samples: Mapping[str, Sample]  # of each run's whole test set; paired runs share one
+    classes: Sequence[str]
+    primary: str
+    definitions: Mapping[str, Definition]
+
+    def test_sets(self) -> dict[str | None, Sample]:
+        """Each test set by the run that it belongs to, or by None when the runs share it."""
+        first, *others = dict.fromkeys(self.samples.values())
+        return dict(self.samples.items()) if others else {None: first}
+
+
+def about(owner: str | None, text: str) -> str:
+    """Says whose test set it is, when each run has its own."""
+    return text[0].upper() + text[1:] if owner is None else f"For {owner}, {text}"
+
+
+def quoted(label: str) -> str:
+    """A class such as "other" would read as part of the sentence."""
+    return label if label.isdecimal() else f"“{label}”"
+
+
+def shown(estimate: Estimate) -> str:
+    assert estimate.value is not None
+    return with_interval(estimate.value, estimate.low, estimate.high)
+
+
+def is_clearly_above(estimate: Estimate, chance: float) -> bool:
+    return estimate.low is not None and estimate.low > chance
+
+
+def trivial(run: RunResult, severity: Severity, message: str, advice: str) -> Finding:
+    return Finding(
+        code="no_better_than_trivial",
+        severity=severity,
+        run=run.name,
+        title="No better than a trivial guess",
+        message=message,
+        advice=advice,
+    )
+
+
+def suspiciously_perfect(keys: Sequence[str], evidence: Evidence) -> Iterator[Finding]:
+    """`keys` name the metrics that reach 1 only when nothing is left to predict."""
+    for run in evidence.runs:
+        values = {key: run.metrics[key].value or 0.0 for key in keys}
+        key = max(keys, key=values.__getitem__)
+        sample = evidence.samples[run.name]
+        class_rows = sample.design.counts.class_rows.astype(float)
+        support = sample.tallies[run.name][0].support(class_rows[class_rows > 0])
+        is_enough = run.rows >= _ROWS_TO_DOUBT_PERFECTION and support >= _UNITS_TO_DOUBT_PERFECTION
+        if values[key] >= 0.9995 and is_enough:
+            yield Finding(
+                code="suspiciously_perfect",
+                severity="warning",
+                run=run.name,
+                title="Suspiciously perfect",
+                message=f"{run.name} scores {number(values[key], 4)} on "
+                f"{evidence.definitions[key].phrase}, over {counted(run.rows, 'row')}.",
+                advice="Check for a feature that leaks the target, and for test rows in the training data.",
+            )

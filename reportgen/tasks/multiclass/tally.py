@@ -1,0 +1,181 @@
+"""The sums behind the multiclass metrics."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask, highest_column
+from reportgen.metrics.quantity import Cells, Quantity, RowValues, UndefinedError
+from reportgen.metrics.rows import Rows
+from reportgen.metrics.tally import Statistics
+from reportgen.tasks.binary.ranking import CellFinder
+from reportgen.tasks.binary.tally import BinaryRows
+from reportgen.tasks.classification.calibration import Calibration, CalibrationSums
+from reportgen.tasks.classification.tally import ONE_CLASS, ClassificationTally
+
+statistics = Statistics()
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassRows(Rows):
+    """Scores and probabilities have a column for each class."""
+
+    predicted: Codes
+    # Kept here, so that one sort of a class's scores serves its own metrics and the averages over classes.
+    _cell_finders: dict[int, CellFinder] = field(default_factory=lambda: defaultdict(CellFinder), init=False)
+
+    @property
+    def class_count(self) -> int:
+        return self.options.classes
+
+    @property
+    def true_class(self) -> Codes:
+        y: Codes = self.y
+        return y
+
+    @property
+    def predicted_class(self) -> Codes:
+        return self.predicted
+
+    def of_true_class(self, matrix: Floats) -> Floats:
+        return matrix[np.arange(len(matrix)), self.true_class]
+
+    def against_rest(self, index: int) -> BinaryRows:
+        score: Any = None if self.score is None else self.score[:, index]
+        probability: Any = None if self.probability is None else self.probability[:, index]
+        options = replace(self.options, positive=index)
+        return BinaryRows(self.truth, self.predicted, score, probability, options, self._cell_finders[index])
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of the likeliest class."""
+        confidence: Floats = self.probability.max(axis=1)
+        return confidence
+
+    @cached_property
+    def is_likeliest_right(self) -> Mask:
+        is_right: Mask = highest_column(self.probability) == self.y
+        return is_right
+
+    @cached_property
+    def true_rank(self) -> Codes:
+        """How many classes rank above the true one. As in scikit-learn, a tie goes to the later class."""
+        own = self.of_true_class(self.score)
+        rank = np.zeros(len(own), np.int32)
+        for index in range(self.class_count):
+            column = self.score[:, index]
+            rank += (column > own) | ((column == own) & (self.y < index))
+        return rank
+
+
+def _true_class(rows: MulticlassRows) -> Codes:
+    return rows.true_class
+
+
+def _predicted_class(rows: MulticlassRows) -> Codes:
+    return rows.predicted
+
+
+def _class_if_right(rows: MulticlassRows) -> Codes:
+    return np.where(rows.y == rows.predicted, rows.predicted, -1)
+
+
+@statistics.per_batch()
+def count_classes(rows: MulticlassRows) -> Codes:
+    return np.bincount(rows.y, minlength=rows.class_count)
+
+
+@statistics.per_batch()
+def class_totals(rows: MulticlassRows) -> Floats:
+    """The weights of each class's true, predicted and rightly predicted rows."""
+    truth, classes = rows.truth, rows.class_count
+    right = truth.sum_by(rows.y, classes, rows.y == rows.predicted)
+    return np.array([truth.sum_by(rows.y, classes), truth.sum_by(rows.predicted, classes), right])
+
+
+@statistics.per_batch("probabilities")
+def calibration_sums(rows: MulticlassRows) -> CalibrationSums:
+    return CalibrationSums.of(rows.truth, rows.confidence, rows.is_likeliest_right)
+
+
+class MulticlassTally(ClassificationTally):
+    """`true`, `predicted` and `right` are vectors: the weight of each class's rows of that kind."""
+
+    statistics = statistics
+
+    @cached_property
+    def true(self) -> Quantity:
+        return Quantity(self[class_totals][0], {Cells(_true_class, self.classes): np.ones(self.classes)})
+
+    @cached_property
+    def predicted(self) -> Quantity:
+        return Quantity(self[class_totals][1], {Cells(_predicted_class, self.classes): np.ones(self.classes)})
+
+    @cached_property
+    def right(self) -> Quantity:
+        return Quantity(self[class_totals][2], {Cells(_class_if_right, self.classes): np.ones(self.classes)})
+
+    @property
+    def classes(self) -> int:
+        return self.options.classes
+
+    @property
+    def class_rows(self) -> Codes:
+        return self[count_classes]
+
+    @property
+    def true_classes(self) -> int:
+        return int(np.count_nonzero(self.class_rows))
+
+    def require_two_classes(self) -> None:
+        if self.true_classes < 2:
+            raise UndefinedError(ONE_CLASS, by_truth=True)
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self[calibration_sums])
+
+    @property
+    def calibration_gap(self) -> Quantity:
+        bins = self.calibration
+        gaps = RowValues(lambda rows: rows.is_likeliest_right - rows.confidence)
+        return Quantity(bins.share @ (bins.observed - bins.predicted), {gaps: 1 / self.total})
+
+    def support(self, class_units: Floats) -> float:
+        """The units that equal classes would need to give a macro average as precisely."""
+        return float(len(class_units) ** 2 / (1 / class_units).sum())
+
+    def unseen_moves(self, quantity: Quantity, *, is_at_bound: bool) -> Floats:
+        """The kinds of row are a hit in a class that is never found, and a miss in one that always is.
+
+        A value at its bound has an allowance of its own.
+        """
+        tables = [term for vector in (self.true, self.predicted, self.right) for term in vector.terms]
+        if is_at_bound or not quantity.terms or not quantity.terms.keys() <= set(tables):
+            return np.zeros(0)
+        if_true, if_predicted, if_right = (
+            quantity.terms.get(term, np.zeros(self.classes)) for term in tables
+        )
+        true, predicted, right = self[class_totals]
+        # A new row takes the place of an average one.
+        average_row = (if_true * true + if_predicted * predicted + if_right * right).sum() / self.total
+        hit = if_true + if_predicted + if_right - average_row
+        miss = if_true + self._of_commonest_other_class(if_predicted) - average_row
+        is_never_found, is_always_found = right == 0, right == true
+        rows = self.class_rows
+        # The slope alone would overshoot in a class of a row or two.
+        moves: Floats = np.where(is_never_found, hit, miss) * rows / (rows + 1)
+        is_unseen: Mask = (is_never_found | is_always_found) & (rows > 0)
+        return moves[is_unseen]
+
+    def _of_commonest_other_class(self, values: Floats) -> Floats:
+        """For each class, the value of the class that a miss is taken for; 0 if no other has true rows."""
+        if self.true_classes < 2:
+            return np.zeros(self.classes)
+        second, first = np.argsort(self.true.value, kind="stable")[-2:]
+        chosen = np.full(self.classes, values[first], np.float64)
+        chosen[first] = values[second]
+        return chosen

@@ -1,0 +1,110 @@
+"""The sums that the regression metrics share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.metrics.quantity import UndefinedError
+from reportgen.metrics.rows import Rows
+from reportgen.metrics.sums import Range
+from reportgen.metrics.tally import Statistics, Tally
+from reportgen.metrics.value_counts import SortedColumn, ValueCounts
+
+statistics = Statistics()
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionRows(Rows):
+    predicted: Floats
+
+    @property
+    def y(self) -> Floats:
+        y: Floats = self.truth.y
+        return y
+
+    @property
+    def error_size(self) -> Floats:
+        return absolute_error(self)
+
+    @cached_property
+    def sorted_predictions(self) -> SortedColumn:
+        return SortedColumn(self.predicted, self.truth.weight)
+
+
+@statistics.per_row()
+def true_value(rows: RegressionRows) -> Floats:
+    return rows.y
+
+
+@statistics.per_row()
+def predicted_value(rows: RegressionRows) -> Floats:
+    return rows.predicted
+
+
+@statistics.per_row()
+def error(rows: RegressionRows) -> Floats:
+    return rows.predicted - rows.y
+
+
+@statistics.per_row()
+def absolute_error(rows: RegressionRows) -> Floats:
+    return np.abs(error(rows))
+
+
+@statistics.per_row()
+def squared_error(rows: RegressionRows) -> Floats:
+    return error(rows) ** 2
+
+
+@statistics.per_batch()
+def true_counts(rows: RegressionRows) -> ValueCounts:
+    return rows.truth.sorted_y.counts
+
+
+@statistics.per_batch()
+def predicted_counts(rows: RegressionRows) -> ValueCounts:
+    return rows.sorted_predictions.counts
+
+
+@statistics.per_batch()
+def error_size_counts(rows: RegressionRows) -> ValueCounts:
+    return ValueCounts.of(absolute_error(rows), rows.truth.weight)
+
+
+class RegressionTally(Tally):
+    statistics = statistics
+
+    @property
+    def true_range(self) -> Range:
+        return self[true_counts].range
+
+    @property
+    def predicted_range(self) -> Range:
+        return self[predicted_counts].range
+
+    @property
+    def error_sizes(self) -> ValueCounts:
+        return self[error_size_counts]
+
+    def centred(self, per_row: Callable[[RegressionRows], Floats], rows: RegressionRows) -> Floats:
+        """A batch's values, less their mean over all the batches."""
+        return per_row(rows) - float(self.mean(per_row).value)
+
+    def require_varied(self, *, predictions: bool = False) -> None:
+        # Compared exactly: the variance of a constant such as 0.1 is rounding error, not zero.
+        if self.true_range.is_constant:
+            raise UndefinedError("the true values are constant", by_truth=True)
+        if predictions and self.predicted_range.is_constant:
+            raise UndefinedError("the predictions are constant")
+
+    def rounding(self, target_power: int) -> float:
+        if not target_power:
+            return super().rounding(0)
+        # An error is a difference of larger numbers, and has their rounding. The cap is for a
+        # target whose few huge values say nothing of the other rows' precision.
+        mean_error = float(self.mean(absolute_error).value)
+        of_an_error = min(4e-16 * self.true_range.largest_size, 1e-6 * mean_error)
+        return 2 * of_an_error * mean_error if target_power == 2 else of_an_error

@@ -1,0 +1,108 @@
+"""Tallies add: however the rows are cut into batches, with groups kept whole, the results are the same."""
+
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from engine_data import TASKS, predictions
+
+from reportgen.api.jobs import Job
+from reportgen.engines import InMemory, in_memory
+from reportgen.evaluation.build import build, prepare
+from reportgen.evaluation.measure.measurements import whole_scope
+from reportgen.inference.measurement import compute
+
+ROWS = 240
+DESIGNS = {
+    "plain": {},
+    "weights": {"weight": "w"},
+    "groups": {"group": "g"},
+    "weights and groups": {"weight": "w", "group": "g"},
+    "folds": {"weight": "w", "fold": "part"},
+}
+
+
+def cut_at_random(seed):
+    """An engine whose batches have very unequal sizes, and come in no order."""
+
+    def engine(runs):
+        rng = np.random.default_rng(seed)
+        (whole,) = in_memory(runs).batches
+        rows = len(whole.truth.y)
+        unit = np.arange(rows) if whole.truth.group is None else whole.truth.group
+        batch_of_unit = rng.choice(6, unit.max() + 1, p=[0.5, 0.25, 0.15, 0.08, 0.01, 0.01])
+        batch_of_unit[rng.permutation(len(batch_of_unit))[:3]] = [0, 1, 6]  # one batch is a single unit
+        parts = [np.flatnonzero(batch_of_unit[unit] == batch) for batch in rng.permutation(7)]
+        return InMemory([whole.take(part) for part in parts if len(part)])
+
+    return engine
+
+
+def prepared(runs, **settings):
+    job = Job.inferred(runs, settings)
+    return prepare(job.config, job.frames)
+
+
+def leaves(node, path=""):
+    if isinstance(node, dict | list):
+        items = node.items() if isinstance(node, dict) else enumerate(node)
+        return {where: leaf for key, item in items for where, leaf in leaves(item, f"{path}/{key}").items()}
+    return {path: node}
+
+
+def differ(first, second):
+    if isinstance(first, float) and isinstance(second, float):
+        return not math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
+    return first != second
+
+
+def results(ready, engine):
+    return leaves(build(ready, engine=engine)[0].model_dump(mode="json", exclude={"created"}))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("seed", range(2))
+def test_every_value_error_p_value_and_curve_is_the_same_in_batches(task, design, seed):
+    runs = {
+        name: predictions(task, ROWS, seed, model, ties=seed == 1).assign(
+            id=np.arange(ROWS),
+            part=np.arange(ROWS) % 3,
+            half=lambda frame: frame.g % 2,
+            w=lambda frame: frame.w / 3,
+        )
+        for model, name in enumerate("abc")
+    }
+    ready = prepared(runs, task=task, columns=DESIGNS[design], slices=["half"], example_ids=True)
+    whole = results(ready, in_memory)
+    with_interval = [key for key, metric in ready.plan.metrics.items() if not metric.no_interval]
+    assert all(whole[f"/runs/1/metrics/{key}/se"] > 0 for key in with_interval if key != "top_5_accuracy")
+    assert sum(where.endswith("/p_value") and 0 < p < 1 for where, p in whole.items() if p) >= len(
+        with_interval
+    )
+    batched = results(ready, cut_at_random(seed))
+    assert batched.keys() == whole.keys()
+    assert {
+        where: (whole[where], batched[where]) for where in whole if differ(whole[where], batched[where])
+    } == {}
+
+
+def test_a_small_spread_beside_a_large_mean_survives_the_adding():
+    noise = np.random.default_rng(0).normal(size=ROWS)
+    frame = pd.DataFrame({"y_true": np.zeros(ROWS), "y_pred": 1e9 + noise})
+    found = results(prepared({"m": frame}, task="regression"), cut_at_random(0))
+    assert found["/runs/0/metrics/bias/se"] == pytest.approx(noise.std(ddof=1) / np.sqrt(ROWS), rel=1e-6)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_tally_holds_sums_and_no_rows(task):
+    frame = predictions(task, ties=True)
+    sizes = []
+    for copies in (10, 100):
+        plan = prepared({"m": pd.concat([frame] * copies, ignore_index=True)}, task=task).plan
+        (tally,) = whole_scope(plan, in_memory).samples["m"].tallies["m"]
+        assert compute(plan.primary, tally).value > 0
+        sizes.append(len(pickle.dumps(list(tally.sums.values()))))
+    assert sizes[1] == pytest.approx(sizes[0], abs=16)
