@@ -1,22 +1,28 @@
-"""A damaged table gives a result or an input error, and never a traceback."""
+"""A damaged table gives a sound result or an input error, and never a traceback.
+
+Each test also counts its outcomes, since damage that is always refused would check nothing.
+"""
 
 import contextlib
 import io
 import json
 import random
+import re
+import zipfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
+from expected_rows import assert_values
 
+import reportgen
 from reportgen.cli import main
-from reportgen.config import load_config
-from reportgen.errors import InputError
-from reportgen.inputs import infer_settings, load_dataset
-from reportgen.tasks import all_tasks, reading_of
 
 ROUNDS = 60
+FEWEST_OF_EACH_OUTCOME = 5
 SHARED = {"id": list("abcdef"), "w": [1, 2, 0, 1, 1, 3], "g": list("xxyyzz"), "age": [1, 5, 9, 2, 6, 7]}
 P = np.array([0.1, 0.8, 0.3, 0.6, 0.5, 0.9])
 TABLES = {
@@ -62,6 +68,49 @@ def damaged_bytes(content, rng):
     return content
 
 
+def overwritten(content, rng, end=None):
+    """Keeps the length, so that the offsets in a binary format still lead somewhere."""
+    at = rng.randrange(end or len(content))
+    return content[:at] + bytes([content[at] ^ rng.randrange(1, 256)]) + content[at + 1 :]
+
+
+def parquet_pages_end(content):
+    """A Parquet file ends with its footer, the footer's length in four bytes, and "PAR1"."""
+    return len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+
+
+def with_a_damaged_sheet(content, rng):
+    """Inside the archive, whose checksums would refuse any damage from outside."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as before, zipfile.ZipFile(buffer, "w") as after:
+        for name in before.namelist():
+            member = before.read(name)
+            if name.endswith("sheet1.xml"):
+                member = with_a_damaged_value(member, rb"<v>([^<]*)</v>|<t>([^<]*)</t>", rng)
+            after.writestr(name, member)
+    return buffer.getvalue()
+
+
+def with_a_damaged_value(text, pattern, rng):
+    """Spares the syntax around it."""
+    match = rng.choice(list(re.finditer(pattern, text)))
+    start, end = match.span(match.lastindex)
+    return text[:start] + damaged_bytes(text[start:end], rng) + text[end:]
+
+
+def damaged_file(frame, suffix, rng):
+    content = encoded(frame, suffix)
+    if rng.random() < 0.25:
+        return damaged_bytes(content, rng)
+    if suffix == "parquet":
+        return overwritten(content, rng, end=rng.choice([parquet_pages_end(content), len(content)]))
+    if suffix == "feather":
+        return overwritten(content, rng)
+    if suffix == "xlsx":
+        return with_a_damaged_sheet(content, rng)
+    return with_a_damaged_value(content, rb"([0-9.]+)", rng)
+
+
 def damaged_records(frame, rng):
     records = frame.to_dict("records")
     for _ in range(rng.randint(1, 3)):
@@ -95,16 +144,25 @@ def some_config(kind, path, rng):
     return {"task": "binary" if kind == "lists" else kind, "runs": runs} | chosen
 
 
-def check_sound(dataset):
-    for run in dataset.runs:
-        for values in (run.truth.y, run.truth.weight, run.trainings[0].predicted, run.trainings[0].score):
-            assert values is None or (len(values) == len(run.truth.y) > 0 and np.isfinite(values).all())
-        assert not dataset.classes or min(run.truth.y.min(), run.trainings[0].predicted.min()) >= 0
+def check_sound(results):
+    for run in results.runs:
+        assert run.rows > 0
+        values = [estimate.value for estimate in run.metrics.values() if estimate.value is not None]
+        assert values
+        assert np.isfinite(values).all()
+
+
+def evaluated(config, frames):
+    if not frames:
+        return reportgen.evaluate(config)
+    runs = {run["name"]: frames.get(run["name"], run["name"]) for run in config["runs"]}
+    settings = {key: value for key, value in config.items() if key not in ("runs", "truth")}
+    return reportgen.compare(runs, **settings)
 
 
 @pytest.mark.parametrize("form", ["csv", "json", "jsonl", "parquet", "feather", "xlsx", "cells", "frame"])
-def test_damage_gives_sound_arrays_or_an_input_error(form, write):
-    rng = random.Random(form)
+def test_damage_gives_a_sound_result_or_an_input_error(form, write):
+    rng, outcomes = random.Random(form), Counter()
     for _ in range(ROUNDS):
         kind = rng.choice(list(TABLES))
         frame, frames = pd.DataFrame(SHARED | TABLES[kind]), {}
@@ -114,13 +172,47 @@ def test_damage_gives_sound_arrays_or_an_input_error(form, write):
         elif form == "cells":
             write({path: json.dumps(damaged_records(frame, rng))})
         else:
-            write({path: damaged_bytes(encoded(frame, form), rng)})
+            write({path: damaged_file(frame, form, rng)})
         write({"good.json": encoded(frame, "json")})
-        with contextlib.suppress(InputError):
-            config = load_config(some_config(kind, path, rng), reading_of)
-            check_sound(load_dataset(config, reading_of(config.settings.task), frames))
-        with contextlib.suppress(InputError):
-            load_config(infer_settings({"m": path}, {}, all_tasks(), frames)[0], reading_of)
+        try:
+            check_sound(evaluated(some_config(kind, path, rng), frames))
+            outcomes["read"] += 1
+        except reportgen.InputError:
+            outcomes["refused"] += 1
+        with contextlib.suppress(reportgen.InputError):
+            check_sound(reportgen.compare({"m": frames.get(path, path)}))
+    assert min(outcomes["read"], outcomes["refused"]) >= FEWEST_OF_EACH_OUTCOME
+
+
+def test_parquet_with_checksums_is_read_right_or_refused(evaluate):
+    """Spark writes them by default. Without them, a changed digit cannot be told from a true one."""
+    table = pd.DataFrame(TABLES["regression"] | {"unused": P})
+    table.to_parquet("m.parquet", write_page_checksum=True)
+    content = Path("m.parquet").read_bytes()
+    rng, outcomes = random.Random(0), Counter()
+    for _ in range(ROUNDS):
+        damaged = overwritten(content, rng, end=parquet_pages_end(content))
+        try:
+            (run,) = evaluate(files={"m.parquet": damaged}, path="m.parquet", task="regression").runs
+        except reportgen.InputError:
+            outcomes["refused"] += 1
+        else:
+            assert_values(run, table.y_true, table.y_pred)
+            outcomes["read"] += 1
+    assert min(outcomes["read"], outcomes["refused"]) >= FEWEST_OF_EACH_OUTCOME
+
+
+@pytest.mark.parametrize("damaged", [["y_true"], ["y_proba"], ["y_true", "y_proba"]], ids=" and ".join)
+def test_a_parquet_column_that_ends_early_is_refused(damaged, refusal):
+    frame = pd.DataFrame({"y_true": [0, 1] * 3, "y_proba": [[1 - p, p] for p in P]})
+    frame.to_parquet("m.parquet", row_group_size=3)
+    content = bytearray(Path("m.parquet").read_bytes())
+    last_group = pq.read_metadata("m.parquet").row_group(1)
+    for name in damaged:
+        # The header's second byte is the page's type: 0 for data, and 2 for an index, which readers skip.
+        content[last_group.column(list(frame).index(name)).data_page_offset + 1] = 2
+    message = refusal(files={"m.parquet": bytes(content)}, path="m.parquet")
+    assert "m.parquet: cannot be read as Parquet" in message
 
 
 def test_damaged_configs_and_tables_exit_with_0_or_2(write):

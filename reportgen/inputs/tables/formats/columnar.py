@@ -30,10 +30,10 @@ class _Columnar(Part):
             match (self._schema.pandas_metadata or {}).get("index_columns"):
                 case [str(name)] if name in names:
                     index = name
-                case [{"kind": "range", "name": name, "start": start, "stop": stop, "step": step}]:
-                    name = "" if name is None else str(name)
-                    if name not in names and self._are_ids(range(start, stop, step), name):
-                        self._index_range = range(start, stop, step)
+                case [{"kind": "range"} as stored]:
+                    name = "" if stored["name"] is None else str(stored["name"])
+                    self._index_range = range(stored["start"], stored["stop"], stored["step"])
+                    if name not in names and self._are_ids(self._index_range, name):
                         names, index = [*names, name], name
         super().__init__(file.shown, names, index)
 
@@ -87,6 +87,7 @@ class Parquet(_Columnar):
                     columns.append([batch[field.name] for batch in batches])
                 else:
                     columns.append(flat[field.name].chunks)
+            _check_lengths(columns, parquet.metadata.num_rows)
         return columns
 
     @contextmanager
@@ -94,7 +95,17 @@ class Parquet(_Columnar):
         import pyarrow.parquet
 
         with self._file.open_for_arrow() as stream:
-            yield pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**16)
+            yield pyarrow.parquet.ParquetFile(
+                stream, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True
+            )
+
+
+def _check_lengths(columns: list[Chunks], stated_rows: int) -> None:
+    """Where a page's header is damaged, Arrow may end the column early without a word."""
+    lengths = [sum(map(len, chunks)) for chunks in columns]
+    rows = max(stated_rows, *lengths)
+    if min(lengths) < rows:
+        raise ValueError(f"a column has only {min(lengths):,} of its {rows:,} rows")
 
 
 class Feather(_Columnar):
