@@ -2,35 +2,29 @@ import hashlib
 
 import pytest
 
-from reportgen.config import load_config
-from reportgen.errors import InputError
-from reportgen.inputs.details import read_details
-from reportgen.tasks import reading_of
+from reportgen import InputError
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def read(evaluate):
+    """The result of a run with these keys."""
 
-    def read(files=None, **keys):
-        for name, text in (files or {}).items():
-            (tmp_path / name).write_text(text, encoding="utf-8")
-        config = load_config(
-            {"task": "binary", "runs": [{"name": "a", "predictions": "a.csv", **keys}]}, reading_of
-        )
-        return read_details(config, config.settings.runs[0])
+    def read_run(files=None, **keys):
+        runs = [{"name": "a", "predictions": "a.csv", **keys}]
+        (run,) = evaluate("y_true,y_pred\n0,0\n1,1\n", files=files, runs=runs).runs
+        return run
 
-    return read
+    return read_run
 
 
-def curves(read, text, /, **keys):
-    details, _ = read({"log.csv": text}, training_log="log.csv", **keys)
-    return {name: (line.x, line.y) for name, line in details.training_log.items()}
+def curves(read, text):
+    run = read({"log.csv": text}, training_log="log.csv")
+    return {name: (line.x, line.y) for name, line in run.training_log.items()}
 
 
 def importances(read, text):
-    details, _ = read({"top.csv": text}, interpretability={"importances": "top.csv"})
-    return [(item.feature, item.importance) for item in details.importances]
+    run = read({"top.csv": text}, interpretability={"importances": "top.csv"})
+    return [(item.feature, item.importance) for item in run.importances]
 
 
 def test_params_are_the_same_inline_in_yaml_and_in_json(read):
@@ -40,12 +34,12 @@ def test_params_are_the_same_inline_in_yaml_and_in_json(read):
     }
     inline = {"net": {"layers": (8, 4), "opt": {"lr": 0.1}}, "fill": float("nan"), "extra": {}}
     for params in (inline, "p.yaml", "p.json"):
-        details, _ = read(files, params=params)
-        assert details.params == {"net.layers": [8, 4], "net.opt.lr": 0.1, "fill": "nan", "extra": {}}
+        run = read(files, params=params)
+        assert run.params == {"net.layers": [8, 4], "net.opt.lr": 0.1, "fill": "nan", "extra": {}}
 
 
 def test_a_file_is_fingerprinted(read):
-    _, (source,) = read({"p.yaml": "a: 1"}, params="p.yaml")
+    _, source = read({"p.yaml": "a: 1"}, params="p.yaml").sources
     assert (source.path, source.role, source.sha256) == (
         "p.yaml",
         "params",
@@ -58,6 +52,7 @@ def test_a_file_is_fingerprinted(read):
     [
         "step,loss\n1,0.5\n2,0.25\n",
         "loss;Epoch\r\n0,25;2\r\n0,5;1\r\n",
+        "step;loss;phase\n1;0,5;warm\n2;0,25;\n",
         ",loss\n1,0.5\n2,0.25\n",
         "trees,loss\n1,0.5\n2,0.25\n",
         "time,epoch,step,loss,unused\n10:01,0,1,0.5,\n10:02,0,2,0.9,\n10:07,0,2,0.25,\n10:08,1,3,inf,\n",
@@ -68,8 +63,14 @@ def test_logs_as_tools_write_them(read, text):
 
 
 def test_series_may_be_logged_at_different_steps(read):
-    found = curves(read, "step,train,val\n1,0.5,\n2,0.4,\n2,,0.6\n", read={"skip_rows": 2, "separator": ";"})
+    found = curves(read, "step,train,val\n1,0.5,\n2,0.4,\n2,,0.6\n")
     assert found == {"train": ([1, 2], [0.5, 0.4]), "val": ([2], [0.6])}
+
+
+def test_the_options_for_reading_the_predictions_do_not_apply_to_the_log(read):
+    files = {"a.csv": "A title\ny_true:y_pred\n0:0\n1:1\n", "log.csv": "step,loss\n1,0.5\n"}
+    run = read(files, training_log="log.csv", read={"skip_rows": 1, "separator": ":"})
+    assert run.training_log["loss"].y == [0.5]
 
 
 def test_a_long_log_is_thinned_and_keeps_its_ends_and_spikes(read):

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -14,10 +15,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+import reportgen
+from reportgen import DataError, MissingDependencyError
 from reportgen.cli import main
-from reportgen.config import Mlflow
-from reportgen.errors import DataError, MissingDependencyError
-from reportgen.inputs.sources.mlflow import fetch_run
 
 PREDICTIONS = "y_true,y_score\n0,0.1\n0,0.4\n1,0.35\n1,0.8\n"  # three of its four pairs are in order
 SECRET = "s3cret-value"
@@ -109,15 +109,25 @@ def _only_the_test_s_own_server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
+def evaluate_tracked(run_id, **keys):
+    runs = [{"name": "tracked", "mlflow": {"run_id": run_id, **keys}}]
+    (run,) = reportgen.evaluate({"task": "binary", "runs": runs}).runs
+    return run
+
+
 @pytest.fixture
 def fetch(monkeypatch, tmp_path):
+    """The result of a tracked run, which must leave the environment as it was, and no download behind."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
     def fetch(uri, run_id, **keys):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
         before = dict(os.environ)
         try:
-            return fetch_run(Mlflow(run_id=run_id, **keys), tmp_path)
+            return evaluate_tracked(run_id, **keys)
         finally:
             assert dict(os.environ) == before
+            assert not list(tmp_path.iterdir())
 
     return fetch
 
@@ -127,16 +137,18 @@ def with_password(uri):
 
 
 def test_a_run_brings_its_predictions_params_and_history(fetch, server, run_id):
-    path, details = fetch(server, run_id)
-    assert path.read_text() == PREDICTIONS
-    assert details.params == {"C": 0.1, "code": "007", "api_key": "***", "source": "postgresql://db/sales"}
-    curves = {name: (line.x, line.y) for name, line in details.training_log.items()}
+    run = fetch(server, run_id)
+    assert (run.rows, run.metrics["roc_auc"].value) == (4, 0.75)
+    assert [source.path for source in run.sources] == [f"mlflow:{run_id}/predictions.csv"]
+    assert run.params == {"C": 0.1, "code": "007", "api_key": "***", "source": "postgresql://db/sales"}
+    curves = {name: (line.x, line.y) for name, line in run.training_log.items()}
     assert curves == {"loss": ([1, 2], [0.9, 0.4]), "stepless": ([0, 1], [3, 2])}
 
 
 def test_an_artifact_may_be_a_folder_of_parts(fetch, server, run_id):
-    path, _ = fetch(server, run_id, artifact="eval/parts/")
-    assert sorted(part.name for part in path.iterdir()) == ["part-0.csv", "part-1.csv"]
+    run = fetch(server, run_id, artifact="eval/parts/")
+    assert run.rows == 8
+    assert [source.path.rpartition("/")[2] for source in run.sources] == ["part-0.csv", "part-1.csv"]
 
 
 def test_an_unknown_run_or_artifact_is_named(fetch, server, run_id):
@@ -204,12 +216,12 @@ def test_a_server_that_refuses_is_barely_retried_and_its_echo_is_not_shown(fetch
     assert received[0].split()[-1] not in str(caught.value)
 
 
-def test_no_server_is_named(tmp_path):
+def test_no_server_is_named():
     with pytest.raises(DataError, match="Set MLFLOW_TRACKING_URI"):
-        fetch_run(Mlflow(run_id="0a1b2c"), tmp_path)
+        evaluate_tracked("0a1b2c")
 
 
-def test_the_extra_is_not_installed(tmp_path, monkeypatch):
+def test_the_extra_is_not_installed(monkeypatch):
     monkeypatch.setitem(sys.modules, "mlflow", None)
     with pytest.raises(MissingDependencyError, match="pip install mlflow-skinny"):
-        fetch_run(Mlflow(run_id="0a1b2c"), tmp_path)
+        evaluate_tracked("0a1b2c")

@@ -5,6 +5,7 @@ import hashlib
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from expected_rows import assert_probabilities, assert_scores, assert_values, confusion
 from sklearn import metrics
 
 import reportgen
-from reportgen.results import RunDetails
 
 RANDOM = np.random.default_rng(4)
 Y = RANDOM.integers(2, size=60)
@@ -150,53 +151,59 @@ def test_every_format_and_layout_gives_the_same_results(way, write):
 
 
 @pytest.mark.parametrize("form", ["csv", "decimal comma", "jsonl", "json"])
-def test_numbers_in_text_keep_every_bit(form, load):
+def test_numbers_in_text_keep_every_bit(form, evaluate):
     values = (RANDOM.normal(size=1500) * 10.0 ** RANDOM.integers(-40, 40, 1500)).tolist()
-    records = [{"y_true": value, "y_pred": 0} for value in values]
+    pd.DataFrame({"y_true": values}).to_parquet("t.parquet")
+    records = [{"y_pred": value} for value in values]
     name, text = {
-        "csv": ("m.csv", "y_true,y_pred\n" + "".join(f"{value!r},0\n" for value in values)),
+        "csv": ("m.csv", "y_pred,other\n" + "".join(f"{value!r},0\n" for value in values)),
         "decimal comma": (
             "m.csv",
-            "y_true;y_pred\n" + "".join(f"{v!r};0\n" for v in values).replace(".", ","),
+            "y_pred;other\n" + "".join(f"{v!r};0\n" for v in values).replace(".", ","),
         ),
         "jsonl": ("m.jsonl", "\n".join(map(json.dumps, records))),
         "json": ("m.json", json.dumps(records)),
     }[form]
-    assert load(files={name: text}, path=name, task="regression").runs[0].truth.y.tolist() == values
+    settings = {"task": "regression", "truth": "t.parquet", "align": "position"}
+    (run,) = evaluate(files={name: text}, path=name, **settings).runs
+    assert (run.rows, run.metrics["max_error"].value) == (1500, 0)
 
 
-def test_long_json_lines_may_change_type_late_and_keep_long_ids(load):
-    records = [{"id": 2**63 - 1100 + row, "y_true": row % 2, "y_pred": 1} for row in range(1200)]
-    records[-1]["y_true"] = "true"
-    truth = (
-        load(files={"m.jsonl": "\n".join(map(json.dumps, records))}, path="m.jsonl", example_ids=True)
-        .runs[0]
-        .truth
-    )
-    assert truth.ids.to_pylist() == [str(record["id"]) for record in records]
-    assert truth.y.tolist() == [0, 1] * 600
+@pytest.mark.parametrize(("first_id", "last_label"), [(2**63 - 1300, 1), (2**63 - 1100, "true")])
+def test_long_json_lines_keep_long_ids_and_may_change_type_late(first_id, last_label, evaluate):
+    records = [{"id": first_id + row, "y_pred": row % 2} for row in range(1200)]
+    truth = "id,y_true\n" + "".join(f"{record['id']},{record['y_pred']}\n" for record in reversed(records))
+    records[-1]["y_pred"] = last_label
+    files = {"m.jsonl": "\n".join(map(json.dumps, records)), "t.csv": truth}
+    (run,) = evaluate(files=files, path="m.jsonl", truth="t.csv").runs
+    assert run.confusion.counts == [[600, 0], [0, 600]]
 
 
-def test_a_sparse_vector_has_zeros_where_it_has_no_value(load):
+def test_a_sparse_vector_has_zeros_where_it_has_no_value(evaluate):
     vectors = [
         {"type": 0, "size": 3, "indices": [2], "values": [1.0]},
         {"type": 1, "values": [0.5, 0.25, 0.25]},
     ]
-    text = "\n".join(json.dumps({"label": 0, "prediction": 0, "probability": vector}) for vector in vectors)
-    data = load(files={"m.json": text}, path="m.json", task="multiclass", layout="spark")
-    assert data.classes == ("0", "1", "2")
-    assert data.runs[0].trainings[0].probability.tolist() == [[0, 0, 1], [0.5, 0.25, 0.25]]
+    records = [
+        {"label": 0, "prediction": 2, "probability": vectors[0]},
+        {"label": 2, "prediction": 0, "probability": vectors[1]},
+    ]
+    text = "\n".join(map(json.dumps, records))
+    (run,) = evaluate(files={"m.json": text}, path="m.json", task="multiclass", layout="spark").runs
+    assert run.confusion.labels == ["0", "1", "2"]
+    assert_probabilities(run, [0, 2], [[0, 0, 1], [0.5, 0.25, 0.25]])
 
 
-def test_parts_are_read_in_natural_order_and_each_is_a_source(load):
-    files = {f"p/part-{number}.csv": f"y_true,y_pred\n{number},0\n" for number in (10, 2, 1)}
-    (run,) = load(files=files, path="p", task="regression").runs
-    assert run.truth.y.tolist() == [1, 2, 10]
+def test_parts_are_read_in_natural_order_and_each_is_a_source(evaluate):
+    files = {f"p/part-{number}.csv": f"y_pred\n{number}\n" for number in (10, 2, 1)}
+    files["t.csv"] = "y_true\n5\n6\n7\n"
+    (run,) = evaluate(files=files, path="p", task="regression", truth="t.csv", align="position").runs
+    assert_values(run, [5, 6, 7], [1, 2, 10])
     assert [source.path for source in run.sources] == ["p/part-1.csv", "p/part-2.csv", "p/part-10.csv"]
     assert run.sources[0].sha256 == hashlib.sha256(files["p/part-1.csv"].encode()).hexdigest()
 
 
-def test_a_workbook_is_read_from_the_sheet_with_predictions_or_the_one_named(load, refusal):
+def test_a_workbook_is_read_from_the_sheet_with_predictions_or_the_one_named(evaluate, refusal):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     for title, value in (("val", 1), ("test", 2)):
@@ -204,32 +211,54 @@ def test_a_workbook_is_read_from_the_sheet_with_predictions_or_the_one_named(loa
         for row in (["Nightly run"], [], ["y_true", "y_pred"], [value, 0]):
             sheet.append(row)
     book.save("m.xlsx")
-    first = load(path="m.xlsx", task="regression")
-    assert first.runs[0].truth.y.tolist() == [1]
-    assert "read.sheet" in first.notes[0]
+    first = evaluate(path="m.xlsx", task="regression")
+    assert_values(first.runs[0], [1], [0])
+    assert "read.sheet" in first.data.notes[0]
     for sheet in ("test", 2):
-        assert load(path="m.xlsx", task="regression", read={"sheet": sheet}).runs[0].truth.y.tolist() == [2]
+        assert_values(evaluate(path="m.xlsx", task="regression", read={"sheet": sheet}).runs[0], [2], [0])
     assert "'val' and 'test'" in refusal(path="m.xlsx", read={"sheet": "train"})
 
 
-def test_a_frame_stands_in_for_a_file_and_is_left_unchanged(load):
+def test_a_row_of_error_cells_is_missing_and_not_empty(refusal):
+    pd.DataFrame({"y_true": [0, "#N/A", 1], "y_score": [0.1, "#DIV/0!", 0.8]}).to_excel("m.xlsx", index=False)
+    assert "row 3, column 'y_true': the value is missing" in refusal(path="m.xlsx")
+
+
+@pytest.mark.parametrize("target", ["/xl/worksheets/b.xml", "worksheets/b.xml", "../xl/worksheets/b.xml"])
+def test_merged_cells_are_those_of_the_sheet_that_is_read_wherever_it_is_stored(target, evaluate):
+    book = openpyxl.Workbook()
+    book.active.merge_cells("B2:B4")
+    sheet = book.create_sheet("R&D")
+    for row in (["y_true", "y_pred"], [1, 10], [None, 20], [3, 30]):
+        sheet.append(row)
+    sheet.merge_cells("A2:A3")
+    book.save("saved.xlsx")
+    with zipfile.ZipFile("saved.xlsx") as before, zipfile.ZipFile("m.xlsx", "w") as after:
+        for name in before.namelist():
+            content = before.read(name).replace(
+                b'Target="/xl/worksheets/sheet2.xml"', f'Target="{target}"'.encode()
+            )
+            after.writestr(name.replace("sheet2.xml", "b.xml"), content)
+    assert_values(evaluate(path="m.xlsx", task="regression").runs[0], [1, 1, 3], [10, 20, 30])
+
+
+def test_a_frame_stands_in_for_a_file_and_is_left_unchanged(evaluate):
     frame = pd.DataFrame(
         {"y_true": [1, "0", True], "y_score": [-1e-9, 0.5, 1.0], "age": pd.cut([1, 5, 9], [0, 6, 10])}
     )
     before = frame.copy()
-    (run,) = load(path="<m>", frames={"<m>": frame}, slices=["age"]).runs
-    assert run.truth.y.tolist() == [1, 0, 1]
-    assert run.trainings[0].score.tolist() == [0, 0.5, 1]
-    assert run.truth.slices[0].names == ("(0, 6]", "(6, 10]")
+    (run,) = evaluate(frames={"m": frame}, slices=["age"]).runs
+    assert_scores(run, [1, 0, 1], [0, 0.5, 1])
+    assert [(part.value, part.rows) for part in run.slices] == [("(0, 6]", 2), ("(6, 10]", 1)]
     assert run.sources[0].sha256 is None
     pd.testing.assert_frame_equal(frame, before)
 
 
-def test_unused_columns_may_hold_anything(load):
+def test_unused_columns_may_hold_anything(evaluate):
     pq.write_table(
         pa.table({"y_true": [1], "y_pred": [1], "blob": [b"\xff"], "tree": [{"a": [1]}]}), "m.parquet"
     )
-    assert load(path="m.parquet").runs[0].truth.y.tolist() == [1]
+    assert confusion(evaluate(path="m.parquet").runs[0]) == {("1", "1"): 1}
 
 
 @pytest.mark.parametrize(
@@ -271,36 +300,23 @@ def test_what_cannot_be_read_is_refused_with_its_cause(files, path, words, refus
 def test_csv_and_parquet_are_read_without_pandas(write):
     PLAIN.to_csv("a.csv")
     PLAIN[::-1].to_parquet("b.parquet")
+    PLAIN.assign(y_score=np.where(P < 0.1, np.nan, P)).to_parquet("c", partition_cols=["y_true"])
     code = (
         "import sys, reportgen;"
-        "runs = [{'name': name, 'predictions': name} for name in ('a.csv', 'b.parquet')];"
-        "reportgen.evaluate({'task': 'binary', 'runs': runs}); print('pandas' in sys.modules)"
+        "runs = [{'name': name, 'predictions': name} for name in ('a.csv', 'b.parquet', 'c')];"
+        "reportgen.evaluate({'task': 'binary', 'runs': runs, 'missing': 'drop'});"
+        "print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 @pytest.mark.parametrize("read", [{}, {"decimal": ","}])
 @pytest.mark.parametrize("name", ["m.xlsx", "m.json"])
-def test_a_decimal_comma_applies_to_text_and_not_to_true_numbers(name, read, load):
+def test_a_decimal_comma_applies_to_text_and_not_to_true_numbers(name, read, evaluate):
     frame = pd.DataFrame({"y_true": [1.234, "0,5", -2], "y_pred": [1.234, 2, 3]})
     frame.to_excel(name) if name == "m.xlsx" else frame.to_json(name)
-    (run,) = load(path=name, task="regression", read=read).runs
-    assert (run.truth.y.tolist(), run.trainings[0].predicted.tolist()) == ([1.234, 0.5, -2], [1.234, 2, 3])
-
-
-def test_a_tracked_run_has_a_stable_source_and_its_own_details_win(load, monkeypatch):
-    folders = []
-
-    def fetch_run(entry, folder):
-        folders.append(folder)
-        (folder / entry.artifact).write_text("y_true,y_pred\n1,0\n")
-        return folder / entry.artifact, RunDetails(params={"depth": 3, "rate": 1})
-
-    monkeypatch.setattr("reportgen.inputs.sources.mlflow.fetch_run", fetch_run)
-    (run,) = load(runs=[{"name": "m", "mlflow": {"run_id": "0a1b"}, "params": {"rate": 2}}]).runs
-    assert [source.path for source in run.sources] == ["mlflow:0a1b/predictions.csv"]
-    assert run.details.params == {"depth": 3, "rate": 2}
-    assert not folders[0].exists()
+    (run,) = evaluate(path=name, task="regression", read=read).runs
+    assert_values(run, [1.234, 0.5, -2], [1.234, 2, 3])
 
 
 def test_text_in_parquet_that_is_not_utf8_is_refused(refusal):

@@ -1,6 +1,7 @@
 """Delimited files as people save them, and the faults in them."""
 
 import pytest
+from expected_rows import assert_values, confusion
 
 CLEAN = "y_true,y_pred\n1200.5,1\n-3,0.25\n"
 
@@ -36,10 +37,9 @@ CLEAN = "y_true,y_pred\n1200.5,1\n-3,0.25\n"
     ],
     ids=lambda text: repr(text[:40]),
 )
-def test_ordinary_variation_gives_the_same_rows(text, load):
-    (run,) = load(text, task="regression").runs
-    assert run.truth.y.tolist() == [1200.5, -3]
-    assert run.trainings[0].predicted.tolist() == [1, 0.25]
+def test_ordinary_variation_gives_the_same_rows(text, evaluate):
+    (run,) = evaluate(text, task="regression").runs
+    assert_values(run, [1200.5, -3], [1, 0.25])
 
 
 @pytest.mark.parametrize(
@@ -80,32 +80,41 @@ def test_a_fault_is_named_with_its_place_and_fix(text, words, refusal):
 
 
 @pytest.mark.parametrize(
-    ("text", "read", "expected"),
+    ("text", "read", "row"),
     [
-        ("y_true;y_pred\n1,234;2\n", {"decimal": ","}, [1.234]),
-        ("y_true;y_pred\n1,234;2\n", {"decimal": "."}, [1234]),
-        ("y_true;y_pred\n1.234;0,5\n", {}, [1234]),
-        ("y_true:y_pred\n1:2\n", {"separator": ":"}, [1]),
-        ("1,2\ny_true,y_pred\n3,4\n", {"skip_rows": 1}, [3]),
-        ("y_true,y_pred\n1,-999.0\n2,?\n3,3\n", {"missing_values": ["-999", "?"]}, [3]),
+        ("y_true;y_pred\n1,234;2\n", {"decimal": ","}, (1.234, 2)),
+        ("y_true;y_pred\n1,234;2\n", {"decimal": "."}, (1234, 2)),
+        ("y_true;y_pred\n1.234;0,5\n", {}, (1234, 0.5)),
+        ("y_true:y_pred\n1:2\n", {"separator": ":"}, (1, 2)),
+        ("1,2\ny_true,y_pred\n3,4\n", {"skip_rows": 1}, (3, 4)),
+        ("y_true,y_pred\n1,-999.0\n2,?\n3,3\n", {"missing_values": ["-999", "?"]}, (3, 3)),
     ],
 )
-def test_read_options_settle_what_is_ambiguous(text, read, expected, load):
-    assert load(text, task="regression", read=read, missing="drop").runs[0].truth.y.tolist() == expected
+def test_read_options_settle_what_is_ambiguous(text, read, row, evaluate):
+    (run,) = evaluate(text, task="regression", read=read, missing="drop").runs
+    y_true, y_pred = row
+    assert_values(run, [y_true], [y_pred])
 
 
-def test_a_repeated_header_is_found_among_labels_but_a_class_may_share_its_column_name(load, refusal):
+def test_a_repeated_header_is_found_among_labels_but_a_class_may_share_its_column_name(evaluate, refusal):
     assert "line 3: the header is repeated" in refusal(
         "y_true,y_pred\na,b\ny_true,y_pred\n", task="multiclass"
     )
-    assert load("target,y_score\ntarget,.9\nother,.1\n", positive="target").classes == ("other", "target")
+    (run,) = evaluate("target,y_score\ntarget,.9\nother,.1\n", positive="target").runs
+    assert confusion(run) == {("target", "target"): 1, ("other", "other"): 1}
 
 
-def test_an_empty_line_in_a_single_column_keeps_its_place(load):
+def test_an_empty_line_in_a_single_column_keeps_its_place(evaluate):
     settings = {"truth": "t.csv", "align": "position", "missing": "drop", "task": "regression"}
-    (run,) = load('y_pred\n10\n20\n""\n40\n\n', files={"t.csv": "y_true\n1\n\n3\n4\n"}, **settings).runs
-    assert run.truth.y.tolist() == [1, 4]
-    assert run.trainings[0].predicted.tolist() == [10, 40]
+    (run,) = evaluate('y_pred\n10\n20\n""\n40\n\n', files={"t.csv": "y_true\n1\n\n3\n4\n"}, **settings).runs
+    assert_values(run, [1, 4], [10, 40])
+
+
+def test_a_single_column_of_labels_is_not_split_at_its_spaces(evaluate):
+    files = {"t.csv": "y_true\nnot spam\nspam\nspam\n"}
+    settings = {"truth": "t.csv", "align": "position", "positive": "spam"}
+    (run,) = evaluate("y_pred\nnot spam\nnot spam\nspam\n", files=files, **settings).runs
+    assert confusion(run) == {("not spam", "not spam"): 1, ("spam", "not spam"): 1, ("spam", "spam"): 1}
 
 
 def test_a_row_with_only_unused_cells_is_missing_and_not_empty(refusal):
@@ -128,17 +137,17 @@ def test_many_faults_of_a_kind_give_a_few_examples(refusal):
 
 @pytest.mark.parametrize(("no", "yes"), [("False", "True"), ("n", "y"), ("silver", "gold")])
 @pytest.mark.parametrize("ids", [("0013_01", "0018_01", "0019_01"), ("1", "2", "3")])
-def test_a_label_that_is_also_a_column_name_makes_no_header(no, yes, ids, load):
+def test_a_label_that_is_also_a_column_name_makes_no_header(no, yes, ids, evaluate):
     text = "PassengerId,Transported\n{},%s\n{},%s\n{},%s\n".format(*ids)
     files = {"t.csv": text % (no, yes, no)}
-    (run,) = load(text % (no, yes, yes), files=files, truth="t.csv", positive=yes, classes=[no, yes]).runs
-    assert run.truth.y.tolist() == [0, 1, 0]
-    assert run.trainings[0].predicted.tolist() == [0, 1, 1]
+    (run,) = evaluate(text % (no, yes, yes), files=files, truth="t.csv", positive=yes, classes=[no, yes]).runs
+    assert confusion(run) == {(no, no): 1, (yes, yes): 1, (no, yes): 1}
 
 
 @pytest.mark.parametrize("header", ["y_true,y_pred", "label,prediction", "true,pred", "y,pred"])
-def test_a_title_as_wide_as_a_table_of_words_is_still_a_title(header, load):
-    assert load(f"Model,boosting\n{header}\na,b\nb,b\n", task="multiclass").classes == ("a", "b")
+def test_a_title_as_wide_as_a_table_of_words_is_still_a_title(header, evaluate):
+    (run,) = evaluate(f"Model,boosting\n{header}\na,b\nb,b\n", task="multiclass").runs
+    assert confusion(run) == {("a", "b"): 1, ("b", "b"): 1}
 
 
 @pytest.mark.parametrize("row", ["2,y_true,y_pred", "2,y_pred,y_true"])
