@@ -3,9 +3,6 @@ from pathlib import Path
 import pytest
 
 import reportgen
-from reportgen.config import load_config
-from reportgen.inputs import load_dataset
-from reportgen.tasks import reading_of
 
 
 @pytest.fixture
@@ -19,20 +16,6 @@ def write(tmp_path, monkeypatch):
             Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     return write_files
-
-
-@pytest.fixture
-def load(write):
-    """Loads the runs a.csv, b.csv and so on from their contents, with any further files and settings."""
-
-    def load_runs(*contents, files=None, task="binary", frames=None, path=None, **settings):
-        runs = {f"{name}.csv": content for name, content in zip("abcd", contents, strict=False)}
-        write(runs | (files or {}))
-        entries = [{"name": name, "predictions": name} for name in ([path] if path else runs)]
-        config = load_config({"task": task, "runs": entries} | settings, reading_of)
-        return load_dataset(config, reading_of(task), frames)
-
-    return load_runs
 
 
 @pytest.fixture
