@@ -8,13 +8,13 @@ import os
 import re
 import time
 import uuid
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
 from reportgen.errors import InputError, OutputError
+from reportgen.files import write_atomically
 from reportgen.history.record import Record, Summary
 from reportgen.results.base import Stored
 
@@ -109,17 +109,9 @@ class History:
         rest = record.model_dump_json(exclude={"format", "summary"})
         stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(now // 10**9))
         slug = re.sub(r"[^A-Za-z0-9]+", "-", summary.name).strip("-")[:40] or "build"
-        path = self.folder / f"{slug}-{stamp}-{uuid.uuid4().hex[:12]}.json"
-        partial = path.with_name(f".{path.stem}.partial")
+        name = f"{slug}-{stamp}-{uuid.uuid4().hex[:12]}.json"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with partial.open("xb") as file:
-                file.write(f"{head[:-1]},\n{rest[1:]}\n".encode())
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            [path] = write_atomically(self.folder, {name: f"{head[:-1]},\n{rest[1:]}\n".encode()})
         except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
             raise OutputError(f"Could not add a record to {self.folder}: {error.strerror}.") from error
         return path

@@ -1,6 +1,10 @@
-"""Turns stored results into files. Jinja, matplotlib and WeasyPrint load only when a format needs them."""
+"""Turns stored results into files. `sections` say what to show; `plots`, `layout` and `writers` follow.
 
-from reportgen.report.index import IndexEntry, write_index
-from reportgen.report.outputs import FORMATS, chosen_formats, render_html, write_reports
+Jinja, matplotlib and WeasyPrint load only when a format needs them.
+"""
+
+from reportgen.report.writers.html import render_html
+from reportgen.report.writers.index import IndexEntry, write_index
+from reportgen.report.writers.outputs import FORMATS, chosen_formats, write_reports
 
 __all__ = ["FORMATS", "IndexEntry", "chosen_formats", "render_html", "write_index", "write_reports"]

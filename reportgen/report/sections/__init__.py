@@ -1,1 +1,20 @@
 """Each section yields tables, figures and notes, and nothing when it has nothing to show."""
+
+from collections.abc import Callable, Iterable
+
+from reportgen.report.content.blocks import Block
+from reportgen.report.content.view import ResultsView
+from reportgen.report.sections import appendix, criteria, curves, errors, gates, metrics, runs, slices, trend
+
+# Key: title and content, in the default order. They follow the summary, which `layout` fits to page 1.
+SECTIONS: dict[str, tuple[str, Callable[[ResultsView], Iterable[Block]]]] = {
+    "metrics": ("Metrics", metrics.blocks),
+    "gates": ("Gates", gates.blocks),
+    "curves": ("Curves", curves.blocks),
+    "errors": ("Errors", errors.blocks),
+    "slices": ("Slices", slices.blocks),
+    "trend": ("Trend", trend.blocks),
+    "criteria": ("Beyond accuracy", criteria.blocks),
+    "runs": ("Runs", runs.blocks),
+    "appendix": ("Appendix", appendix.blocks),
+}

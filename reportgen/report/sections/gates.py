@@ -1,21 +1,39 @@
 """Each rule, the runs that it covered, and how its checks came out."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reportgen.formatting import counted, listed
-from reportgen.report.blocks import Block, Cell, Group, Row, Table, text_column
-from reportgen.report.study import Study
+from reportgen.report.content.blocks import Block, Cell, Row, RowGroup, Table, text_column
+from reportgen.report.content.view import ResultsView
 from reportgen.results import GateResult
 
 _MOST_ROWS = 60
 _MOST_PASSES = 6  # a rule with more lists none of them
+_TONES = {"failed": "worse", "passed": "better", "skipped": "muted"}
 
 
-def outcome(gate: GateResult) -> str:
-    return "skipped" if gate.skipped else "passed" if gate.passed else "failed"
+def blocks(view: ResultsView) -> Iterator[Block]:
+    rules = checks_by_rule(view.results.gates)
+    if not rules:
+        return
+    rows_per_rule = max(_MOST_ROWS // len(rules), 10)
+    groups = [
+        RowGroup(_rows(checks, rows_per_rule), Cell(rule, f"covers {_coverage(view, checks)}"))
+        for rule, checks in rules.items()
+    ]
+    caption = f"One for each rule, run and slice. Brackets hold {view.level} intervals."
+    columns = [text_column("Result"), text_column("Evidence")]
+    yield Table("Gate checks", caption, columns, groups, sortable=False)
 
 
-def by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:
+def _outcome(check: GateResult) -> str:
+    if check.skipped:
+        return "skipped"
+    return "passed" if check.passed else "failed"
+
+
+def checks_by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:
     """Failed rules first."""
     rules: dict[str, list[GateResult]] = {}
     for check in sorted(checks, key=lambda check: check.passed):
@@ -23,54 +41,47 @@ def by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:
     return rules
 
 
-def outcomes(checks: Sequence[GateResult]) -> str:
-    found = [outcome(check) for check in checks]
-    return ", ".join(
-        f"{found.count(word):,} {word}" for word in ("failed", "passed", "skipped") if word in found
-    )
+def outcome_counts(checks: Sequence[GateResult]) -> str:
+    counts = Counter(map(_outcome, checks))
+    return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in _TONES if counts[outcome])
 
 
-def covered(checks: Sequence[GateResult], most: int) -> str:
+def checked_runs(checks: Sequence[GateResult], most: int) -> str:
     return listed(list(dict.fromkeys(check.run for check in checks)), most)
 
 
-def tally(checks: Sequence[GateResult]) -> str:
+def gates_in_a_sentence(checks: Sequence[GateResult]) -> str:
     if not checks:
         return ""
     runs = {check.run for check in checks}
-    names = covered(checks, 3) if len(runs) <= 3 and len("".join(runs)) < 70 else counted(len(runs), "run")
-    rules = counted(len(by_rule(checks)), "rule")
-    return f"{rules} on {names}, in {counted(len(checks), 'check')}: {outcomes(checks)}."
+    few_and_short = len(runs) <= 3 and sum(map(len, runs)) < 70
+    names = checked_runs(checks, 3) if few_and_short else counted(len(runs), "run")
+    rules = counted(len(checks_by_rule(checks)), "rule")
+    return f"{rules} on {names}, in {counted(len(checks), 'check')}: {outcome_counts(checks)}."
 
 
-def _row(check: GateResult) -> Row:
-    word = outcome(check)
-    return [Cell(word, tone={"passed": "better", "failed": "worse"}.get(word, "muted")), Cell(check.message)]
+def _coverage(view: ResultsView, checks: Sequence[GateResult]) -> str:
+    names = {check.run for check in checks}
+    if len(names) > 3 and len(names) == len(view.runs):
+        return "every run"
+    if len(names) > 3 and names == {run.name for run in view.challengers}:
+        return "every run but the baseline"
+    return checked_runs(checks, 20)
 
 
-def gates(study: Study) -> Iterator[Block]:
-    rules = by_rule(study.results.gates)
-    groups = []
-    for rule, checks in rules.items():
-        notable = [check for check in checks if outcome(check) != "passed"]
-        passes = [check for check in checks if outcome(check) == "passed"]
-        shown = notable[: max(_MOST_ROWS // len(rules), 10)] + (passes if len(passes) <= _MOST_PASSES else [])
-        rows = [_row(check) for check in shown]
-        listed_ids = set(map(id, shown))
-        if rest := [check for check in checks if id(check) not in listed_ids]:
-            rows.append(
-                [Cell(), Cell(f"Not listed: {outcomes(rest)}. results.json has every check.", tone="muted")]
-            )
-        everyone = len({check.run for check in checks}) == len(study.runs) > 3
-        all_rivals = {check.run for check in checks} == {run.name for run in study.rivals} and len(
-            study.rivals
-        ) > 3
-        runs = (
-            "every run" if everyone else "every run but the baseline" if all_rivals else covered(checks, 20)
-        )
-        groups.append(Group(rows, Cell(rule, f"covers {runs}")))
-    if groups:
-        caption = f"One for each rule, run and slice. Brackets hold {study.level} intervals."
-        yield Table(
-            "Gate checks", caption, [text_column("Result"), text_column("Evidence")], groups, sortable=False
-        )
+def _rows(checks: Sequence[GateResult], most: int) -> list[Row]:
+    passes = [check for check in checks if check.passed and not check.skipped]
+    others = [check for check in checks if check.skipped or not check.passed]
+    shown, hidden = others[:most], others[most:]
+    if len(passes) <= _MOST_PASSES:
+        shown += passes
+    else:
+        hidden += passes
+    rows: list[Row] = []
+    for check in shown:
+        outcome = _outcome(check)
+        rows.append([Cell(outcome, tone=_TONES[outcome]), Cell(check.message)])
+    if hidden:
+        remark = f"Not listed: {outcome_counts(hidden)}. results.json has every check."
+        rows.append([Cell(), Cell(remark, tone="muted")])
+    return rows

@@ -1,131 +1,146 @@
 """What the runs are, and what differed between them."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
 from reportgen.formatting import counted
-from reportgen.report import cells
-from reportgen.report.blocks import Block, Cell, Column, Figure, Group, Note, Table, text_column
-from reportgen.report.charts import Axis, Chart, Series
-from reportgen.report.drawing import figure
-from reportgen.report.sections.facts import mapping, threshold_text
-from reportgen.report.study import Study
-from reportgen.report.text import clipped
+from reportgen.report.content.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Note,
+    RowGroup,
+    Table,
+    TableColumn,
+    text_column,
+)
+from reportgen.report.content.cells import ABSENT
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.text import clipped
+from reportgen.report.content.units import every_digit
+from reportgen.report.content.view import ResultsView
+from reportgen.report.sections.summary.facts import columns_read
 from reportgen.results import RunResult
 
 _MOST_PARAMETERS = 60
-_MOST_AS_COLUMNS = 12
+_MOST_PARAMETERS_AS_COLUMNS = 12
 _MOST_SERIES = 6
 _LONG_NAME = 18  # characters; a shorter one is never broken
 _SCORES = {"probability": "probabilities", "raw": "raw scores", None: "labels only"}
 
 
-def runs(study: Study) -> Iterator[Block]:
-    yield from _roster(study)
-    yield from _overview(study)
-    yield from _parameters(study)
-    yield from _training(study)
+def blocks(view: ResultsView) -> Iterator[Block]:
+    yield from _whole_names(view)
+    yield from _overview(view)
+    yield from _parameters(view)
+    yield from _training_curves(view)
 
 
-def _roster(study: Study) -> Iterator[Figure]:
+def _whole_names(view: ResultsView) -> Iterator[Figure]:
     """Tables break a long name across lines, where a search of the PDF cannot find it."""
-    if len(study.featured) < len(study.runs) and max(len(run.name) for run in study.runs) > _LONG_NAME:
+    if len(view.plotted) < len(view.runs) and max(len(run.name) for run in view.runs) > _LONG_NAME:
         caption = "Best first, row by row. Those in pale grey have no curve in the plots."
-        yield Figure("Every run", caption, [], 1, study.key(study.ranked))
+        yield Figure("Every run", caption, panels=[], across=1, legend=view.legend(view.ranked))
 
 
-def _overview(study: Study) -> Iterator[Table]:
+def _overview(view: ResultsView) -> Iterator[Table]:
     """Only what differs: what the runs share is on page 1."""
     facts = {
-        "Rows": [f"{run.rows:,}" for run in study.runs],
-        "Gives": [_SCORES.get(run.score_kind, "") for run in study.runs],
-        "Threshold": ["–" if run.threshold is None else threshold_text(run.threshold) for run in study.runs],
-        "Columns": [mapping(run) for run in study.runs],
+        "Rows": [f"{run.rows:,}" for run in view.runs],
+        "Gives": [_SCORES.get(run.score_kind, "") for run in view.runs],
+        "Threshold": ["–" if run.threshold is None else every_digit(run.threshold) for run in view.runs],
+        "Columns": [columns_read(run) for run in view.runs],
     }
     shown = {head: texts for head, texts in facts.items() if len(set(texts)) > 1}
-    if any(run.description for run in study.runs):
-        shown["Description"] = [run.description or "" for run in study.runs]
-    if shown:
-        rows = [
-            [study.name_cell(run), *(Cell(texts[i]) for texts in shown.values())]
-            for i, run in enumerate(study.runs)
-        ]
-        yield Table(
-            "What each run is", "", list(map(text_column, ["Run", *shown])), [Group(rows)], sortable=False
-        )
+    if any(run.description for run in view.runs):
+        shown["Description"] = [run.description or "" for run in view.runs]
+    if not shown:
+        return
+    rows = [
+        [view.name_cell(run), *(Cell(texts[index]) for texts in shown.values())]
+        for index, run in enumerate(view.runs)
+    ]
+    columns = [text_column(head) for head in ["Run", *shown]]
+    yield Table("What each run is", "", columns, [RowGroup(rows)], sortable=False)
 
 
-def _spelt(value: JsonValue) -> str:
+def _as_text(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _parameters(view: ResultsView) -> Iterator[Block]:
+    runs = [run for run in view.runs if run.params]
+    values_by_key = defaultdict(list)
+    for run in runs:
+        for key, value in run.params.items():
+            values_by_key[key].append(_as_text(value))
+    shared = [key for key, values in values_by_key.items() if values.count(values[0]) == len(runs)]
+
+    def most_telling_first(key: str) -> tuple[bool, int, str]:
+        """Those with several values, then those that most runs set."""
+        values = values_by_key[key]
+        return len(set(values)) == 1, -len(values), key
+
+    if differing := sorted(values_by_key.keys() - shared, key=most_telling_first):
+        yield _differing_parameters(view, runs, differing)
+    if shared:
+        yield _shared_parameters(runs, shared)
 
 
 def _parameter_cell(run: RunResult, first: RunResult, key: str) -> Cell:
     if key not in run.params:
-        return cells.ABSENT
-    value, text = run.params[key], _spelt(run.params[key])
-    changed = key in first.params and text != _spelt(first.params[key])
+        return ABSENT
+    value, text = run.params[key], _as_text(run.params[key])
+    changed = key in first.params and text != _as_text(first.params[key])
     return Cell(clipped(text, 200), strong=changed, value=value if isinstance(value, int | float) else None)
 
 
-def _parameters(study: Study) -> Iterator[Block]:
-    runs = [run for run in study.runs if run.params]
-    spelt = {
-        key: [_spelt(run.params[key]) for run in runs if key in run.params]
-        for key in dict.fromkeys(key for run in runs for key in run.params)
-    }
-    same = [key for key, texts in spelt.items() if len(texts) == len(runs) and len(set(texts)) == 1]
-    differing = sorted(
-        spelt.keys() - same, key=lambda key: (len(set(spelt[key])) == 1, -len(spelt[key]), key)
-    )
-    if differing:
-        as_rows = len(runs) <= 4
-        shown = differing[: _MOST_PARAMETERS if as_rows else _MOST_AS_COLUMNS]
-        grid = [[_parameter_cell(run, runs[0], key) for run in runs] for key in shown]
-        caption = f"A dash means that the run does not set it; bold is a change from {runs[0].name}."
-        if len(shown) < len(differing):
-            caption += f" results.json has {len(differing) - len(shown):,} more."
-        if as_rows:
-            columns = [text_column("Parameter"), *(Column(study.name_cell(run), "text") for run in runs)]
-            rows = [[Cell(key), *row] for key, row in zip(shown, grid, strict=True)]
-        else:
-            columns = list(map(text_column, ["Run", *shown]))
-            rows = [[study.name_cell(run), *row] for run, *row in zip(runs, *grid, strict=True)]
-        yield Table("Parameters that differ", caption, columns, [Group(rows)])
-    if same:
-        text = "; ".join(f"{key} = {clipped(spelt[key][0], 200)}" for key in same[:_MOST_PARAMETERS])
-        text += (
-            f"; and {len(same) - _MOST_PARAMETERS:,} more in results.json"
-            if len(same) > _MOST_PARAMETERS
-            else ""
-        )
-        whose = f"of {runs[0].name}" if len(runs) == 1 else "that the runs share"
-        yield Note(f"Parameters {whose}: {text}.")
+def _differing_parameters(view: ResultsView, runs: Sequence[RunResult], keys: Sequence[str]) -> Table:
+    first = runs[0]
+    if len(runs) <= 4:
+        shown = keys[:_MOST_PARAMETERS]
+        columns = [text_column("Parameter"), *(TableColumn(view.name_cell(run), "text") for run in runs)]
+        rows = [[Cell(key), *(_parameter_cell(run, first, key) for run in runs)] for key in shown]
+    else:
+        shown = keys[:_MOST_PARAMETERS_AS_COLUMNS]
+        columns = [text_column(head) for head in ["Run", *shown]]
+        rows = [[view.name_cell(run), *(_parameter_cell(run, first, key) for key in shown)] for run in runs]
+    caption = f"A dash means that the run does not set it; bold is a change from {first.name}."
+    if len(shown) < len(keys):
+        caption += f" results.json has {len(keys) - len(shown):,} more."
+    return Table("Parameters that differ", caption, columns, [RowGroup(rows)])
 
 
-def _training(study: Study) -> Iterator[Figure]:
-    logged = [run for run in study.runs if run.training_log]
-    runs = [run for run in study.featured if run.training_log] or logged[:1]
+def _shared_parameters(runs: Sequence[RunResult], keys: Sequence[str]) -> Note:
+    settings = [f"{key} = {clipped(_as_text(runs[0].params[key]), 200)}" for key in keys[:_MOST_PARAMETERS]]
+    if len(keys) > _MOST_PARAMETERS:
+        settings.append(f"and {len(keys) - _MOST_PARAMETERS:,} more in results.json")
+    whose = f"of {runs[0].name}" if len(runs) == 1 else "that the runs share"
+    return Note(f"Parameters {whose}: {'; '.join(settings)}.")
+
+
+def _training_curves(view: ResultsView) -> Iterator[ChartFigure]:
+    logged = [run for run in view.runs if run.training_log]
+    if not logged:
+        return
+    runs = [run for run in view.plotted if run.training_log] or logged[:1]
     names = list(dict.fromkeys(name for run in runs for name in run.training_log))
-    charts = []
-    for name in names[:_MOST_SERIES]:
-        lines = [(run, line) for run in runs if (line := run.training_log.get(name))]
-        series = [
-            Series("line" if len(line.x) > 1 else "points", study.pen(run), line.x, line.y)
-            for run, line in lines
-        ]
-        whole = all(float(step).is_integer() for _, line in lines for step in line.x)
-        charts.append(
-            Chart(name, Axis("Step", whole=whole), Axis(""), series, f"{name} at each step of training.")
-        )
-    if charts:
-        caption = "As each run logged them. A validation loss that turns upward is a sign of overfitting."
-        caption += (
-            f" Leaves out {counted(len(names) - len(charts), 'series', 'series')}."
-            if len(names) > len(charts)
-            else ""
-        )
-        yield figure(
-            "Training curves", caption + study.left_out(runs, logged), charts, study.key(runs), shallow=True
-        )
+    charts = [_training_chart(view, runs, name) for name in names[:_MOST_SERIES]]
+    caption = "As each run logged them. A validation loss that turns upward is a sign of overfitting."
+    if len(names) > len(charts):
+        caption += f" Leaves out {counted(len(names) - len(charts), 'series', 'series')}."
+    caption += view.left_out_remark(runs, logged)
+    yield ChartFigure("Training curves", caption, charts, view.legend(runs), short=True)
+
+
+def _training_chart(view: ResultsView, runs: Sequence[RunResult], name: str) -> Chart:
+    series = []
+    for run in runs:
+        if line := run.training_log.get(name):
+            series.append(Series("line" if len(line.x) > 1 else "points", view.style(run), line.x, line.y))
+    whole_steps = all(float(step).is_integer() for one in series for step in one.x)
+    alt = f"{name} at each step of training."
+    return Chart(name, Axis("Step", integer=whole_steps), Axis(""), series, alt)

@@ -1,40 +1,138 @@
 """The slices that matter most: where a run loses to the baseline, then where the leader is weakest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from reportgen.formatting import counted
-from reportgen.report import cells
-from reportgen.report.blocks import Block, Cell, Column, Group, Table, number_column, text_column
-from reportgen.report.study import Study
-from reportgen.results import Comparison, SliceResult, merit
+from reportgen.report.content import cells
+from reportgen.report.content.blocks import (
+    Block,
+    Cell,
+    Row,
+    RowGroup,
+    Table,
+    TableColumn,
+    number_column,
+    text_column,
+)
+from reportgen.report.content.shared_axis import SharedAxis, known_ends
+from reportgen.report.content.view import ResultsView
+from reportgen.results import Comparison, Estimate, RunResult, SliceResult, merit
 from reportgen.results.verdicts import clearest_first, lost_slices
 
 _MOST_SLICES = 24
 _MOST_LOSSES = 12
 
 
-def slices(study: Study) -> Iterator[Block]:
-    losses = clearest_first(lost_slices(study.results.comparisons), study.primary.key)
-    yield from _values(study, losses)
+def blocks(view: ResultsView) -> Iterator[Block]:
+    losses = clearest_first(lost_slices(view.results.comparisons), view.primary.key)
+    lost_on_primary = [loss.slice for loss in losses if loss.metric == view.primary.key]
+    yield from _value_table(view, list(dict.fromkeys(lost_on_primary)))
     if losses:
-        yield _loss_table(study, losses)
+        yield _loss_table(view, losses)
 
 
-def _loss_table(study: Study, losses: list[Comparison]) -> Table:
+def _slices_by_label(run: RunResult) -> dict[str, SliceResult]:
+    return {result.label: result for result in run.slices}
+
+
+def _value_table(view: ResultsView, lost_labels: Sequence[str | None]) -> Iterator[Table]:
+    primary, runs = view.primary, view.for_panels(view.runs)
+    every_slice: dict[str, SliceResult] = {}
+    for run in [*runs, *view.runs]:
+        for result in run.slices:
+            every_slice.setdefault(result.label, result)
+    if not every_slice:
+        return
+    shown = _most_worrying(view, list(every_slice.values()), lost_labels)
+
+    by_run = [_slices_by_label(run) for run in runs]
+    estimates: dict[str, list[Estimate | None]] = {}
+    for result in shown:
+        in_each_run = [own.get(result.label) for own in by_run]
+        estimates[result.label] = [one.metrics.get(primary.key) if one else None for one in in_each_run]
+    all_estimates = [estimate for own in estimates.values() for estimate in own]
+    axis, decimals = SharedAxis(all_estimates), cells.shared_decimals(all_estimates)
+
+    def row(result: SliceResult) -> Row:
+        label = result.label
+        sizes = cells.sizes_cell(result.rows, *(own[label].rows for own in by_run if label in own))
+        values = cells.estimate_cells(estimates[label], best_of=primary, decimals=decimals)
+        comparisons = [view.comparison(run, primary.key, label) for run in runs]
+        plot = axis.cell(*zip(estimates[label], (view.style(run).name for run in runs), strict=True))
+        return [Cell(result.value), sizes, *map(cells.with_verdict, values, comparisons), plot]
+
+    groups = [
+        RowGroup([row(result) for result in results], Cell(column))
+        for column, results in groupby(shown, lambda result: result.column)
+    ]
+    run_columns = [TableColumn(view.name_cell(run)) for run in runs]
+    columns = [text_column("Slice"), number_column("Rows"), *run_columns, axis.column()]
+    caption = _caption(view, len(shown), len(every_slice), any_lost=bool(lost_labels))
+    yield Table(f"{primary.name} by slice", caption + view.left_out_remark(runs), columns, groups)
+
+
+def _most_worrying(
+    view: ResultsView, slices: list[SliceResult], lost_labels: Sequence[str | None]
+) -> list[SliceResult]:
+    """As many as a table shows, grouped by their column."""
+    if len(slices) <= _MOST_SLICES:
+        return slices
+    loss_ranks = {label: rank for rank, label in enumerate(lost_labels)}
+    of_leader = _slices_by_label(view.ranked[0])
+
+    def order(result: SliceResult) -> tuple[int, tuple[int, float]]:
+        estimate = of_leader.get(result.label, result).metrics.get(view.primary.key)
+        return loss_ranks.get(result.label, len(loss_ranks)), _weakest_first(view, estimate, result.rows)
+
+    columns = list(dict.fromkeys(result.column for result in slices))
+    chosen = sorted(slices, key=order)[:_MOST_SLICES]
+    return sorted(chosen, key=lambda result: columns.index(result.column))
+
+
+def _weakest_first(view: ResultsView, estimate: Estimate | None, rows: int) -> tuple[int, float]:
+    """Values with an interval, then those without, then slices with no value.
+
+    It goes by the best that the interval allows, so that tiny slices do not crowd out real weakness.
+    """
+    if estimate is None or estimate.value is None:
+        return 2, -rows
+    ends = known_ends(estimate)
+    at_best = max(merit(end, view.primary.direction) for end in ends)
+    return (0 if len(ends) > 1 else 1), at_best
+
+
+def _caption(view: ResultsView, shown: int, total: int, *, any_lost: bool) -> str:
+    caption = f"Values with {view.level} intervals, drawn on one scale"
+    if view.challengers:
+        caption += (
+            " in the order of the columns. A tick or a cross marks a run clearly better or worse than the "
+            "baseline, after allowing for every slice and run"
+        )
+    caption += "."
+    if shown < total:
+        which = f"those where {view.ranked[0].name} is most clearly weak"
+        if any_lost:
+            which = f"those that a run loses, then {which}"
+        caption += f" Shows {shown} of {counted(total, 'slice')}: {which}."
+        caption += f" The other {total - shown:,} are in results.json."
+    return caption
+
+
+def _loss_table(view: ResultsView, losses: list[Comparison]) -> Table:
     shown = losses[:_MOST_LOSSES]
     rows = [
         [
-            Cell(str(c.slice)),
-            Cell(c.run),
-            cells.metric_cell(study.results.definitions[c.metric]),
-            cells.difference_cells([c])[0],
-            cells.p_cell(c.p_adjusted),
+            Cell(str(loss.slice)),
+            Cell(loss.run),
+            cells.metric_cell(view.results.definitions[loss.metric]),
+            *cells.difference_cells([loss]),
+            cells.p_cell(loss.p_adjusted),
         ]
-        for c in shown
+        for loss in shown
     ]
     caption = (
-        f"Where a run is clearly worse than {study.baseline.name} on a metric, but not clearly so overall."
+        f"Where a run is clearly worse than {view.baseline.name} on a metric, but not clearly so overall."
     )
     if len(losses) > len(shown):
         caption += f" The {len(shown)} clearest of {len(losses):,}."
@@ -43,74 +141,4 @@ def _loss_table(study: Study, losses: list[Comparison]) -> Table:
         number_column("Difference"),
         number_column("Adjusted\u00a0p"),
     ]
-    return Table("Slices lost", caption, columns, [Group(rows)])
-
-
-def _values(study: Study, losses: list[Comparison]) -> Iterator[Table]:
-    primary, runs = study.primary, study.for_panels(study.runs)
-    by_label = [{own.label: own for own in run.slices} for run in runs]
-    every = {own.label: own for run in [*runs, *study.runs] for own in run.slices} | by_label[0]
-    if not every:
-        return
-    lost = {
-        label: place
-        for place, label in enumerate(dict.fromkeys(c.slice for c in losses if c.metric == primary.key))
-    }
-    leader = {own.label: own for own in study.ranked[0].slices}
-
-    def concern(own: SliceResult) -> tuple[int, int, float]:
-        """By the best that the interval allows, so that tiny slices do not crowd out real weakness."""
-        estimate = leader.get(own.label, own).metrics.get(primary.key)
-        place = lost.get(own.label, len(lost))
-        if estimate is None or estimate.value is None:
-            return place, 2, -own.rows
-        ends = [end for end in (estimate.low, estimate.value, estimate.high) if end is not None]
-        return place, len(ends) == 1, max(merit(end, primary.direction) for end in ends)
-
-    shown = list(every.values())
-    if len(shown) > _MOST_SLICES:
-        columns_in_order = list(dict.fromkeys(own.column for own in shown))
-        shown = sorted(
-            sorted(shown, key=concern)[:_MOST_SLICES], key=lambda own: columns_in_order.index(own.column)
-        )
-    estimates = {
-        own.label: [s[own.label].metrics.get(primary.key) if own.label in s else None for s in by_label]
-        for own in shown
-    }
-    scale = cells.Scale(estimate for row in estimates.values() for estimate in row)
-
-    decimals = cells.shared_decimals(estimate for row in estimates.values() for estimate in row)
-
-    def row(own: SliceResult) -> list[Cell]:
-        values = cells.estimate_cells(estimates[own.label], best_of=primary, decimals=decimals)
-        comparisons = [study.comparison(run, primary.key, own.label) for run in runs]
-        strip = scale.cell(*zip(estimates[own.label], (study.pen(run).name for run in runs), strict=True))
-        return [
-            Cell(own.value),
-            cells.sizes_cell(own.rows, *(s[own.label].rows for s in by_label if own.label in s)),
-            *map(cells.with_verdict, values, comparisons),
-            strip,
-        ]
-
-    groups = [
-        Group([row(own) for own in same], Cell(column))
-        for column, same in groupby(shown, lambda own: own.column)
-    ]
-    caption = f"Values with {study.level} intervals, drawn on one scale"
-    if study.rivals:
-        caption += (
-            " in the order of the columns. A tick or a cross marks a run clearly better or worse than the "
-            "baseline, after allowing for every slice and run"
-        )
-    if len(shown) < len(every):
-        caption += f". Shows {len(shown)} of {counted(len(every), 'slice')}: "
-        caption += "those that a run loses, then " if lost else ""
-        caption += f"those where {study.ranked[0].name} is most clearly weak. "
-        caption += f"The other {len(every) - len(shown):,} are in results.json"
-    columns = [
-        text_column("Slice"),
-        number_column("Rows"),
-        *(Column(study.name_cell(run)) for run in runs),
-        scale.column(),
-    ]
-    yield Table(f"{primary.name} by slice", f"{caption}.{study.left_out(runs)}", columns, groups)
+    return Table("Slices lost", caption, columns, [RowGroup(rows)])

@@ -3,125 +3,135 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from reportgen.formatting import counted, listed
-from reportgen.report import cells
-from reportgen.report.blocks import Block, Cell, Column, Figure, Group, Note, Table, text_column
-from reportgen.report.charts import Axis, Chart, Series
-from reportgen.report.drawing import figure
-from reportgen.report.looks import ACCEPTED, FAILED, NEW_DATA, NEW_SETTINGS, Pen
-from reportgen.report.study import Study
-from reportgen.results import Definition, Trend, TrendPoint
+from reportgen.report.content import cells
+from reportgen.report.content.blocks import Block, Cell, Note, RowGroup, Table, TableColumn, text_column
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.styles import ACCEPTED, FAILED, NEW_DATA, NEW_SETTINGS, LineStyle
+from reportgen.report.content.view import ResultsView
+from reportgen.results import Estimate, RunResult, Trend, TrendPoint
 
 _RECENT = 7
 _MARKERS_UP_TO = 40
 _MOST_METRICS = 4
 
 
-def trend(study: Study) -> Iterator[Block]:
-    history = study.results.trend
-    if history is None:
+def blocks(view: ResultsView) -> Iterator[Block]:
+    trend = view.results.trend
+    if trend is None:
         return
-    if len(history.points) > 1:
-        yield _figure(study, history)
-        yield _recent(study, history.points)
+    if len(trend.points) > 1:
+        yield _figure(view, trend)
+        yield _recent_builds(view, trend.points)
     else:
         yield Note("This is the first build in its history. The trend appears with the next.")
-    if history.damaged:
-        yield Note(f"Skipped {counted(len(history.damaged), 'damaged record')}: {listed(history.damaged)}.")
+    if trend.damaged:
+        yield Note(f"Skipped {counted(len(trend.damaged), 'damaged record')}: {listed(trend.damaged)}.")
 
 
-def _time_axis(points: Sequence[TrendPoint], ticks: int) -> Axis:
-    one_day = points[0].created[:10] == points[-1].created[:10]
-    places = range(len(points) - 1, -1, -math.ceil(len(points) / ticks))
-    labels = [
-        (place, points[place].created[11:16] if one_day else points[place].created[:10]) for place in places
-    ]
-    name = f"Builds on {points[0].created[:10]} (UTC)" if one_day else "Builds"
-    return Axis(name, (-0.5, len(points) - 0.5), ticks=labels[::-1])
+def _estimates(builds: Sequence[TrendPoint], run: RunResult, metric: str) -> list[Estimate | None]:
+    return [build.runs.get(run.name, {}).get(metric) for build in builds]
 
 
-def _events(points: Sequence[TrendPoint]) -> list[tuple[Series, str]]:
-    reach = max(0.35, len(points) / 200)  # or among many builds the stripe would vanish
-    accepted = [
-        end for index, point in enumerate(points) if point.accepted for end in (index - reach, index + reach)
-    ]
+def _time_axis(builds: Sequence[TrendPoint], most_ticks: int) -> Axis:
+    """Builds stand at even steps, and the last has a tick."""
+    times = [datetime.fromisoformat(build.created) for build in builds]
+    if times[0].date() == times[-1].date():
+        label, pattern = f"Builds on {times[0]:%Y-%m-%d} (UTC)", "%H:%M"
+    else:
+        label, pattern = "Builds", "%Y-%m-%d"
+    step = math.ceil(len(builds) / most_ticks)
+    positions = reversed(range(len(builds) - 1, -1, -step))
+    ticks = [(position, times[position].strftime(pattern)) for position in positions]
+    return Axis(label, (-0.5, len(builds) - 0.5), ticks=ticks)
+
+
+def _events(builds: Sequence[TrendPoint]) -> list[tuple[Series, str]]:
+    """The marks of what happened, each with its label in the legend."""
+    half_width = max(0.35, len(builds) / 200)  # or among many builds the stripe would vanish
+    accepted, new_data, new_settings, failed = [], [], [], []
+    for position, build in enumerate(builds):
+        if build.accepted:
+            accepted += [position - half_width, position + half_width]
+        if build.test_set_changed:
+            new_data.append(position - 0.5)
+        if build.settings_changed:
+            new_settings.append(position - 0.4)
+        if not build.gates_passed:
+            failed.append(position)
     events = [
-        (Series("stripe", ACCEPTED, accepted), "accepted build"),
-        (
-            Series("rule", NEW_DATA, [i - 0.5 for i, p in enumerate(points) if p.test_set_changed]),
-            "test set changed",
-        ),
-        (
-            Series("rule", NEW_SETTINGS, [i - 0.4 for i, p in enumerate(points) if p.settings_changed]),
-            "settings changed",
-        ),
-        (Series("rug", FAILED, [i for i, p in enumerate(points) if not p.gates_passed]), "gates failed"),
+        (Series("vspan", ACCEPTED, accepted), "accepted build"),
+        (Series("vlines", NEW_DATA, new_data), "test set changed"),
+        (Series("vlines", NEW_SETTINGS, new_settings), "settings changed"),
+        (Series("rug", FAILED, failed), "gates failed"),
     ]
-    return [event for event in events if event[0].x]
+    return [(marks, label) for marks, label in events if marks.x]
 
 
-def _series(pen: Pen, points: Sequence[TrendPoint], run: str, metric: Definition) -> list[Series]:
-    estimates = [point.runs.get(run, {}).get(metric.key) for point in points]
-    values, low, high = (
-        [math.nan if (end := getattr(estimate, part, None)) is None else end for estimate in estimates]
-        for part in ("value", "low", "high")
+def _with_gaps(values: Sequence[float | None]) -> list[float]:
+    return [math.nan if value is None else value for value in values]
+
+
+def _line_with_band(style: LineStyle, estimates: Sequence[Estimate | None]) -> list[Series]:
+    known = [estimate or Estimate(value=None) for estimate in estimates]
+    values = _with_gaps([estimate.value for estimate in known])
+    low, high = (
+        _with_gaps([estimate.low for estimate in known]),
+        _with_gaps([estimate.high for estimate in known]),
     )
-    x = range(len(points))
-    line = Series("joined", pen if len(points) <= _MARKERS_UP_TO else replace(pen, marker=None), x, values)
-    return [Series("band", pen, x, low, high), line, Series("joined", pen, x[-1:], values[-1:])]
-
-
-def _figure(study: Study, history: Trend) -> Figure:
-    definitions = [study.results.definitions[key] for key in history.metrics[:_MOST_METRICS]]
-    across = 2 if len(definitions) > 2 else 1
-    events, charts = _events(history.points), []
-    for metric in definitions:
-        series = [
-            s for run in study.featured for s in _series(study.pen(run), history.points, run.name, metric)
-        ]
-        alt = f"{counted(len(history.points), 'build')}, up to this one. "
-        alt += study.quote(metric.key, study.featured)
-        x = _time_axis(history.points, 7 if across == 1 else 3)
-        charts.append(Chart(metric.name, x, Axis(""), [*series, *(event for event, _ in events)], alt))
-    caption = f"Oldest first; the last is this build. Bands are {study.level} intervals."
-    if history.earlier:
-        caption += f" Leaves out {counted(history.earlier, 'older build')}."
-    key = [*study.key(study.featured), *((event.pen, label) for event, label in events)]
-    return figure(
-        "Past builds", caption + study.left_out(study.featured), charts, key, across, shallow=len(charts) > 1
-    )
-
-
-def _recent(study: Study, points: Sequence[TrendPoint]) -> Table:
-    runs, primary = study.leading(3), study.primary
-    shown = [point for index, point in enumerate(reversed(points)) if index < _RECENT or point.accepted]
-    values = [
-        cells.estimate_cells([p.runs.get(run.name, {}).get(primary.key) for p in shown]) for run in runs
+    x = range(len(estimates))
+    line_style = style if len(estimates) <= _MARKERS_UP_TO else replace(style, marker=None)
+    return [
+        Series("band", style, x, low, high),
+        Series("line_with_points", line_style, x, values),
+        Series("line_with_points", style, x[-1:], values[-1:]),  # this build always has its marker
     ]
-    rows = []
-    for point, own in zip(shown, zip(*values, strict=True), strict=True):
-        events = [
-            (point is points[-1], "this build"),
-            (point.accepted, "accepted"),
-            (not point.gates_passed, "gates failed"),
-            (point.test_set_changed, "new test set"),
-            (point.settings_changed, "new settings"),
-        ]
-        remark = Cell(
-            ", ".join(word for happened, word in events if happened),
-            tone="" if point.gates_passed else "worse",
-        )
-        rows.append([Cell(point.created[:16].replace("T", " "), point.commit or ""), *own, remark])
-    columns = [
-        text_column("Built (UTC)"),
-        *(Column(study.name_cell(run)) for run in runs),
-        text_column("Remarks"),
-    ]
-    return Table(
-        f"{primary.name} in the latest builds",
-        f"Newest first.{study.left_out(runs)}",
-        columns,
-        [Group(rows)],
-        sortable=False,
-    )
+
+
+def _figure(view: ResultsView, trend: Trend) -> ChartFigure:
+    metrics = [view.results.definitions[key] for key in trend.metrics[:_MOST_METRICS]]
+    across = 2 if len(metrics) > 2 else 1
+    x_axis = _time_axis(trend.points, most_ticks=7 if across == 1 else 3)
+    events = _events(trend.points)
+    charts = []
+    for metric in metrics:
+        series = []
+        for run in view.plotted:
+            series += _line_with_band(view.style(run), _estimates(trend.points, run, metric.key))
+        series += [marks for marks, _ in events]
+        alt = f"{counted(len(trend.points), 'build')}, up to this one. "
+        alt += view.values_in_words(metric.key, view.plotted)
+        charts.append(Chart(metric.name, x_axis, Axis(""), series, alt))
+    caption = f"Oldest first; the last is this build. Bands are {view.level} intervals."
+    if trend.earlier:
+        caption += f" Leaves out {counted(trend.earlier, 'older build')}."
+    caption += view.left_out_remark(view.plotted)
+    legend = [*view.legend(view.plotted), *((marks.style, label) for marks, label in events)]
+    return ChartFigure("Past builds", caption, charts, legend, across, short=len(charts) > 1)
+
+
+def _remarks(build: TrendPoint, is_latest: bool) -> Cell:
+    applies = {
+        "this build": is_latest,
+        "accepted": build.accepted,
+        "gates failed": not build.gates_passed,
+        "new test set": build.test_set_changed,
+        "new settings": build.settings_changed,
+    }
+    text = ", ".join(remark for remark in applies if applies[remark])
+    return Cell(text, tone="" if build.gates_passed else "worse")
+
+
+def _recent_builds(view: ResultsView, builds: Sequence[TrendPoint]) -> Table:
+    runs = view.leading(3)
+    shown = [build for age, build in enumerate(reversed(builds)) if age < _RECENT or build.accepted]
+    times = [Cell(f"{datetime.fromisoformat(b.created):%Y-%m-%d %H:%M}", b.commit or "") for b in shown]
+    values = [cells.estimate_cells(_estimates(shown, run, view.primary.key)) for run in runs]
+    remarks = [_remarks(build, is_latest=build is builds[-1]) for build in shown]
+    rows = list(zip(times, *values, remarks, strict=True))
+    run_columns = [TableColumn(view.name_cell(run)) for run in runs]
+    columns = [text_column("Built (UTC)"), *run_columns, text_column("Remarks")]
+    title, caption = f"{view.primary.name} in the latest builds", f"Newest first.{view.left_out_remark(runs)}"
+    return Table(title, caption, columns, [RowGroup(rows)], sortable=False)

@@ -1,0 +1,118 @@
+"""Turns estimates and comparisons into table cells, with digits that suit their uncertainty."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from reportgen.formatting import decimals_for, number
+from reportgen.report.content.blocks import Cell
+from reportgen.report.content.text import capital, sentence
+from reportgen.results import Comparison, Definition, Estimate, StressResult, merit
+
+ABSENT = Cell("–", tone="muted")
+
+
+def metric_cell(definition: Definition) -> Cell:
+    return Cell(definition.name, metric=definition)
+
+
+def count_cell(count: float) -> Cell:
+    return Cell(f"{count:,.0f}" if float(count).is_integer() else number(count), value=count)
+
+
+def sizes_cell(*rows: int) -> Cell:
+    """One count, or their range where the runs have rows of their own."""
+    least, most = min(rows), max(rows)
+    return count_cell(least) if least == most else Cell(f"{least:,}–{most:,}", value=least)
+
+
+def _own_decimals(estimate: Estimate) -> int:
+    margin = None if estimate.low is None or estimate.high is None else (estimate.high - estimate.low) / 2
+    return decimals_for(estimate.value or 0.0, margin)
+
+
+def shared_decimals(estimates: Iterable[Estimate | None]) -> int:
+    own = [_own_decimals(estimate) for estimate in estimates if estimate and estimate.value is not None]
+    return statistics.median_high(own) if own else 0
+
+
+def estimate_cells(
+    estimates: Sequence[Estimate | None],
+    *,
+    best_of: Definition | None = None,
+    signed: bool = False,
+    decimals: int | None = None,
+) -> list[Cell]:
+    """Cells of values that are read together. With `best_of`, the best on that metric is bold."""
+    if decimals is None:
+        decimals = shared_decimals(estimates)
+    row = [_estimate_cell(estimate, decimals, signed) for estimate in estimates]
+    return _with_best_in_bold(row, best_of) if best_of else row
+
+
+def _estimate_cell(estimate: Estimate | None, decimals: int, signed: bool) -> Cell:
+    if estimate is None:
+        return ABSENT
+    if estimate.value is None:
+        return Cell("undefined", tone="muted", note=_footnote(estimate.reason))
+    own_decimals = _own_decimals(estimate)
+    if not decimals - 2 <= own_decimals <= decimals + 1:  # its size is far from that of the others
+        decimals = own_decimals
+    interval = ""
+    if estimate.low is not None and estimate.high is not None:
+        interval = f"{number(estimate.low, decimals)} to {number(estimate.high, decimals)}"
+    text = number(estimate.value, decimals, signed=signed)
+    return Cell(text, interval, value=estimate.value, note=_footnote(estimate.note))
+
+
+def _with_best_in_bold(row: list[Cell], metric: Definition) -> list[Cell]:
+    merits = [None if cell.value is None else merit(cell.value, metric.direction) for cell in row]
+    distinct = {own for own in merits if own is not None}
+    if len(distinct) < 2:
+        return row
+    best = max(distinct)
+    return [
+        replace(cell, strong=True) if own == best else cell for cell, own in zip(row, merits, strict=True)
+    ]
+
+
+def _footnote(text: str | None) -> str | None:
+    return sentence(capital(text)) if text else None
+
+
+def without_interval(cell: Cell) -> Cell:
+    return replace(cell, aside="")
+
+
+def as_estimate(comparison: Comparison | None) -> Estimate | None:
+    if comparison is None:
+        return None
+    return Estimate(value=comparison.difference, low=comparison.low, high=comparison.high)
+
+
+def difference_cells(comparisons: Sequence[Comparison | None]) -> list[Cell]:
+    return estimate_cells([as_estimate(comparison) for comparison in comparisons], signed=True)
+
+
+def verdict_cell(comparison: Comparison | StressResult | None) -> Cell:
+    if comparison is None:
+        return Cell()
+    if comparison.p_value is None:
+        return Cell("not tested", tone="muted")
+    tone = "muted" if comparison.verdict == "inconclusive" else comparison.verdict
+    return Cell(comparison.verdict, tone=tone, note=_footnote(comparison.note))
+
+
+def p_cell(p: float | None) -> Cell:
+    if p is None:
+        return ABSENT
+    if p < 0.001:
+        return Cell("< 0.001", value=p)
+    return Cell(number(p, 3 if p < 0.1 else 2), value=p)
+
+
+def with_verdict(cell: Cell, comparison: Comparison | None) -> Cell:
+    """Marks a value that is clearly better or worse than the baseline's."""
+    if comparison is None or comparison.verdict == "inconclusive":
+        return cell
+    return replace(cell, tone=comparison.verdict, mark=comparison.verdict)

@@ -1,0 +1,79 @@
+"""What a plot shows, apart from how it is drawn. Users' text stays in the markup around a plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.report.content.styles import REFERENCE_LINE, Legend, LineStyle
+
+SeriesKind = Literal[
+    "line",
+    "steps",  # y[i] holds from x[i - 1] to x[i]
+    "points",
+    "line_with_points",
+    "scatter",  # many small points, darker by their `weights`
+    "histogram",  # x holds the edges
+    "band",  # from y to `high`
+    "error_bars",  # from y to `high`
+    "hline",  # across the plot at y[0]
+    "vlines",  # up the plot at each x
+    "vspan",  # shades from x[0] to x[1]
+    "rug",  # a marker at the foot of the plot at each x
+]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float] | None = None
+    log: bool = False
+    unit: Literal["", "percent", "seconds", "bytes"] = ""
+    integer: bool = False  # ticks only at whole numbers
+    ticks: Sequence[tuple[float, str]] = ()  # in place of automatic ones
+
+
+@dataclass(frozen=True)
+class Series:
+    kind: SeriesKind
+    style: LineStyle
+    x: Sequence[float] = ()
+    y: Sequence[float] = ()
+    high: Sequence[float] = ()
+    weights: Sequence[float] = ()  # how many rows each point stands for
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    alt: str  # for a reader who cannot see it
+
+
+@dataclass(frozen=True)
+class ChartFigure:
+    """Charts under one caption. `plots` draws them, which makes this a Figure."""
+
+    title: str
+    caption: str
+    charts: Sequence[Chart]
+    legend: Legend = ()
+    across: int | None = None  # charts in a row, from 1 to 4; by default as suits their number
+    short: bool = False  # less tall than usual
+
+
+def share_axis(label: str, top: float = 1.0) -> Axis:
+    return Axis(label, (0.0, top))
+
+
+def percent_axis(label: str, top: float = 1.0) -> Axis:
+    return Axis(label, (0.0, top), unit="percent")
+
+
+def diagonal(low: float = 0.0, high: float = 1.0) -> Series:
+    return Series("line", REFERENCE_LINE, [low, high], [low, high])
+
+
+def reference_level(y: float) -> Series:
+    return Series("hline", REFERENCE_LINE, y=[y])

@@ -1,0 +1,59 @@
+"""The colour, line and marker that tell one run from another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+DEFAULT_ACCENT = "#1f4e79"
+
+
+@dataclass(frozen=True)
+class LineStyle:
+    name: str  # its CSS class
+    colour: str
+    dashes: tuple[float, ...] = ()  # on and off, in line widths
+    marker: Literal["o", "s", "^", "D", "v", "P", "x"] | None = None
+    width: float = 1.3  # 0 for a marker alone
+    filled: bool = False  # an area rather than a line
+
+
+Legend = Sequence[tuple[LineStyle, str]]
+
+# After the baseline's slate come Okabe and Ito's colours, which stay distinct in colour blindness.
+RUN_STYLES = (
+    LineStyle("run-0", "#4a5361", (), "o"),
+    LineStyle("run-1", "#0072b2", (5, 1.5), "s"),
+    LineStyle("run-2", "#d55e00", (2, 1.1), "^"),
+    LineStyle("run-3", "#009e73", (6, 1.3, 1.2, 1.3), "D"),
+    LineStyle("run-4", "#c2659a", (1, 1), "v"),
+    LineStyle("run-5", "#d99400", (3.5, 1.1, 1, 1.1, 1, 1.1), "P"),
+)
+ONLY_RUN = LineStyle("run-only", "#0072b2", (), "o")
+OTHER_RUNS = LineStyle("run-other", "#a3aab4", (), "o")
+REFERENCE_LINE = LineStyle("guide", "#8b929c", (1, 2.4), width=0.8)
+BLACK_LINE = LineStyle("ink", "#14181f", width=1.0)
+GREY_AREA = LineStyle("backdrop", "#cdd2d9", filled=True)
+PARETO_FRONT = LineStyle("front", "#aab1bb", width=0.9)
+NEW_DATA = LineStyle("new-data", "#14181f", (5, 3), width=0.7)
+NEW_SETTINGS = LineStyle("new-settings", "#14181f", (1, 2.2), width=0.8)
+ACCEPTED = LineStyle("accepted", "#d9ead9", filled=True)
+FAILED = LineStyle("failed", "#b3261e", marker="x", width=0)
+# A legend can show only these: the style sheet gets a small picture of each.
+LINE_STYLES = (
+    *RUN_STYLES,
+    ONLY_RUN,
+    OTHER_RUNS,
+    REFERENCE_LINE,
+    BLACK_LINE,
+    GREY_AREA,
+    PARETO_FRONT,
+    NEW_DATA,
+    NEW_SETTINGS,
+    ACCEPTED,
+    FAILED,
+)
+
+
+def marker_only(style: LineStyle) -> LineStyle:
+    """For the legend of a plot that has points and no lines."""
+    return replace(style, name=f"{style.name} dot")

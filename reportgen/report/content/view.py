@@ -1,0 +1,81 @@
+"""The results, indexed for the questions that every section asks."""
+
+from collections.abc import Iterable, Sequence
+
+from reportgen.formatting import counted, listed, number, percent
+from reportgen.report.content.blocks import Cell
+from reportgen.report.content.styles import ONLY_RUN, OTHER_RUNS, RUN_STYLES, Legend, LineStyle
+from reportgen.results import Comparison, RunResult, StoredResults
+
+SIDE_BY_SIDE = 5  # the most runs that a table shows as its columns
+
+
+class ResultsView:
+    def __init__(self, results: StoredResults) -> None:
+        self.results = results
+        self.primary = results.definitions[results.primary_metric]
+        self.main_metrics = [results.definitions[key] for key in results.main_metrics]
+        self.level = percent(results.confidence_level)
+
+        self.baseline = results.run(results.baseline)
+        self.challengers = [run for run in results.runs if run is not self.baseline]
+        self.runs = [self.baseline, *self.challengers]
+        self.ranks = {name: rank for rank, name in enumerate(results.headline.ranking, 1)}
+        unranked = len(self.runs) + 1
+        self.ranked = sorted(self.runs, key=lambda run: self.ranks.get(run.name, unranked))
+
+        # The runs that have a line style of their own, and that plots overlay.
+        self.plotted = self.leading(len(RUN_STYLES))
+        styles = RUN_STYLES if self.challengers else (ONLY_RUN,)
+        self.styles = {run.name: style for run, style in zip(self.plotted, styles, strict=False)}
+        self._comparisons = {(c.run, c.metric, c.slice): c for c in results.comparisons}
+
+    def leading(self, most: int, among: Iterable[RunResult] | None = None) -> list[RunResult]:
+        """The baseline and the leaders, in the config's order."""
+        allowed = {run.name for run in (self.runs if among is None else among)}
+        by_priority = dict.fromkeys(run.name for run in [self.baseline, *self.ranked] if run.name in allowed)
+        chosen = list(by_priority)[:most]
+        return [run for run in self.runs if run.name in chosen]
+
+    def for_panels(self, among: Sequence[RunResult]) -> list[RunResult]:
+        """The runs that get a panel of their own: one row of them."""
+        return self.leading(4 if len(among) == 4 else 3, among)
+
+    def value(self, run: RunResult, metric: str) -> float | None:
+        return run.metrics[metric].value if metric in run.metrics else None
+
+    def comparison(self, run: RunResult, metric: str, slice_label: str | None = None) -> Comparison | None:
+        return self._comparisons.get((run.name, metric, slice_label))
+
+    def style(self, run: RunResult) -> LineStyle:
+        return self.styles.get(run.name, OTHER_RUNS)
+
+    def legend(self, runs: Iterable[RunResult]) -> Legend:
+        return [(self.style(run), run.name) for run in runs]
+
+    def name_cell(self, run: RunResult, *, with_style: bool = False) -> Cell:
+        role = "baseline" if run is self.baseline and self.challengers else ""
+        return Cell(run.name, role, style=self.style(run) if with_style else None)
+
+    @property
+    def amounts(self) -> str:
+        """What to call the numbers in a confusion matrix and the like."""
+        return "sums of weights" if self.results.data.weighted else "counts"
+
+    def values_in_words(self, metric: str, runs: Iterable[RunResult]) -> str:
+        """The values behind a plot, for its alt text."""
+        values = [f"{run.name} {number(v)}" for run in runs if (v := self.value(run, metric)) is not None]
+        definition = self.results.definitions.get(metric)
+        return f"{definition.name}: {', '.join(values)}." if definition and values else ""
+
+    def first_training_remark(self, shown: Iterable[RunResult]) -> str:
+        """The end of a caption, when curves or counts cannot be the mean that the metric tables give."""
+        names = [run.name for run in shown if run.repeats]
+        return f" For {listed(names, 3)}, this is the first training alone." if names else ""
+
+    def left_out_remark(self, shown: Sequence[RunResult], of: Sequence[RunResult] | None = None) -> str:
+        """The end of a caption, when it shows only some of the runs."""
+        hidden = len(self.runs if of is None else of) - len(shown)
+        if hidden <= 0:
+            return ""
+        return f" Shows the baseline and the leaders, and leaves out {counted(hidden, 'run')}."

@@ -1,0 +1,1 @@
+"""Puts the sections in order, and fits them to the paper."""

@@ -1,0 +1,1 @@
+"""Draws charts as images. Only this package knows matplotlib."""

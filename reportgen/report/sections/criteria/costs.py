@@ -1,0 +1,121 @@
+"""What the runs cost, and how that grows with the data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from reportgen.formatting import number
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.styles import OTHER_RUNS, PARETO_FRONT, marker_only
+from reportgen.report.content.units import duration, size
+from reportgen.report.content.view import ResultsView
+from reportgen.results import RunResult
+
+_BEST_CORNER = {"higher": "the top left", "lower": "the bottom left", "zero": "zero, on the left"}
+
+
+@dataclass(frozen=True)
+class CostMeasure:
+    key: str  # a field of Cost
+    name: str
+    unit: Literal["seconds", "bytes"]
+
+    def amount(self, run: RunResult) -> float | None:
+        return getattr(run.cost, self.key) if run.cost else None
+
+    def on_front(self, run: RunResult) -> bool:
+        return run.cost is not None and self.key in run.cost.pareto
+
+    def as_text(self, amount: float) -> str:
+        return duration(amount) if self.unit == "seconds" else size(amount)
+
+
+COSTS = (
+    CostMeasure("train_seconds", "Training time", "seconds"),
+    CostMeasure("predict_seconds", "Prediction time", "seconds"),
+    CostMeasure("model_bytes", "Model size", "bytes"),
+)
+
+
+class _Point(NamedTuple):
+    run: RunResult
+    cost: float
+    quality: float
+
+
+def _points(view: ResultsView, measure: CostMeasure) -> list[_Point]:
+    points = []
+    for run in view.runs:
+        cost, quality = measure.amount(run), view.value(run, view.primary.key)
+        if cost is not None and quality is not None:
+            points.append(_Point(run, cost, quality))
+    return points
+
+
+def quality_against_cost(view: ResultsView) -> Iterator[ChartFigure]:
+    charts = []
+    drawn: set[str] = set()
+    for measure in COSTS:
+        points = _points(view, measure)
+        if len({point.cost for point in points}) > 1:
+            charts.append(_cost_chart(view, measure, points))
+            drawn.update(point.run.name for point in points)
+    if not charts:
+        return
+    legend = [(marker_only(view.style(run)), run.name) for run in view.plotted if run.name in drawn]
+    if len(legend) < len(drawn):
+        legend.append((marker_only(OTHER_RUNS), "other runs"))
+    legend.append((PARETO_FRONT, "Pareto front"))
+    best = _BEST_CORNER[view.primary.direction]
+    caption = f"Nearer {best} is better. Upright lines are {view.level} intervals."
+    yield ChartFigure("Quality against cost", caption, charts, legend)
+
+
+def _pareto_front(measure: CostMeasure, points: Sequence[_Point]) -> Series:
+    """From the dear end, so that each quality holds until a dearer run improves on it."""
+    front = sorted(((p.cost, p.quality) for p in points if measure.on_front(p.run)), reverse=True)
+    if front:
+        _, best_quality = front[0]
+        front.insert(0, (max(point.cost for point in points), best_quality))
+    return Series("steps", PARETO_FRONT, [cost for cost, _ in front], [quality for _, quality in front])
+
+
+def _cost_chart(view: ResultsView, measure: CostMeasure, points: Sequence[_Point]) -> Chart:
+    series = [_pareto_front(measure, points)]
+    grey_first = sorted(points, key=lambda point: point.run.name in view.styles)
+    for run, cost, quality in grey_first:
+        estimate = run.metrics[view.primary.key]
+        if estimate.low is not None and estimate.high is not None and run.name in view.styles:
+            series.append(Series("error_bars", view.style(run), [cost], [estimate.low], [estimate.high]))
+        series.append(Series("points", view.style(run), [cost], [quality]))
+    costs = [point.cost for point in points]
+    log = min(costs) > 0 and max(costs) > 10 * min(costs)
+    examples = ", ".join(f"{point.run.name} {measure.as_text(point.cost)}" for point in points[:6])
+    alt = f"{view.primary.name} against {measure.name.lower()}: {examples}"
+    return Chart("", Axis(measure.name, log=log, unit=measure.unit), Axis(view.primary.name), series, alt)
+
+
+def time_against_rows(view: ResultsView) -> Iterator[ChartFigure]:
+    charts = [chart for measure in COSTS if (chart := _scaling_chart(view, measure))]
+    if not charts:
+        return
+    runs = [run for run in view.plotted if run.scaling]
+    caption = "A steeper line grows faster with the data."
+    caption += view.left_out_remark(runs, [run for run in view.runs if run.scaling])
+    yield ChartFigure("Time against rows", caption, charts, view.legend(runs), short=True)
+
+
+def _scaling_chart(view: ResultsView, measure: CostMeasure) -> Chart | None:
+    timed = [(run, curve) for run in view.plotted for curve in run.scaling if curve.measure == measure.key]
+    if not timed:
+        return None
+    series, exponents = [], []
+    for run, curve in timed:
+        series.append(Series("line_with_points", view.style(run), curve.points.x, curve.points.y))
+        if curve.exponent is not None:
+            exponents.append(f"{run.name} {number(curve.exponent, 2)}")
+    alt = f"{measure.name} against rows."
+    if exponents:
+        alt += f" Growth exponents: {', '.join(exponents)}."
+    log = all(seconds > 0 for one in series for seconds in one.y)
+    return Chart(measure.name, Axis("Rows", log=True), Axis("Time", log=log, unit=measure.unit), series, alt)

@@ -1,0 +1,36 @@
+"""The features that each run relies on most."""
+
+from collections.abc import Iterator
+
+from reportgen.formatting import decimals_for, number
+from reportgen.report.content.blocks import Bars, Figure, InlinePlot
+from reportgen.report.content.shared_axis import SharedAxis
+from reportgen.report.content.text import clipped
+from reportgen.report.content.view import ResultsView
+from reportgen.results import Estimate, RunResult
+
+_MOST_FEATURES = 8
+
+
+def importances(view: ResultsView) -> Iterator[Figure]:
+    explained = [run for run in view.runs if run.importances]
+    runs = view.leading(6, explained)
+    if not runs:
+        return
+    caption = "Each run has its own scale, so compare the order, not the lengths."
+    caption += view.left_out_remark(runs, explained)
+    across = 2 if len(runs) in (1, 2, 4) else 3
+    yield Figure("The most important features", caption, [_bars(run) for run in runs], across)
+
+
+def _bars(run: RunResult) -> Bars:
+    top = run.importances[:_MOST_FEATURES]
+    axis = SharedAxis([Estimate(value=one.importance) for one in top], origin=0.0)
+    decimals = decimals_for(max(abs(one.importance) for one in top))
+    rows = []
+    for one in top:
+        start, end = sorted((axis.position(0.0), axis.position(one.importance)))
+        rows.append(
+            (clipped(one.feature, 60), InlinePlot(bar=(start, end)), number(one.importance, decimals))
+        )
+    return Bars(run.name, rows)

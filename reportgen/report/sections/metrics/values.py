@@ -1,0 +1,57 @@
+"""Tables of each run's value on each metric."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from reportgen.report.content import cells
+from reportgen.report.content.blocks import Cell, RowGroup, Table, TableColumn, text_column
+from reportgen.report.content.view import SIDE_BY_SIDE, ResultsView
+from reportgen.results import Definition, RunResult
+
+
+def main_metric_table(view: ResultsView) -> Table:
+    table = metric_table(view, view.main_metrics, "Main metrics")
+    if view.challengers:
+        return table
+    # One column of values leaves room to say what they mean.
+    meanings = [Cell(metric.meaning, tone="muted") for metric in view.main_metrics]
+    rows = [[*row, meaning] for row, meaning in zip(table.rows, meanings, strict=True)]
+    return replace(table, columns=[*table.columns, text_column("Meaning")], groups=[RowGroup(rows)])
+
+
+def metric_table(
+    view: ResultsView, metrics: Sequence[Definition], title: str, *, by_family: bool = False
+) -> Table:
+    """A column for each run, or a row for each where they are too many."""
+    if len(view.runs) > SIDE_BY_SIDE:
+        columns = [text_column("Run"), *(TableColumn(cells.metric_cell(metric)) for metric in metrics)]
+        names = [view.name_cell(run) for run in view.ranked]
+        values = [_value_cells(view, metric, view.ranked) for metric in metrics]
+        groups = [RowGroup(list(zip(names, *values, strict=True)))]
+    else:
+        columns = [text_column("Metric"), *(TableColumn(view.name_cell(run)) for run in view.runs)]
+        groups = []
+        for family, members in groupby(metrics, lambda metric: metric.family if by_family else ""):
+            rows = [[cells.metric_cell(metric), *_value_cells(view, metric, view.runs)] for metric in members]
+            groups.append(RowGroup(rows, Cell(family) if family else None))
+    return Table(title, _caption(view, metrics), columns, groups)
+
+
+def _value_cells(view: ResultsView, metric: Definition, runs: Sequence[RunResult]) -> list[Cell]:
+    values = cells.estimate_cells([run.metrics.get(metric.key) for run in runs], best_of=metric)
+    comparisons = [view.comparison(run, metric.key) for run in runs]
+    return list(map(cells.with_verdict, values, comparisons))
+
+
+def _caption(view: ResultsView, metrics: Sequence[Definition]) -> str:
+    directions = "↑ higher is better, ↓ lower is better"
+    if any(metric.direction == "zero" for metric in metrics):
+        directions += ", →0 nearer zero is better"
+    caption = f"Values with {view.level} intervals. {directions}."
+    if view.challengers:
+        caption += (
+            " The best is bold. A tick marks a value clearly better than the baseline's, "
+            "a cross one clearly worse."
+        )
+    return caption

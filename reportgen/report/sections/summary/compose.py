@@ -1,0 +1,92 @@
+"""The summary, within limits on its length. What exceeds them follows it, so nothing is lost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reportgen.formatting import counted, listed
+from reportgen.report.content.blocks import Fact, Table
+from reportgen.report.content.text import clipped
+from reportgen.report.content.view import ResultsView
+from reportgen.report.sections.gates import gates_in_a_sentence
+from reportgen.report.sections.summary.facts import data_facts
+from reportgen.report.sections.summary.findings import MergedFinding, merge_findings
+from reportgen.report.sections.summary.ranking import ranking_table, trade_offs
+
+LONGEST_TITLE = 140
+_SHORT_LIST = 70  # characters of run names that are worth listing
+
+
+@dataclass(frozen=True)
+class SummaryLimits:
+    runs: int = 10  # in the ranking
+    failures: int = 5  # of gates
+    findings: int = 12
+    messages: int = 4  # of each finding
+    characters: int = 700  # of a paragraph; the more important ones get a few hundred more
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    description: str
+    headline: str
+    details: str
+    ranking: Table | None
+    gates: str
+    failures: Sequence[str]
+    findings: Sequence[tuple[MergedFinding, str]]  # each with a sentence on the runs that it does not quote
+    facts: Sequence[Fact]
+    # Beyond the limits:
+    later_titles: str  # of the findings that are left out altogether
+    later_findings: Sequence[MergedFinding]
+    later_facts: Sequence[Fact]
+
+
+def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
+    results = view.results
+    later_facts = []
+
+    def shortened(label: str, text: str, most: int) -> str:
+        short = clipped(text, most)
+        if short != text:
+            later_facts.append((label, text))
+        return short
+
+    details = " ".join([*results.headline.details, trade_offs(view)]).strip()
+    failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
+    findings = merge_findings(results.findings)
+    quoted, left_out = findings[: limits.findings], findings[limits.findings :]
+    return Summary(
+        title=shortened("Title", results.title, LONGEST_TITLE),
+        description=shortened("Description", results.description or "", limits.characters),
+        headline=shortened("Verdict", results.headline.text, limits.characters + 200),
+        details=shortened("Detail", details, limits.characters + 300),
+        ranking=ranking_table(view, limits.runs) if limits.runs and view.challengers else None,
+        gates=gates_in_a_sentence(results.gates),
+        failures=[clipped(message, limits.characters + 100) for message in failures],
+        findings=[(_first_part(one, limits), _likewise(one.runs[limits.messages :])) for one in quoted],
+        facts=[(label, shortened(label, text, limits.characters)) for label, text in data_facts(results)],
+        later_titles=" ".join(dict.fromkeys(f"{finding.title}." for finding in left_out)),
+        later_findings=[rest for one in quoted if (rest := _remainder(one, limits)).messages] + left_out,
+        later_facts=later_facts,
+    )
+
+
+def _first_part(finding: MergedFinding, limits: SummaryLimits) -> MergedFinding:
+    messages = [clipped(message, limits.characters + 100) for message in finding.messages[: limits.messages]]
+    return replace(finding, messages=messages)
+
+
+def _remainder(finding: MergedFinding, limits: SummaryLimits) -> MergedFinding:
+    """The messages that the first part leaves out or cuts short."""
+    shown = _first_part(finding, limits).messages
+    return replace(finding, messages=[text for text in finding.messages if text not in shown], advice="")
+
+
+def _likewise(runs: Sequence[str | None]) -> str:
+    if not runs:
+        return ""
+    names = [run for run in runs if run]
+    if len(names) == len(runs) and sum(map(len, names[:3])) < _SHORT_LIST:
+        return f"Likewise {listed(names, 3)}."
+    return f"Likewise {counted(len(runs), 'more run')}."

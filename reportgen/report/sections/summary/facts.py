@@ -1,0 +1,57 @@
+"""What was compared on which data, in sentences."""
+
+from reportgen.formatting import counted, listed
+from reportgen.report.content.blocks import Fact
+from reportgen.report.content.text import capital, sentence
+from reportgen.report.tasks import task_report
+from reportgen.results import RunResult, StoredResults
+
+# Any other role goes by its key in the config.
+_ROLES = {
+    "y_true": "true value",
+    "y_pred": "prediction",
+    "y_score": "score",
+    "y_proba": "probabilities",
+}
+
+
+def scope(results: StoredResults) -> str:
+    sizes = sorted({run.rows for run in results.runs})
+    rows = counted(sizes[0], "row") if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,} rows"
+    return f"{task_report(results).title} · {counted(len(results.runs), 'run')} · {rows}"
+
+
+def columns_read(run: RunResult) -> str:
+    roles = sorted(run.columns, key=lambda role: role not in _ROLES)
+    return ", ".join(f"{_ROLES.get(role, role)} from {run.columns[role]}" for role in roles)
+
+
+def _test_set(results: StoredResults) -> str:
+    data = results.data
+    text = counted(data.rows, "weighted row" if data.weighted else "row")
+    if data.groups:
+        text += f" in {counted(data.groups, 'group')}"
+    if data.folds:
+        text += f", pooled over {counted(data.folds, 'fold')}"
+    if len(results.runs) > 1 and data.paired:
+        text += ", the same for every run"
+    elif len(results.runs) > 1:
+        text = f"Each run has its own. The baseline's has {text}"
+    return f"{text}. {task_report(results).describe_truth(data)}".rstrip()
+
+
+def data_facts(results: StoredResults) -> list[Fact]:
+    facts = [("Test set", _test_set(results))]
+    dropped = [f"{counted(rows, 'row')} {cause}" for cause, rows in results.data.dropped.items() if rows]
+    if dropped and not any(finding.code == "rows_dropped" for finding in results.findings):
+        facts.append(("Left out", sentence(listed(dropped))))
+    facts += task_report(results).facts(results)
+    baseline = results.run(results.baseline)
+    if baseline.columns:
+        text = capital(columns_read(baseline))
+        if any(run.columns != baseline.columns for run in results.runs):
+            text += ", in the baseline's file"
+        facts.append(("Columns", sentence(text)))
+    if results.data.notes:
+        facts.append(("Inferred", " ".join(map(sentence, results.data.notes))))
+    return facts

@@ -1,0 +1,46 @@
+"""The runs in order of the primary metric, and what the other main metrics say of the best."""
+
+from reportgen.formatting import listed
+from reportgen.report.content import cells
+from reportgen.report.content.blocks import Cell, RowGroup, Table, TableColumn, number_column, text_column
+from reportgen.report.content.shared_axis import SharedAxis
+from reportgen.report.content.view import ResultsView
+
+_LONGEST_NAME_BESIDE_ITS_LINE = 30
+
+
+def ranking_table(view: ResultsView, most: int) -> Table:
+    shown = {run.name for run in view.leading(most)}
+    runs = [run for run in view.ranked if run.name in shown]
+    primary = view.primary
+    short_names = all(len(run.name) <= _LONGEST_NAME_BESIDE_ITS_LINE for run in runs)
+    columns = [text_column("Run"), TableColumn(cells.metric_cell(primary))]
+    content = [
+        [view.name_cell(run, with_style=short_names) for run in runs],
+        cells.estimate_cells([run.metrics.get(primary.key) for run in runs], best_of=primary),
+    ]
+    comparisons = [view.comparison(run, primary.key) for run in runs]
+    if any(comparisons):
+        axis = SharedAxis(map(cells.as_estimate, comparisons), origin=0.0)
+        columns += [number_column("Against the baseline"), axis.column(), text_column("Verdict")]
+        content += [
+            [Cell() if cell == cells.ABSENT else cell for cell in cells.difference_cells(comparisons)],
+            [axis.difference_cell(comparison) for comparison in comparisons],
+            [cells.verdict_cell(comparison) for comparison in comparisons],
+        ]
+    if len(runs) < len(view.runs):
+        columns.insert(0, number_column("Rank"))
+        content.insert(0, [Cell(str(view.ranks.get(run.name, "–")), tone="muted") for run in runs])
+    caption = f"Best first, with {view.level} intervals.{view.left_out_remark(runs)}"
+    return Table("", caption, columns, [RowGroup(list(zip(*content, strict=True)))], sortable=False)
+
+
+def trade_offs(view: ResultsView) -> str:
+    """A run can win the primary metric and lose another, which the headline does not tell."""
+    leader = view.ranked[0]
+    lost = []
+    for metric in view.main_metrics:
+        comparison = view.comparison(leader, metric.key)
+        if metric is not view.primary and comparison and comparison.verdict == "worse":
+            lost.append(metric.phrase)
+    return f"{leader.name} is clearly worse than the baseline on {listed(lost)}." if lost else ""

@@ -1,0 +1,154 @@
+"""ROC, precision-recall, calibration, gain and lift, followed by the scores and thresholds."""
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.report.content.blocks import Block
+from reportgen.report.content.charts import (
+    Axis,
+    Chart,
+    ChartFigure,
+    Series,
+    diagonal,
+    percent_axis,
+    reference_level,
+    share_axis,
+)
+from reportgen.report.content.styles import REFERENCE_LINE
+from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.binary.thresholds import metrics_by_threshold, sliders
+from reportgen.report.tasks.classification.probabilities import (
+    calibration_chart,
+    calibration_remarks,
+    score_histograms,
+)
+from reportgen.results import RunResult
+
+_LIFT_FROM = 0.01  # among fewer of the rows, lift is mostly noise
+
+
+def curves(view: ResultsView) -> Iterator[Block]:
+    yield from _roc_and_precision_recall(view)
+    yield from _calibration_and_gain(view)
+    yield from _scores(view)
+    yield from metrics_by_threshold(view)
+    yield from sliders(view)
+
+
+def _first_training_value(view: ResultsView, run: RunResult, metric: str) -> float | None:
+    return run.repeats[metric].values[0] if metric in run.repeats else view.value(run, metric)
+
+
+def _operating_point(view: ResultsView, run: RunResult, x_metric: str, y_metric: str) -> list[Series]:
+    # With repeats the curve is the first training's, so the point must be too.
+    x, y = _first_training_value(view, run, x_metric), _first_training_value(view, run, y_metric)
+    return [] if x is None or y is None else [Series("points", view.style(run), [x], [y])]
+
+
+def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
+    data = view.results.data
+    prevalence = data.class_shares.get(data.positive or "", 0.0)
+    roc, precision_recall = [diagonal()], [reference_level(prevalence)]
+    shown = []
+    for run in view.plotted:
+        line, steps = run.curves.roc, run.curves.precision_recall
+        if line and steps:
+            roc.append(Series("line", view.style(run), line.x, line.y))
+            precision_recall.append(Series("steps", view.style(run), steps.x, steps.y))
+        roc_point = _operating_point(view, run, "fpr", "recall")
+        roc += roc_point
+        precision_recall += _operating_point(view, run, "recall", "precision")
+        if (line and steps) or roc_point:
+            shown.append(run)
+    if not shown:
+        return
+
+    roc_chart = Chart(
+        "ROC",
+        share_axis("False positive rate"),
+        share_axis("Recall (true positive rate)"),
+        roc,
+        f"Recall against false positive rate. {view.values_in_words('roc_auc', shown)}",
+    )
+    precision_recall_chart = Chart(
+        "Precision-recall",
+        share_axis("Recall"),
+        share_axis("Precision"),
+        precision_recall,
+        f"Precision against recall. {view.values_in_words('average_precision', shown)}",
+    )
+    caption = "Higher is better in both."
+    if any(series.kind == "points" for series in roc + precision_recall):
+        caption += " A marker is where a run's predicted labels stand."
+    if not all(run.curves.roc for run in shown):
+        caption += " A run without scores has no curve."
+    caption += " Chance's precision is the share of positives"
+    caption += "." if data.paired else " in the baseline's rows."
+    caption += view.first_training_remark(shown) + view.left_out_remark(view.plotted)
+    legend = [*view.legend(shown), (REFERENCE_LINE, "chance")]
+    yield ChartFigure("ROC and precision-recall curves", caption, [roc_chart, precision_recall_chart], legend)
+
+
+def _calibration_and_gain(view: ResultsView) -> Iterator[ChartFigure]:
+    with_calibration = [run for run in view.plotted if run.curves.calibration]
+    with_gain = [run for run in view.plotted if run.curves.gain]
+    if with_calibration and with_gain:
+        title = "Calibration, gain and lift"
+    elif with_calibration:
+        title = "Calibration"
+    elif with_gain:
+        title = "Gain and lift"
+    else:
+        return
+
+    charts, captions = [], []
+    if with_calibration:
+        labels = ("Predicted probability", "Observed share of positives")
+        charts.append(calibration_chart(view, with_calibration, *labels))
+        remarks = calibration_remarks(view, with_calibration)
+        captions.append(f"Probabilities that can be taken at their word lie on the diagonal.{remarks}")
+    if with_gain:
+        charts += _gain_and_lift(view, with_gain)
+        captions.append("Gain and lift show what acting on only the top scores would find; dotted is chance.")
+    legend = view.legend(run for run in view.plotted if run.curves.calibration or run.curves.gain)
+    yield ChartFigure(title, " ".join(captions) + view.left_out_remark(view.plotted), charts, legend)
+
+
+def _lift(gain: Series) -> Series:
+    points = [(x, y) for x, y in zip(gain.x, gain.y, strict=True) if x >= _LIFT_FROM]
+    return Series("line", gain.style, [x for x, _ in points], [y / x for x, y in points])
+
+
+def _gain_and_lift(view: ResultsView, runs: Sequence[RunResult]) -> list[Chart]:
+    gains = [Series("line", view.style(run), line.x, line.y) for run in runs if (line := run.curves.gain)]
+    lifts = [_lift(gain) for gain in gains]
+    highest_lift = max(y for lift in lifts for y in lift.y)
+    flagged = percent_axis("Rows flagged, top scores first")
+    gain_chart = Chart(
+        "Gain",
+        flagged,
+        percent_axis("Positives found"),
+        [diagonal(), *gains],
+        "Share of positives found against share of rows flagged.",
+    )
+    lift_chart = Chart(
+        "Lift",
+        flagged,
+        Axis("Times chance", (0, highest_lift * 1.05)),
+        [reference_level(1), *lifts],
+        "Lift against share of rows flagged.",
+    )
+    return [gain_chart, lift_chart]
+
+
+def _scores(view: ResultsView) -> Iterator[ChartFigure]:
+    data = view.results.data
+    positive = data.positive or "positive"
+    negative = next((label for label in data.class_shares if label != positive), "negative")
+    return score_histograms(
+        view,
+        "Scores by true class",
+        "Less overlap is better.",
+        x_label="Score",
+        positives=f"{positive} (positive)",
+        negatives=negative,
+    )

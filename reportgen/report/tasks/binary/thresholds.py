@@ -1,0 +1,91 @@
+"""What another threshold would give: as curves, and on screen as a slider."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from reportgen.report.content.blocks import Slider
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series, percent_axis, share_axis
+from reportgen.report.content.view import ResultsView
+from reportgen.results import RunResult, ThresholdCounts
+
+_Formula = Callable[[float, float, float], float | None]
+_FORMULAS: dict[str, _Formula] = {
+    "Precision": lambda tp, fp, positives: tp / (tp + fp) if tp + fp else None,
+    "Recall": lambda tp, fp, positives: tp / positives if positives else None,
+    "F1": lambda tp, fp, positives: 2 * tp / (tp + fp + positives) if tp + fp + positives else None,
+}
+
+
+def _with_counts(runs: Iterable[RunResult]) -> list[tuple[RunResult, ThresholdCounts]]:
+    return [(run, run.curves.thresholds) for run in runs if run.curves.thresholds]
+
+
+def metrics_by_threshold(view: ResultsView) -> Iterator[ChartFigure]:
+    counted_runs = _with_counts(view.plotted)
+    runs = [run for run, _ in counted_runs]
+    if not runs:
+        return
+    any_raw = any(run.score_kind == "raw" for run in runs)
+    by_share = any_raw and len(runs) > 1
+    if by_share:
+        x_axis = percent_axis("Rows flagged")
+    elif any_raw:
+        x_axis = Axis("Threshold")
+    else:
+        x_axis = share_axis("Threshold")
+
+    charts = []
+    for name, formula in _FORMULAS.items():
+        series = []
+        for run, counts in counted_runs:
+            series += _curve_and_marker(view, run, counts, formula, by_share)
+        if any(one.x for one in series):
+            alt = f"{name} of each run as the threshold moves."
+            charts.append(Chart(name, x_axis, share_axis(name), series, alt))
+
+    caption = "A threshold tuned on these rows may do worse on new ones."
+    if any(run.threshold is not None for run in runs):
+        caption = f"A marker is the threshold in use. {caption}"
+    if by_share:
+        caption += " Raw scores share no scale, so the axis is the share of rows that a threshold flags."
+    caption += view.left_out_remark(view.plotted)
+    yield ChartFigure("Metrics against the threshold", caption, charts, view.legend(runs))
+
+
+def _curve_and_marker(
+    view: ResultsView, run: RunResult, counts: ThresholdCounts, formula: _Formula, by_share: bool
+) -> list[Series]:
+    xs, ys, marker = [], [], []
+    for threshold, tp, fp in zip(counts.thresholds, counts.tp, counts.fp, strict=True):
+        y = formula(tp, fp, counts.positives)
+        if y is None:
+            continue
+        x = (tp + fp) / (counts.positives + counts.negatives) if by_share else threshold
+        xs.append(x)
+        ys.append(y)
+        if threshold == run.threshold:
+            marker = [Series("points", view.style(run), [x], [y])]
+    return [Series("line", view.style(run), xs, ys), *marker]
+
+
+def sliders(view: ResultsView) -> Iterator[Slider]:
+    """Probabilities share one slider. Raw scores share no scale, so each such run has its own."""
+    if on_one_scale := _with_counts(run for run in view.runs if run.score_kind != "raw"):
+        yield from _slider(view, on_one_scale)
+    for alone in _with_counts(run for run in view.runs if run.score_kind == "raw"):
+        yield from _slider(view, [alone])
+
+
+def _slider(view: ResultsView, counted_runs: Sequence[tuple[RunResult, ThresholdCounts]]) -> Iterator[Slider]:
+    runs = [run for run, _ in counted_runs]
+    steps = sorted(set.intersection(*(set(counts.thresholds) for _, counts in counted_runs)))
+    if len(steps) < 2:
+        return
+    in_use = runs[0].threshold
+    if in_use is None:
+        start = len(steps) // 2
+    else:
+        start = min(range(len(steps)), key=lambda index: abs(steps[index] - in_use))
+    caption = f"Every step has its own stored {view.amounts}. The other figures do not move."
+    caption += view.first_training_remark(runs)
+    rows = [(run.name, {"own": run.threshold, **dict(counts)}) for run, counts in counted_runs]
+    yield Slider(caption, steps, start, rows)

@@ -1,0 +1,78 @@
+"""Calibration curves and histograms of scores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.report.content.charts import (
+    Axis,
+    Chart,
+    ChartFigure,
+    Series,
+    diagonal,
+    percent_axis,
+    share_axis,
+)
+from reportgen.report.content.styles import BLACK_LINE, GREY_AREA
+from reportgen.report.content.view import ResultsView
+from reportgen.results import CalibrationBin, RunResult
+
+_FEWEST_IN_BIN = 5
+_MOST_RUNS_WITH_INTERVALS = 3
+
+
+def _drawn_bins(run: RunResult) -> list[CalibrationBin]:
+    bins = run.curves.calibration or []
+    return [one for one in bins if one.rows >= _FEWEST_IN_BIN] or bins
+
+
+def calibration_remarks(view: ResultsView, runs: Sequence[RunResult]) -> str:
+    remarks = ""
+    if len(runs) <= _MOST_RUNS_WITH_INTERVALS:
+        remarks += f" Upright lines are {view.level} intervals."
+    if any(_drawn_bins(run) != run.curves.calibration for run in runs):
+        remarks += f" Bins of under {_FEWEST_IN_BIN} rows are not drawn."
+    return remarks
+
+
+def calibration_chart(view: ResultsView, runs: Sequence[RunResult], x_label: str, y_label: str) -> Chart:
+    series = [diagonal()]
+    highest = 0.0
+    for run in runs:
+        bins, style = _drawn_bins(run), view.style(run)
+        predicted, observed = [one.predicted for one in bins], [one.observed for one in bins]
+        if len(runs) <= _MOST_RUNS_WITH_INTERVALS:
+            low, high = [one.low for one in bins], [one.high for one in bins]
+            series.append(Series("error_bars", style, predicted, low, high))
+        series.append(Series("line_with_points", replace(style, width=1.0), predicted, observed))
+        highest = max([highest, *predicted, *observed])
+    top = min(1.0, highest * 1.15) or 1.0
+    alt = f"{y_label} against {x_label.lower()}. {view.values_in_words('ece', runs)}"
+    return Chart("Calibration", share_axis(x_label, top), share_axis(y_label, top), series, alt)
+
+
+def score_histograms(
+    view: ResultsView, title: str, caption: str, *, x_label: str, positives: str, negatives: str
+) -> Iterator[ChartFigure]:
+    """`positives` and `negatives` name the rows in `positive_scores` and in `negative_scores`."""
+    scored = [run for run in view.runs if run.curves.positive_scores or run.curves.negative_scores]
+    if not scored:
+        return
+    runs = view.for_panels(scored)
+    charts = [_histograms(view, run, x_label, f"{positives} and to {negatives}") for run in runs]
+    if any(run.threshold is not None for run in runs):
+        caption += " A dashed upright line is the threshold."
+    caption += view.left_out_remark(runs, scored)
+    legend = [(BLACK_LINE, positives), (GREY_AREA, negatives)]
+    yield ChartFigure(title, caption, charts, legend, across=len(charts), short=True)
+
+
+def _histograms(view: ResultsView, run: RunResult, x_label: str, rows_in_words: str) -> Chart:
+    back_to_front = ((GREY_AREA, run.curves.negative_scores), (BLACK_LINE, run.curves.positive_scores))
+    series = [Series("histogram", style, bins.edges, bins.shares) for style, bins in back_to_front if bins]
+    edges = series[0].x
+    x_axis = Axis("Raw score" if run.score_kind == "raw" else x_label, (edges[0], edges[-1]))
+    y_axis = percent_axis("Share of such rows", max(max(one.y) for one in series) * 1.05)
+    if run.threshold is not None:
+        series.append(Series("vlines", replace(view.style(run), dashes=(3, 2), width=0.9), [run.threshold]))
+    alt = f"Histograms of the {x_label.lower()} that {run.name} gives to {rows_in_words}."
+    return Chart(run.name, x_axis, y_axis, series, alt)

@@ -1,0 +1,30 @@
+"""What sections may ask of a task. Only the title is required."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from reportgen.report.content.blocks import Block, Fact
+from reportgen.report.content.view import ResultsView
+from reportgen.results import DataSummary, StoredResults
+
+
+@dataclass(frozen=True)
+class ChangeWording:
+    """What to call the rows that a run predicts better, and worse, than the baseline."""
+
+    better: str = "Fixed"
+    worse: str = "Broken"
+    caption: str = "Fixed rows are wrong in {baseline} and right here; broken rows are the reverse."
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskReport:
+    title: str  # above the report's own, such as "Regression"
+    # The Curves section, and the start of the Errors section.
+    curves: Callable[[ResultsView], Iterable[Block]] = lambda view: ()
+    errors: Callable[[ResultsView], Iterable[Block]] = lambda view: ()
+    changes: ChangeWording = ChangeWording()
+    # On page 1: a sentence on the true values, which ends the account of the test set, and further facts.
+    describe_truth: Callable[[DataSummary], str] = lambda data: ""
+    facts: Callable[[StoredResults], Iterable[Fact]] = lambda results: ()
+    class_metrics: tuple[str, ...] = ()  # those that it shows for each class, which the appendix defines

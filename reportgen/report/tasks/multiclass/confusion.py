@@ -1,0 +1,137 @@
+"""Confusion matrices, or the commonest confusions where a matrix would be too large to read."""
+
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.report.content.blocks import Cell, Figure, Matrix, RowGroup, Table, TableColumn, text_column
+from reportgen.report.content.cells import count_cell
+from reportgen.report.content.font_metrics import text_width
+from reportgen.report.content.text import abridged
+from reportgen.report.content.view import SIDE_BY_SIDE, ResultsView
+from reportgen.report.tasks.classification.confusion import (
+    cell_capacity,
+    confusion_caption,
+    confusion_figure,
+    label_width,
+    shaded_cell,
+    with_rate,
+)
+from reportgen.results import Confusion, RunResult
+
+# In classes.
+_LARGEST_MATRIX = 16
+_LARGEST_BESIDE_ANOTHER = 10
+_LARGEST_WITH_RATES = 6
+
+_MOST_CONFUSIONS = 12
+_EMS_PER_CHARACTER = 0.6
+
+
+def confusions(view: ResultsView) -> Iterator[Figure | Table]:
+    labelled = [run for run in view.runs if run.confusion]
+    if not labelled:
+        return
+    if len(_confusions_of(labelled)[0].labels) <= _LARGEST_MATRIX:
+        yield from _matrices(view, labelled)
+    else:
+        yield from _commonest(view, labelled)
+
+
+def _confusions_of(runs: Sequence[RunResult]) -> list[Confusion]:
+    return [run.confusion for run in runs if run.confusion]
+
+
+def _arrangement(view: ResultsView, labelled: Sequence[RunResult]) -> tuple[list[RunResult], int]:
+    """The runs whose matrices are shown, and how many matrices stand in a row."""
+    matrices = _confusions_of(labelled)
+    classes = len(matrices[0].labels)
+    if classes <= 3:
+        runs = view.for_panels(labelled)
+        return runs, 3 if len(runs) == 3 else 2
+    narrow = classes <= _LARGEST_BESIDE_ANOTHER and max(map(text_width, matrices[0].labels)) <= 2
+    small_counts = all(count < 1000 for matrix in matrices for row in matrix.counts for count in row)
+    if narrow and small_counts and len(labelled) == 3:
+        return list(labelled), 3
+    if classes <= _LARGEST_WITH_RATES:
+        return view.leading(4, labelled), 2
+    return view.leading(2, labelled), 2 if narrow else 1
+
+
+def _matrices(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Figure]:
+    runs, across = _arrangement(view, labelled)
+    panels = [_matrix(run.name, run.confusion, across) for run in runs if run.confusion]
+    caption = confusion_caption(view, rates_in_cells=not panels[0].rates)
+    caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
+    if across > 1:
+        yield confusion_figure(caption, panels, across)
+        return
+    for panel in panels:  # in one figure they would fill most of a page
+        title = f"Confusion matrix of {panel.title}"
+        yield Figure(title, caption if panel is panels[0] else "", [replace(panel, title="")], across)
+
+
+def _matrix(title: str, confusion: Confusion, across: int) -> Matrix:
+    classes = len(confusion.labels)
+    capacity = cell_capacity(across, classes)
+    rates_in_cells = classes <= _LARGEST_WITH_RATES
+    rows, rates = [], []
+    for true in range(classes):
+        counts = confusion.counts[true]
+        total = sum(counts)
+        rows.append([_cell(count, total, capacity, rates_in_cells) for count in counts])
+        if not rates_in_cells:
+            rates.append(_whole_percent(counts[true], total))
+
+    row_labels = column_labels = abridged(confusion.labels, 28 if across == 1 else 16)
+    if max(map(text_width, row_labels)) > capacity * _EMS_PER_CHARACTER:
+        column_labels = list(string.ascii_uppercase[:classes])
+        row_labels = [f"{letter} {label}" for letter, label in zip(column_labels, row_labels, strict=True)]
+    return Matrix(title, label_width(row_labels, across), row_labels, column_labels, rows, rates=rates)
+
+
+def _cell(count: float, class_total: float, capacity: int, rates_in_cells: bool) -> Cell:
+    cell = shaded_cell(count, class_total, capacity)
+    if rates_in_cells:
+        return with_rate(cell, count, class_total) if count else cell
+    return cell if count else replace(cell, text="·")
+
+
+def _whole_percent(right: float, total: float) -> str:
+    """Only all is 100, and only none is 0."""
+    if not total:
+        return "–"
+    share = 100 * right / total
+    if 0 < right < total:
+        share = min(max(share, 1), 99)
+    return f"{share:.0f}"
+
+
+def _commonest(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Table]:
+    runs = view.leading(SIDE_BY_SIDE - 1, labelled)
+    labels = _confusions_of(runs)[0].labels
+    matrices = [np.array(confusion.counts, float) for confusion in _confusions_of(runs)]
+    errors = np.sum(matrices, axis=0)
+    np.fill_diagonal(errors, 0)
+    confused_pairs = np.argwhere(errors)
+    if not len(confused_pairs):
+        return
+    commonest_first = confused_pairs[np.argsort(-errors[errors != 0], kind="stable")]
+
+    rows = []
+    for true, predicted in commonest_first[:_MOST_CONFUSIONS]:
+        row = [Cell(labels[true]), Cell(labels[predicted])]
+        for matrix in matrices:
+            count, total = float(matrix[true, predicted]), float(matrix[true].sum())
+            row.append(with_rate(count_cell(count), count, total) if count else count_cell(count))
+        rows.append(row)
+    columns = [text_column("True class"), text_column("Taken for")]
+    columns += [TableColumn(view.name_cell(run)) for run in runs]
+    caption = (
+        f"{len(rows)} of the {len(confused_pairs):,} that occur, "
+        f"as {view.amounts} and as shares of the true class."
+    )
+    caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
+    yield Table("The commonest confusions", caption, columns, [RowGroup(rows)])

@@ -1,0 +1,14 @@
+"""The report of a regression."""
+
+from reportgen.report.tasks.interface import ChangeWording, TaskReport
+from reportgen.report.tasks.regression.curves import curves
+
+REPORT = TaskReport(
+    title="Regression",
+    curves=curves,
+    changes=ChangeWording(
+        better="Nearer",
+        worse="Further",
+        caption="Rows whose prediction is nearer the truth than that of {baseline}, or further from it.",
+    ),
+)

@@ -1,0 +1,128 @@
+"""Predictions against the truth, and the errors from three sides."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from statistics import fmean
+
+from reportgen.report.content.charts import (
+    Axis,
+    Chart,
+    ChartFigure,
+    Series,
+    diagonal,
+    percent_axis,
+    reference_level,
+)
+from reportgen.report.content.styles import BLACK_LINE, REFERENCE_LINE, LineStyle
+from reportgen.report.content.view import ResultsView
+from reportgen.results import Histogram, Scatter
+
+_RESIDUAL = "Residual (predicted − true)"
+_ROWS_FOR_FINE_BINS = 3000
+_SHOWN_SHARE = 0.99  # of the rows; the last few errors would squeeze the others against the axis
+
+
+def curves(view: ResultsView) -> Iterator[ChartFigure]:
+    yield from _scatters(view)
+    yield from _error_sizes(view)
+
+
+def _padded_range(values: Iterable[float]) -> tuple[float, float]:
+    values = list(values)
+    low, high = min(values), max(values)
+    padding = (high - low) * 0.03
+    if not padding:  # all values are the same
+        padding = abs(low) * 0.1 or 1.0
+    return low - padding, high + padding
+
+
+def _residuals(points: Scatter) -> list[float]:
+    return [predicted - true for predicted, true in zip(points.predicted, points.true, strict=True)]
+
+
+def _scatters(view: ResultsView) -> Iterator[ChartFigure]:
+    runs = view.for_panels(view.runs)
+    scatters = [(run, points) for run in runs if (points := run.curves.scatter) and points.rows]
+    if not scatters:
+        return
+    true_range = _padded_range(value for _, points in scatters for value in points.true)
+    predicted_range = _padded_range(value for _, points in scatters for value in points.predicted)
+    residual_range = _padded_range([0.0, *(value for _, points in scatters for value in _residuals(points))])
+    both = _padded_range([*true_range, *predicted_range])
+
+    fits, residuals = [], []
+    for run, points in scatters:
+        scatter = Series("scatter", view.style(run), points.true, points.predicted, weights=points.rows)
+        alt = f"Predicted against true values. {view.values_in_words('r2', [run])}"
+        series = [scatter, diagonal(*both)]
+        fits.append(Chart(run.name, Axis("True", both), Axis("Predicted", both), series, alt))
+
+        series = [replace(scatter, x=points.predicted, y=_residuals(points)), reference_level(0)]
+        if trend := run.curves.residual_trend:
+            series.append(Series("line", BLACK_LINE, trend.x, trend.y))
+        alt = f"Residuals against predicted values. {view.values_in_words('bias', [run])}"
+        x_axis, y_axis = Axis("Predicted", predicted_range), Axis(_RESIDUAL, residual_range)
+        residuals.append(Chart(run.name, x_axis, y_axis, series, alt))
+
+    fit_caption = "A perfect run lies on the diagonal. A darker point stands for more rows."
+    fit_caption += view.first_training_remark(runs)
+    residual_caption = (
+        "The black line is the mean residual. A bend means bias in that range; a funnel, errors that grow "
+        "with the value."
+    )
+    if len(scatters) == 1:
+        charts = [replace(fits[0], title="Predicted against true"), replace(residuals[0], title="Residuals")]
+        yield ChartFigure("Predictions and residuals", f"{fit_caption} {residual_caption}", charts)
+    else:
+        yield ChartFigure("Predicted against true", fit_caption + view.left_out_remark(runs), fits)
+        yield ChartFigure("Residuals against predicted", residual_caption, residuals)
+
+
+def _frequency_polygon(style: LineStyle, histogram: Histogram, bins_per_point: int) -> Series:
+    """A line through the middles of the bins, since overlaid steps hide one another."""
+    starts = range(0, len(histogram.shares), bins_per_point)
+    middles = [fmean(histogram.edges[start : start + bins_per_point + 1]) for start in starts]
+    shares = [sum(histogram.shares[start : start + bins_per_point]) for start in starts]
+    return Series("line", style, middles, shares)
+
+
+def _largest_shown_error(within_error: Series) -> float:
+    for error, share in zip(within_error.x, within_error.y, strict=True):
+        if share >= _SHOWN_SHARE:
+            return error
+    return within_error.x[-1]
+
+
+def _error_sizes(view: ResultsView) -> Iterator[ChartFigure]:
+    runs = view.plotted
+    bins_per_point = 1 if view.results.data.rows >= _ROWS_FOR_FINE_BINS else 2
+    histograms, within_error = [], []
+    for run in runs:
+        if histogram := run.curves.residuals:
+            histograms.append(_frequency_polygon(view.style(run), histogram, bins_per_point))
+        if line := run.curves.within_error:
+            within_error.append(Series("line", view.style(run), line.x, line.y))
+    if not histograms or not within_error:
+        return
+
+    histogram_chart = Chart(
+        "Residuals",
+        Axis(_RESIDUAL),
+        percent_axis("Share of rows", max(max(one.y) for one in histograms) * 1.05),
+        [Series("vlines", REFERENCE_LINE, [0]), *histograms],
+        "Histogram of each run's residuals.",
+    )
+    within_error_chart = Chart(
+        "Rows within an error",
+        Axis("Absolute error", (0, max(map(_largest_shown_error, within_error)) or 1.0)),
+        percent_axis("Share of rows"),
+        within_error,
+        f"Share of rows whose error is at most a given size. {view.values_in_words('median_ae', runs)}",
+    )
+    caption = (
+        "Residuals should be narrow and centred on zero, and the share within an error should rise early. "
+        "Both plots leave off the few largest errors."
+    )
+    caption += view.left_out_remark(runs)
+    charts = [histogram_chart, within_error_chart]
+    yield ChartFigure("The size of the errors", caption, charts, view.legend(runs), short=True)

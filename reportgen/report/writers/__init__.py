@@ -1,0 +1,1 @@
+"""Renders each output format, and writes the files."""

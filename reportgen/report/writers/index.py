@@ -1,0 +1,38 @@
+"""index.html: one row for each config of a build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.report.assets import font_uris
+from reportgen.report.content.styles import DEFAULT_ACCENT
+from reportgen.report.writers.folder import put_in_place
+from reportgen.report.writers.templating import render_template
+from reportgen.results import StoredResults
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    name: str
+    folder: str | Path  # relative to the index
+    results: StoredResults | None
+    files: list[str]  # names inside the folder
+    error: str | None = None
+
+
+def _trouble_first(entry: IndexEntry) -> int:
+    if entry.error:
+        return 0
+    return 2 if entry.results and entry.results.passed else 1
+
+
+def write_index(entries: Sequence[IndexEntry], out: Path) -> Path:
+    ordered = sorted(entries, key=_trouble_first)
+    context = {
+        "entries": [(entry, Path(entry.folder).as_posix()) for entry in ordered],
+        "errors": sum(bool(entry.error) for entry in entries),
+        "failures": sum(entry.results is not None and not entry.results.passed for entry in entries),
+        "fonts": font_uris(),
+        "accent": DEFAULT_ACCENT,
+    }
+    return put_in_place({"index.html": render_template("index.html", context).encode()}, out)[0]

@@ -1,0 +1,54 @@
+"""summary.md: the verdict, for a pull-request comment or a job summary."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from reportgen.report.content.text import clipped
+from reportgen.report.content.view import ResultsView
+from reportgen.report.sections.gates import checked_runs, checks_by_rule, gates_in_a_sentence, outcome_counts
+from reportgen.report.sections.metrics.values import metric_table
+from reportgen.report.sections.summary.facts import data_facts, scope
+from reportgen.report.sections.summary.findings import merge_findings
+from reportgen.report.sections.summary.ranking import ranking_table
+from reportgen.report.writers.templating import render_template
+from reportgen.results import StoredResults
+
+_MOST_BYTES = 59_000  # GitHub refuses a comment of more than 65,536 characters
+
+
+@dataclass(frozen=True)
+class _Limits:
+    items: int  # in any list or table
+    characters: int  # in any text
+
+
+_LIMITS = (_Limits(25, 600), _Limits(12, 400), _Limits(6, 300), _Limits(3, 150), _Limits(1, 60))
+
+
+def render_markdown(results: StoredResults) -> str:
+    view = ResultsView(results)
+    rules = [
+        (rule, checked_runs(checks, 5), outcome_counts(checks))
+        for rule, checks in checks_by_rule(results.gates).items()
+    ]
+    context = {
+        "results": results,
+        "scope": scope(results),
+        "metrics": metric_table(view, view.main_metrics, "Main metrics"),
+        "gates": gates_in_a_sentence(results.gates),
+        "rules": rules,
+        "failures": [gate.message for gate in results.gates if not gate.passed],
+        "skips": [gate.message for gate in results.gates if gate.skipped],
+        "concerns": merge_findings(results.findings),
+        "facts": data_facts(results),
+    }
+    for limits in _LIMITS:
+        bounded = {
+            "ranking": ranking_table(view, max(limits.items, 2)),
+            "most": limits.items,
+            "clip": partial(clipped, most=limits.characters),
+        }
+        text = render_template("summary.md", context | bounded, results.look.templates)
+        if len(text.encode()) <= _MOST_BYTES:
+            return text
+    return text.encode()[:_MOST_BYTES].decode(errors="ignore")  # only a team's own template gets here

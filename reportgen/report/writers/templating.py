@@ -1,0 +1,105 @@
+"""Loads and renders the templates. A team's own travel inside results.json, so all run in a sandbox."""
+
+import traceback
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from reportgen import formatting
+from reportgen.errors import ConfigError
+from reportgen.report.assets import TEMPLATES
+from reportgen.report.content.text import as_markdown, breakable_pieces, printable
+from reportgen.report.writers.former_names import FORMER_ATTRIBUTES
+from reportgen.results import Stored
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_BUILTIN = "builtin/"
+_TEAM_FILE = "report.templates: "
+_ENTRY_POINTS = {
+    "report.html",
+    "parts.html",
+    "style.css",
+    "pens.css",
+    "screen.css",
+    "print.css",
+    "report.js",
+    "summary.md",
+    "junit.xml",
+}
+_RESULT_HELPERS = {"passed", "run", "label"}
+
+
+def unused_templates_warning(team: Mapping[str, str]) -> str | None:
+    """A team's templates take effect only through one that has a built-in's name."""
+    if not team or not _ENTRY_POINTS.isdisjoint(team):
+        return None
+    return (
+        f"report.templates has no effect: it holds {formatting.listed(list(team))}, and none is named "
+        "after a built-in template. Start with a report.html that extends builtin/report.html."
+    )
+
+
+def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
+    import jinja2
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+    from markupsafe import Markup
+
+    class Sandbox(ImmutableSandboxedEnvironment):
+        def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+            if isinstance(obj, Stored):  # pydantic's own methods include some that read files
+                return attr in type(obj).model_fields or attr in _RESULT_HELPERS
+            return super().is_safe_attribute(obj, attr, value)
+
+        def getattr(self, obj: Any, attribute: str) -> Any:
+            if team and (read := FORMER_ATTRIBUTES.get((type(obj).__name__, attribute))):
+                return read(obj)
+            return super().getattr(obj, attribute)
+
+        def join_path(self, template: str, parent: str) -> str:
+            """A template that extends its own name means the built-in one."""
+            return _BUILTIN + template if template == parent else template
+
+    def finalize(value: Any) -> Any:
+        if not isinstance(value, str) or isinstance(value, Markup):
+            return value
+        return as_markdown(value) if markdown else printable(value)
+
+    def team_source(name: str) -> tuple[str, str, None] | None:
+        return (team[name], _TEAM_FILE + name, None) if name in team else None
+
+    builtin = jinja2.FileSystemLoader(TEMPLATES)
+    loaders = [jinja2.FunctionLoader(team_source), jinja2.PrefixLoader({"builtin": builtin}), builtin]
+    environment = Sandbox(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=not markdown,
+        undefined=jinja2.StrictUndefined,
+        finalize=finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(number=formatting.number, percent=formatting.percent)
+    environment.filters.update(breakable_pieces=breakable_pieces, joints=breakable_pieces)  # its former name
+    return environment
+
+
+@cache
+def _builtin_environment(markdown: bool) -> "Environment":
+    return _environment({}, markdown)
+
+
+def render_template(name: str, context: Mapping[str, Any], team: Mapping[str, str] | None = None) -> str:
+    markdown = name.endswith(".md")
+    environment = _environment(team, markdown) if team else _builtin_environment(markdown)
+    try:
+        return environment.get_template(name).render(context)
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(_TEAM_FILE)]
+        if not frames:
+            raise
+        raise ConfigError(
+            f"{frames[-1].filename}, line {frames[-1].lineno}: {type(error).__name__}: {error}. "
+            "Fix the template, or remove report.templates to get the built-in look."
+        ) from error
