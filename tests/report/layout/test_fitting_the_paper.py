@@ -1,10 +1,13 @@
 """On paper no table loses a cell, and the summary keeps to page 1."""
 
 import re
+from collections import Counter
 
 import experiments
 import pytest
-from report_reading import Page, Pdf
+from report_reading import Page, Pdf, words
+
+DECIMAL = r"(?<![\d.])\d+\.\d+(?![\d.])"
 
 
 def test_a_table_too_wide_for_the_page_continues_in_parts_with_every_value_legible():
@@ -15,11 +18,10 @@ def test_a_table_too_wide_for_the_page_continues_in_parts_with_every_value_legib
     assert "All other metrics, continued" in pdf.text
     assert pdf.narrowest_right_margin_mm() > 17.6
     # Values that ran into their neighbours would not come back as separate words.
-    numbers = re.findall(
-        r"(?<![\d.])\d+\.\d+(?![\d.])", page.sections["appendix"].partition("Definitions")[0]
-    )
-    assert len(numbers) > 100
-    assert set(numbers) <= set(re.findall(r"(?<![\d.])\d+\.\d+(?![\d.])", pdf.text))
+    cells = " ".join(words(cell) for cell in page.root.iter("td"))
+    in_html, in_pdf = Counter(re.findall(DECIMAL, cells)), Counter(re.findall(DECIMAL, pdf.text))
+    assert in_html.total() > 200
+    assert in_html - in_pdf == Counter()
 
 
 def test_five_long_names_as_column_heads_lose_no_column():
