@@ -71,11 +71,11 @@ class Plan:
         kind, options = self.task.rows, self.options
         return Sample.of(batches.map(lambda batch: batch.as_rows(kind, options)), self.task.tally)
 
-    def class_sample(self, sample: Sample, index: int) -> Sample:
-        """That class against the rest."""
+    def class_sample(self, sample: Sample, index: int, needs: frozenset[Needs]) -> Sample:
+        """That class against the rest, for the metrics with those needs."""
         per_class = self.task.per_class
         assert per_class is not None
-        return sample.seen_as(lambda rows: per_class.rows(rows, index), per_class.tally)
+        return sample.seen_as(lambda rows: per_class.rows(rows, index).with_only(needs), per_class.tally)
 
 
 def offers(run: RunData) -> frozenset[Needs]:

@@ -1,8 +1,8 @@
 """One batch of rows, as a task's statistics see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -87,6 +87,15 @@ class Rows:
     def predicted_class(self) -> Codes | None:
         """Where each row is given one class. The run then has a confusion matrix."""
         return None
+
+    def with_only(self, kept: frozenset[Needs]) -> Self:
+        """Without the other predictions, so that nothing is summed for them."""
+        return replace(
+            self,
+            predicted=self.predicted if "labels" in kept else None,
+            score=self.score if "scores" in kept else None,
+            probability=self.probability if "probabilities" in kept else None,
+        )
 
     @property
     def error_size(self) -> Any:

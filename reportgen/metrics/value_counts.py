@@ -48,10 +48,11 @@ class ValueCounts:
         running /= running[-1]
         return running
 
-    def weight_from(self, thresholds: Floats) -> Floats:
-        """For each threshold, the weight at or above it."""
-        from_the_top = np.append(np.cumsum(self.counts[::-1])[::-1], 0.0)
-        return from_the_top[np.searchsorted(self.values, thresholds)]
+    def counts_at(self, values: Floats) -> Floats:
+        """The count at each of the rising `values`, among which are all of these."""
+        counts = np.zeros(len(values))
+        counts[np.searchsorted(values, self.values)] = self.counts
+        return counts
 
     def quantiles(self, shares: list[float]) -> list[float]:
         """Takes the mean of the two neighbours where a share falls between values, as a median does."""

@@ -24,7 +24,7 @@ def class_results(
         if index == plan.dataset.positive:
             assessed = overall  # which is already of this class against the rest
         else:
-            scope = whole.of_class(index)
+            scope = whole.of_class(index, per_class.tabled)
             assessed = scope.assess(dict.fromkeys(metrics, ()))
             hardest.consider(index, scope, assessed)
         for run, own in results.items():

@@ -1,6 +1,6 @@
 """Each run's values in each cross-validation fold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from reportgen.evaluation.plan import Plan
 from reportgen.inference.influence import Pair
 from reportgen.inference.measurement import compute, settle
 from reportgen.inference.paired import FoldValues
+from reportgen.inference.sample import Sample
 from reportgen.metrics.metric import Metric
 from reportgen.metrics.quantity import UndefinedError
 from reportgen.metrics.sums import Batches
@@ -69,17 +70,18 @@ class Folds:
         plan: Plan,
         layout: FoldLayout,
         batches: Mapping[str, Batches[Batch]],
-        class_index: int | None = None,
+        view: Callable[[Sample], Sample] | None = None,
     ) -> None:
         self.layout = layout
         self._plan = plan
         self._batches = batches
-        self._class_index = class_index
+        self._view = view
         self._tallies: dict[str, list[list[Tally]]] = {}  # by run, fold and training
         self._values: dict[tuple[str, Metric], list[float | None]] = {}
 
-    def of_class(self, index: int) -> "Folds":
-        return Folds(self._plan, self.layout, self._batches, index)
+    def seen_through(self, view: Callable[[Sample], Sample]) -> "Folds":
+        """With each fold's sample turned into another, such as one class against the rest."""
+        return Folds(self._plan, self.layout, self._batches, view)
 
     def rows(self, run: str) -> list[int]:
         return [trainings[0].rows if trainings else 0 for trainings in self._tallies_of(run)]
@@ -114,8 +116,8 @@ class Folds:
 
     def _tally(self, run: str, fold: int) -> list[Tally]:
         sample = self._plan.sample(self._batches[run].map(lambda batch: batch.in_fold(run, fold)))
-        if self._class_index is not None:
-            sample = self._plan.class_sample(sample, self._class_index)
+        if self._view is not None:
+            sample = self._view(sample)
         return sample.tallies[run]
 
 

@@ -119,5 +119,5 @@ def _keep_for_gates(
         if planned.class_index is None:
             by_slice[label] = assessed[planned.metric.key]
         else:
-            of_class = scope.of_class(planned.class_index).assess({planned.metric: plan.against_baseline})
-            by_slice[label] = of_class[planned.metric.key]
+            of_class = scope.of_class(planned.class_index, frozenset({planned.metric.needs}))
+            by_slice[label] = of_class.assess({planned.metric: plan.against_baseline})[planned.metric.key]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from reportgen.engines import Batch
 from reportgen.evaluation.measure.folds import FoldLayout, Folds
@@ -13,6 +14,7 @@ from reportgen.inference.measurement import Measured, Measurement, measure
 from reportgen.inference.paired import paired
 from reportgen.inference.sample import Sample
 from reportgen.metrics.metric import Metric
+from reportgen.metrics.rows import Needs
 from reportgen.metrics.sums import Batches
 from reportgen.results import Estimate
 
@@ -57,13 +59,12 @@ class Scope:
     def whole(cls, plan: Plan, test_sets: Sequence[Batches[Batch]]) -> "Scope":
         return cls.of(plan, test_sets, FoldLayout.of(plan, test_sets))
 
-    def of_class(self, index: int) -> "Scope":
-        """That class against the rest."""
-        seen = {
-            sample: self.plan.class_sample(sample, index) for sample in dict.fromkeys(self.samples.values())
-        }
+    def of_class(self, index: int, needs: frozenset[Needs]) -> "Scope":
+        """That class against the rest, for the metrics with those needs."""
+        view = partial(self.plan.class_sample, index=index, needs=needs)
+        seen = {sample: view(sample) for sample in dict.fromkeys(self.samples.values())}
         samples = {run: seen[sample] for run, sample in self.samples.items()}
-        return replace(self, samples=samples, folds=self.folds.of_class(index))
+        return replace(self, samples=samples, folds=self.folds.seen_through(view))
 
     def assess(self, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[str, Assessment]:
         """Each metric, with the differences of its pairs of runs, in one more pass over each test set."""

@@ -30,9 +30,9 @@ class _Thresholds:
     @classmethod
     def of(cls, sample: Sample, run: str) -> "_Thresholds":
         positives = sample.tallies[run][0][positive_scores]
-        negatives = total_by_run({run: sample}, _negative_scores)[run]
-        rising = np.union1d(positives.values, negatives.values)
-        return cls(rising[::-1], positives.weight_from(rising)[::-1], negatives.weight_from(rising)[::-1])
+        negatives = total_by_run({run: sample}, _negatives_at_each_score)[run]
+        tp = np.cumsum(positives.counts_at(negatives.values)[::-1])
+        return cls(negatives.values[::-1], tp, np.cumsum(negatives.counts[::-1]))
 
     @property
     def positives(self) -> float:
@@ -43,8 +43,13 @@ class _Thresholds:
         return float(self.fp[-1])
 
 
-def _negative_scores(run: str, rows: BinaryRows) -> ValueCounts:
-    return rows.scores_of(~rows.positive)
+def _negatives_at_each_score(run: str, rows: BinaryRows) -> ValueCounts:
+    """With a count of 0 at the scores that only positives have."""
+    if rows.truth.weight is not None:
+        return ValueCounts.of(rows.score, rows.truth.weight * ~rows.positive)
+    # Whole numbers subtract exactly, and a plain sort is several times quicker than one that carries weights.
+    every = ValueCounts.of(rows.score)
+    return ValueCounts(every.values, every.counts - rows.scores_of(rows.positive).counts_at(every.values))
 
 
 def trace_curves(

@@ -63,24 +63,24 @@ def rank_correlation(t: RegressionTally) -> Quantity:
     scale = np.sqrt(sums.aa / t.total * (sums.bb / t.total))
     rho = sums.ab / t.total / scale
 
-    def one_side(
-        counts: ValueCounts, squares: float, other_ranks: Floats, place: Codes
-    ) -> tuple[Floats, Floats]:
-        """Each row's rank on this side, and the part of its influence that needs no other rank."""
-        ranks = _ranks(counts, t.total)
+    def of_one_side(counts: ValueCounts, squares: float, other_ranks: Floats) -> Floats:
+        """For each distinct value, the part of a row's influence that needs no rank of the other side."""
         shrink = rho / (squares / t.total)
         # The slope of rho with respect to the rank of each distinct value. They sum to zero, so lifting
         # the values above a row does the opposite of lifting those below it.
-        slopes = other_ranks / scale - shrink * ranks * counts.counts
-        part = -midway(slopes) / t.total - shrink / 2 * ranks**2
-        return ranks[place], part[place]
+        slopes = _ranks(counts, t.total) * counts.counts * -shrink
+        slopes += other_ranks / scale
+        part = midway(slopes) / -t.total
+        part -= _ranks(counts, t.total) ** 2 * (shrink / 2)
+        return part
 
     def influence(rows: RegressionRows) -> Floats:
+        true, predicted = t[true_counts], t[predicted_counts]
         true_place, predicted_place = _places(rows, t)
-        a, values = one_side(t[true_counts], sums.aa, sums.b_at_true, true_place)
-        b, of_prediction = one_side(t[predicted_counts], sums.bb, sums.a_at_predicted, predicted_place)
-        values += of_prediction
-        values += a * b / scale
+        values: Floats = _ranks(true, t.total)[true_place] / scale
+        values *= _ranks(predicted, t.total)[predicted_place]
+        values += of_one_side(true, sums.aa, sums.b_at_true)[true_place]
+        values += of_one_side(predicted, sums.bb, sums.a_at_predicted)[predicted_place]
         return values
 
     return Quantity(rho, {RowValues(influence): 1 / t.total})
