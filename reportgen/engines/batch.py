@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Codes
 from reportgen.inference.sample import PairedRows
 from reportgen.inputs import Partition, Predictions, RunData, Truth
-from reportgen.metrics.rows import Options, Rows, TrueRows
+from reportgen.metrics.rows import ModelRows, Options, TrueRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Batch:
     positions: Codes | range  # of these rows in the whole test set, rising
     _rows_by_part: dict[Partition, list[Codes]] = field(default_factory=dict, init=False)
 
-    def as_rows(self, kind: type[Rows], options: Options) -> PairedRows:
+    def as_rows(self, kind: type[ModelRows], options: Options) -> PairedRows:
         """As a task's statistics see it."""
         group = None if self.truth.group is None else np.unique(self.truth.group, return_inverse=True)[1]
         truth = TrueRows(self.truth.y, self.truth.weight, group, self.positions)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, dot
-from reportgen.metrics.rows import Rows, TrueRows
+from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Range, Sums
 
 
@@ -74,7 +74,7 @@ class UnitCounts(Sums):
     class_squares: Floats
 
     @classmethod
-    def of(cls, rows: Rows) -> "UnitCounts":
+    def of(cls, rows: ModelRows) -> "UnitCounts":
         truth, count = rows.truth, len(rows.truth)
         is_plain = truth.weight is None and truth.group is None
         units, sizes = count, UnitSizes(count, count)

@@ -9,8 +9,8 @@ import numpy as np
 from reportgen.arrays import Floats, dot
 from reportgen.inference.design import Design, UnitSizes, sum_by_unit
 from reportgen.inference.sample import PairedRows, Sample, first_of
-from reportgen.metrics.quantity import Cells, Proportion, Quantity
-from reportgen.metrics.rows import Rows, TrueRows
+from reportgen.metrics.quantity import CellCounts, Proportion, Quantity
+from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Sums
 
 Pair = tuple[str, str]
@@ -54,11 +54,11 @@ class Request:
         }
 
     @cached_property
-    def small_table(self) -> Cells | None:
+    def small_table(self) -> CellCounts | None:
         """The table, if every quantity depends on the counts of one as small as 2 x 2 and on nothing else."""
         terms = {term for quantity in self.by_model.values() for term in quantity.terms}
         table = terms.pop() if len(terms) == 1 else None
-        return table if isinstance(table, Cells) and table.size <= _SMALL_TABLE else None
+        return table if isinstance(table, CellCounts) and table.size <= _SMALL_TABLE else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class InfluenceSums(Sums):
     """Requests are known by their place in the list."""
 
     products: dict[int, Products] = field(default_factory=dict)
-    joint_counts: dict[tuple[Cells, Model, Model], Floats] = field(default_factory=dict)
+    joint_counts: dict[tuple[CellCounts, Model, Model], Floats] = field(default_factory=dict)
     trials: dict[tuple[int, str], UnitSizes] = field(default_factory=dict)
     changed_rows: dict[Pair, int] = field(default_factory=dict)
 
@@ -163,7 +163,7 @@ class _Units:
             self.sizes = sizes * self._leverage
             self.size_squares = dot(self.sizes, self.sizes)
 
-    def centred(self, quantity: Quantity, rows: Rows) -> tuple[float, Floats]:
+    def centred(self, quantity: Quantity, rows: ModelRows) -> tuple[float, Floats]:
         """The mean influence value of the batch's rows, and each unit's value about that mean."""
         truth, values = self.truth, quantity.influence(rows)
         total = float(values.sum()) if truth.weight is None else dot(values, truth.weight)
@@ -189,7 +189,7 @@ def _products(request: Request, batch: PairedRows, units: _Units) -> Products:
     return Products(units.truth.total_weight, means, products, with_sizes, units.size_squares)
 
 
-def _count_jointly(request: Request, table: Cells, batch: PairedRows, sums: InfluenceSums) -> None:
+def _count_jointly(request: Request, table: CellCounts, batch: PairedRows, sums: InfluenceSums) -> None:
     """How two models' cells go together. One count then serves every metric of a confusion matrix."""
     models = list(request.by_model)
     for i, j in request.entries:

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from reportgen.inference.design import Design, Sampling, UnitCounts
-from reportgen.metrics.rows import Rows, TrueRows
+from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Batches
 from reportgen.metrics.tally import Tally
 
 Total = TypeVar("Total")
-PairedRows = dict[str, list[Rows]]  # one batch: each run's trainings, which all share one TrueRows
+PairedRows = dict[str, list[ModelRows]]  # one batch: each run's trainings, which all share one TrueRows
 Tallies = dict[str, list[Tally]]
 
 
@@ -26,7 +26,7 @@ class Sample:
         sampling = batches.total(lambda batch: Sampling.of(first_of(batch).truth))
         return cls._tallied(batches.map(partial(_with_truth, sampling.normalised)), sampling, tally)
 
-    def seen_as(self, view: Callable[[Any], Rows], tally: type[Tally]) -> "Sample":
+    def seen_as(self, view: Callable[[Any], ModelRows], tally: type[Tally]) -> "Sample":
         """The same rows under another view of each training, such as one class against the rest."""
         batches = self.batches.map(lambda batch: {run: list(map(view, own)) for run, own in batch.items()})
         return self._tallied(batches, self.design.sampling, tally)
@@ -57,7 +57,7 @@ class Sample:
         return min(float(tally.support(units[units > 0])), self.design.effective_units)
 
 
-def first_of(batch: PairedRows) -> Rows:
+def first_of(batch: PairedRows) -> ModelRows:
     return next(iter(batch.values()))[0]
 
 

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
-from reportgen.metrics.rows import Rows
+from reportgen.metrics.rows import ModelRows
 
 
 class UndefinedError(Exception):
@@ -29,7 +29,7 @@ class UndefinedError(Exception):
 class Term(Protocol):
     """A sum over rows that a quantity depends on. It holds no rows, and is handed them in the last pass."""
 
-    def influence(self, rows: Rows, coefficient: Any) -> Floats:
+    def influence(self, rows: ModelRows, coefficient: Any) -> Floats:
         """A new array: what each row adds to the sum, times the quantity's slope with respect to it."""
 
 
@@ -39,19 +39,19 @@ class RowValues:
 
     of: Callable[[Any], Any]
 
-    def influence(self, rows: Rows, coefficient: float) -> Floats:
+    def influence(self, rows: ModelRows, coefficient: float) -> Floats:
         values: Floats = np.multiply(self.of(rows), coefficient, dtype=np.float64)
         return values
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellCounts:
     """The counts of a table, with a coefficient for each cell. A row whose code is -1 is in no cell."""
 
     codes_of: Callable[[Any], Codes]
     size: int
 
-    def influence(self, rows: Rows, coefficient: Floats) -> Floats:
+    def influence(self, rows: ModelRows, coefficient: Floats) -> Floats:
         return np.append(coefficient, 0.0).take(self.codes_of(rows))
 
 
@@ -62,7 +62,7 @@ class Lookup:
     codes_of: Callable[[Any], Codes]
     make_table: Callable[[], Floats]
 
-    def influence(self, rows: Rows, coefficient: float) -> Floats:
+    def influence(self, rows: ModelRows, coefficient: float) -> Floats:
         return (self.make_table() * coefficient).take(self.codes_of(rows))
 
 
@@ -75,7 +75,7 @@ class Quantity:
         self.value = value
         self.terms = terms or {}  # each with the slope of the value with respect to it
 
-    def influence(self, rows: Rows) -> Floats:
+    def influence(self, rows: ModelRows) -> Floats:
         """A new array, neither centred nor weighted."""
         parts = (term.influence(rows, coefficient) for term, coefficient in self.terms.items())
         total = next(parts, None)

@@ -57,7 +57,7 @@ class TrueRows:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ModelRows:
     """One trained model's side of a batch. A task's subclass adds the columns that it derives.
 
     A prediction that the run lacks is None, and the statistics that need it are left out.

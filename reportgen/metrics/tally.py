@@ -13,7 +13,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.quantity import Quantity, RowValues
-from reportgen.metrics.rows import Needs, Options, Rows, needs_met
+from reportgen.metrics.rows import ModelRows, Needs, Options, needs_met
 from reportgen.metrics.sums import add
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,7 +30,7 @@ class _Statistic:
 class Statistics:
     """The functions of a batch whose results a task's tally sums. Its decorators declare them.
 
-    A function takes the `Rows` and, in the second round, the tally of the first as well.
+    A function takes the `ModelRows` and, in the second round, the tally of the first as well.
     """
 
     def __init__(self) -> None:
@@ -68,13 +68,13 @@ class Tally:
         self.sums = sums
 
     @classmethod
-    def of(cls, rows: Rows) -> Self:
+    def of(cls, rows: ModelRows) -> Self:
         """The first round, on one batch."""
         offers = needs_met(rows.predicted, rows.score, rows.probability)
         sums = cls._sum(rows, offers, first_round=None)
         return cls(len(rows.truth), rows.truth.total_weight, offers, rows.options, sums)
 
-    def second_round(self, rows: Rows) -> dict[Any, Any]:
+    def second_round(self, rows: ModelRows) -> dict[Any, Any]:
         """The sums on one batch that need this tally of all the batches."""
         return self._sum(rows, self.offers, first_round=self)
 
@@ -86,7 +86,7 @@ class Tally:
         return type(self)(self.rows, self.total, self.offers, self.options, self.sums | second_round)
 
     @classmethod
-    def _sum(cls, rows: Rows, offers: frozenset[Needs], first_round: "Tally | None") -> dict[Any, Any]:
+    def _sum(cls, rows: ModelRows, offers: frozenset[Needs], first_round: "Tally | None") -> dict[Any, Any]:
         arguments = (rows,) if first_round is None else (rows, first_round)
         sums = {}
         for function, statistic in cls.statistics.declared.items():

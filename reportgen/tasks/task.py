@@ -8,7 +8,7 @@ from typing import Any
 from reportgen.inference.sample import Sample
 from reportgen.inputs import RunData, TaskGuessing, TaskReading
 from reportgen.metrics.metric import Family, Metric
-from reportgen.metrics.rows import Needs, Rows
+from reportgen.metrics.rows import ModelRows, Needs
 from reportgen.metrics.tally import Tally
 from reportgen.results import Curves, Finding
 from reportgen.task_names import TaskName
@@ -29,7 +29,7 @@ class ClassCurves:
 class PerClass:
     """How each class is scored against the rest."""
 
-    rows: Callable[[Any, int], Rows]  # from the task's rows and a class's index
+    rows: Callable[[Any, int], ModelRows]  # from the task's rows and a class's index
     tally: type[Tally]
     metrics: Mapping[str, Metric]
     tabled: frozenset[Needs]  # which of them a class's results list. A gate may name any
@@ -41,7 +41,7 @@ class Task:
     name: TaskName
     reading: TaskReading  # its config keys, and how its files become true values and predictions
     guessing: TaskGuessing = field(default_factory=TaskGuessing)  # for `compare` and `init`
-    rows: type[Rows]
+    rows: type[ModelRows]
     tally: type[Tally]
     families: tuple[Family, ...]  # its metrics, in the order of the tables
     primary: tuple[str, ...]  # the default primary metric is the first of these that every run has

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Mask
 from reportgen.engines import Batch
 from reportgen.evaluation.measure.scope import Scope
-from reportgen.metrics.rows import Options, Rows
+from reportgen.metrics.rows import ModelRows, Options
 from reportgen.results import Changes
 
 _EXAMPLE_IDS = 20
@@ -48,7 +48,7 @@ def changes(whole: Scope) -> dict[str, Changes]:
 
 
 def _count(
-    kind: type[Rows], options: Options, baseline: str, batch: Batch
+    kind: type[ModelRows], options: Options, baseline: str, batch: Batch
 ) -> dict[str, tuple[_Counted, _Counted]]:
     runs = {run: own[0] for run, own in batch.as_rows(kind, options).items() if own[0].predicted is not None}
     if baseline not in runs:

@@ -13,7 +13,7 @@ from reportgen.evaluation.measure.scope import Scope
 from reportgen.evaluation.plan import LACKS, Plan, offers
 from reportgen.inference.sample import total_by_run
 from reportgen.inputs import RunData
-from reportgen.metrics.rows import Rows
+from reportgen.metrics.rows import ModelRows
 from reportgen.results import Confusion, Curves, Estimate, FoldResult, Repeated, RunResult
 
 
@@ -66,7 +66,7 @@ def _metrics(plan: Plan, measured: Measurements, run: RunData) -> dict[str, Esti
     return metrics
 
 
-def _confusion_counts(run: str, rows: Rows) -> Floats | None:
+def _confusion_counts(run: str, rows: ModelRows) -> Floats | None:
     true, predicted, classes = rows.true_class, rows.predicted_class, rows.class_count
     if true is None or predicted is None:
         return None

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.quantity import Cells, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import Rows
+from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
+from reportgen.metrics.rows import ModelRows
 from reportgen.metrics.tally import Statistics
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.tasks.binary.ranking import CellFinder, Ranking
@@ -18,7 +18,7 @@ statistics = Statistics()
 
 
 @dataclass(frozen=True, eq=False)
-class BinaryRows(Rows):
+class BinaryRows(ModelRows):
     """The class `options.positive` against all the others. Its scores are for that class."""
 
     score: Floats
@@ -74,7 +74,7 @@ def _confusion_cell(rows: BinaryRows) -> Codes:
     return cells
 
 
-_CONFUSION = Cells(_confusion_cell, 4)
+_CONFUSION = CellCounts(_confusion_cell, 4)
 _TN, _FP, _FN, _TP = range(4)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, highest_column
-from reportgen.metrics.quantity import Cells, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import Rows
+from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
+from reportgen.metrics.rows import ModelRows
 from reportgen.metrics.tally import Statistics
 from reportgen.tasks.binary.ranking import CellFinder
 from reportgen.tasks.binary.tally import BinaryRows
@@ -20,7 +20,7 @@ statistics = Statistics()
 
 
 @dataclass(frozen=True, eq=False)
-class MulticlassRows(Rows):
+class MulticlassRows(ModelRows):
     """Scores and probabilities have a column for each class."""
 
     predicted: Codes
@@ -108,15 +108,19 @@ class MulticlassTally(ClassificationTally):
 
     @cached_property
     def true(self) -> Quantity:
-        return Quantity(self[class_totals][0], {Cells(_true_class, self.classes): np.ones(self.classes)})
+        return Quantity(self[class_totals][0], {CellCounts(_true_class, self.classes): np.ones(self.classes)})
 
     @cached_property
     def predicted(self) -> Quantity:
-        return Quantity(self[class_totals][1], {Cells(_predicted_class, self.classes): np.ones(self.classes)})
+        return Quantity(
+            self[class_totals][1], {CellCounts(_predicted_class, self.classes): np.ones(self.classes)}
+        )
 
     @cached_property
     def right(self) -> Quantity:
-        return Quantity(self[class_totals][2], {Cells(_class_if_right, self.classes): np.ones(self.classes)})
+        return Quantity(
+            self[class_totals][2], {CellCounts(_class_if_right, self.classes): np.ones(self.classes)}
+        )
 
     @property
     def classes(self) -> int:

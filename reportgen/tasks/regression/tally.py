@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.quantity import UndefinedError
-from reportgen.metrics.rows import Rows
+from reportgen.metrics.rows import ModelRows
 from reportgen.metrics.sums import Range
 from reportgen.metrics.tally import Statistics, Tally
 from reportgen.metrics.value_counts import SortedColumn, ValueCounts
@@ -17,7 +17,7 @@ statistics = Statistics()
 
 
 @dataclass(frozen=True, eq=False)
-class RegressionRows(Rows):
+class RegressionRows(ModelRows):
     predicted: Floats
 
     @property
