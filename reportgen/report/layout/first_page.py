@@ -40,7 +40,8 @@ _CUTS = (
 
 # In points, after templates/style.css and print.css.
 _PAGE_HEIGHTS = {"A4": 728.0, "Letter": 678.0}
-_ALWAYS_THERE = 157.0  # the line above the title, the verdict's box, two headings, the contents, some slack
+_SLACK = 26.0  # two lines, since the renderer sometimes breaks one early
+_ALWAYS_THERE = 145.0  # the line above the title, the verdict's box, two headings and the contents
 _HEADING = 27.0
 _AROUND_THE_RANKING = 28.0
 _TABLE_LINE = 11.3
@@ -136,4 +137,4 @@ def _spare_height(view: ResultsView, page: FirstPage) -> float:
         entries.append("None")
     if summary.later_findings:
         entries.append(f"{summary.later_titles} The findings continue after this summary.")
-    return _PAGE_HEIGHTS[look.paper] - height - sum(map(_ENTRY.height, entries))
+    return _PAGE_HEIGHTS[look.paper] - _SLACK - height - sum(map(_ENTRY.height, entries))
