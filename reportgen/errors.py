@@ -6,11 +6,15 @@ class ReportgenError(Exception):
 
 
 class InputError(ReportgenError, ValueError):
-    """Bad input or usage. Each of `problems` says where the fault is and how to fix it."""
+    """Bad input or usage. Each of `problems` says where the fault is and how to fix it.
 
-    def __init__(self, *problems: str) -> None:
+    `needs_config` says that a fix names a config key for which `compare` and `init` have no flag.
+    """
+
+    def __init__(self, *problems: str, needs_config: bool = False) -> None:
         super().__init__(*problems)
         self.problems = problems
+        self.needs_config = needs_config
 
     def __str__(self) -> str:
         return "\n".join(self.problems)

@@ -1,14 +1,12 @@
 """The way forward when a command with no config meets a fault that only a config can settle."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from reportgen.errors import InputError
 from reportgen.inputs import run_names
-
-_CONFIG_KEY = re.compile(r"read\.[a-z]|columns\.(?!y_true)[a-z]|score_kind|`(columns|classes|align|missing)")
+from reportgen.task_names import TASK_NAMES
 
 
 @contextmanager
@@ -17,12 +15,13 @@ def offering_a_config(files: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not _CONFIG_KEY.search(str(error)):
+        if not error.needs_config:
             raise
+        first_task, *other_tasks = TASK_NAMES
         lines = [
             error.problems[-1],
             "Such keys go in a config, for `reportgen build`. Start from:",
-            "  task: binary  # or multiclass, or regression",
+            f"  task: {first_task}  # or {', or '.join(other_tasks)}",
             "  runs:",
         ]
         for name, file in zip(run_names(files), files, strict=True):

@@ -50,7 +50,8 @@ def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared
     except InputError as error:
         errors.append(error)
     if errors:
-        raise type(errors[0])(*(problem for error in errors for problem in error.problems))
+        problems = [problem for error in errors for problem in error.problems]
+        raise type(errors[0])(*problems, needs_config=any(error.needs_config for error in errors))
     return Prepared(config, plan, look)
 
 

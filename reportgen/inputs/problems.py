@@ -31,7 +31,8 @@ class Problems:
     def check(self) -> None:
         if self._errors:
             kind = ConfigError if all(isinstance(error, ConfigError) for error in self._errors) else DataError
-            raise kind(*dict.fromkeys(problem for error in self._errors for problem in error.problems))
+            problems = dict.fromkeys(problem for error in self._errors for problem in error.problems)
+            raise kind(*problems, needs_config=any(error.needs_config for error in self._errors))
 
 
 def quoted(value: object) -> str:

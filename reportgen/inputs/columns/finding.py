@@ -20,7 +20,9 @@ def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
         task.find_predictions(search)
         if not search.roles.has_predictions:
             wanted = alternatives(task.prediction_roles)
-            raise search.header.lacks("the predictions", f"Name it in `columns`, as {wanted}.")
+            raise search.header.lacks(
+                "the predictions", f"Name it in `columns`, as {wanted}.", needs_config=True
+            )
         _refuse_truth_as_prediction(search)
     _find_possible_ids(search)
     return search.roles
@@ -40,7 +42,7 @@ def _find_named(search: RoleSearch, task: TaskReading) -> None:
         name = getattr(search.reading.columns, role)
         with problems.gathered():
             if name and role in required:
-                search.assign(role, header.required(name, f"columns.{role}"))
+                search.assign(role, header.required(name, role))
             elif name:
                 search.assign(role, header.named(name))
     with problems.gathered():

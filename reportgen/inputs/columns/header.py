@@ -58,9 +58,9 @@ class Header:
             found = self.table.index
         return None if found is None else self.claim(found)
 
-    def required(self, name: str, key: str) -> str:
+    def required(self, name: str, role: str) -> str:
         if (found := self.named(name)) is None:
-            raise self.absent(name, key)
+            raise self._absent(name, role)
         return found
 
     def first(self, names: Iterable[str]) -> str | None:
@@ -76,7 +76,8 @@ class Header:
         if len(candidates) > 1:
             raise DataError(
                 f"{self.table.shown}: {role} could be any of the columns {all_quoted(candidates)}. "
-                f"Name the right one in columns.{role}."
+                f"Name the right one in columns.{role}.",
+                needs_config=_has_no_flag(role),
             )
         return self.claim(candidates[0]) if candidates else None
 
@@ -99,21 +100,28 @@ class Header:
         found += [name for name in self.free if folded(name) in ROW_NUMBERS]
         return found if self.table.index is None else [*found, self.table.index]
 
-    def absent(self, name: str, key: str) -> DataError:
+    def _absent(self, name: str, role: str) -> DataError:
         names = [name for name in self.table.names if name]
         return DataError(
-            f"{self.table.shown}: has no column {quoted(name)}, which {key} names. {suggestion(name, names)}"
-            f"{self._reading_hint()}"
+            f"{self.table.shown}: has no column {quoted(name)}, which columns.{role} names. "
+            f"{suggestion(name, names)}{self._reading_hint()}",
+            needs_config=_has_no_flag(role) or self._may_be_misread,
         )
 
-    def lacks(self, what: str, fix: str) -> DataError:
+    def lacks(self, what: str, fix: str, *, needs_config: bool = False) -> DataError:
         return DataError(
             f"{self.table.shown}: has no column for {what}; its columns are "
-            f"{all_quoted(filter(None, self.table.names), 12) or 'none'}. {fix}{self._reading_hint()}"
+            f"{all_quoted(filter(None, self.table.names), 12) or 'none'}. {fix}{self._reading_hint()}",
+            needs_config=needs_config or self._may_be_misread,
         )
 
+    @property
+    def _may_be_misread(self) -> bool:
+        """A wrong separator, or a title taken for the header, leaves a single column."""
+        return len(self.table.names) <= 1
+
     def _reading_hint(self) -> str:
-        if len(self.table.names) > 1:
+        if not self._may_be_misread:
             return ""
         return " If the file has more columns than one, check read.separator and read.skip_rows."
 
@@ -127,3 +135,8 @@ class Header:
                 f"{all_quoted(columns)}. Rename or remove all but one."
             )
         return columns[0] if columns else None
+
+
+def _has_no_flag(role: str) -> bool:
+    """With no config, only the true values' column can be named, by --y-true."""
+    return role != "y_true"

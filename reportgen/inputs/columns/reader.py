@@ -80,7 +80,8 @@ class RowReader:
         elif role == "group":
             rows.values[role] = _groups(cells.ids(column))
         elif role == "fold":
-            rows.values[role] = cells.labels(column, MOST_FOLDS, "Name the column of folds in columns.fold.")
+            fix = "Name the column of folds in columns.fold."
+            rows.values[role] = cells.labels(column, MOST_FOLDS, fix, needs_config=True)
         else:
             rows.values[role] = weight = cells.numbers(column)
             self._refuse_negative(weight, column)
@@ -114,7 +115,10 @@ class RowReader:
                 if self._settings.missing == "error":
                     fix = "Fill it in, or set `missing: drop` to leave such rows out."
                     name = _gap_column(rows, role, int(gap.argmax()))
-                    problems.add(rows.table.fault(gap, name, lambda _: "the value is missing", fix))
+                    fault = rows.table.fault(
+                        gap, name, lambda _: "the value is missing", fix, needs_config=True
+                    )
+                    problems.add(fault)
 
 
 def _gap_column(rows: Rows, role: str, row: int) -> str:

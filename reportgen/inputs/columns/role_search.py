@@ -60,8 +60,7 @@ class RoleSearch:
 
     def assign_named_set(self, role: str, named: Mapping[str, str]) -> None:
         """For a mapping under `columns`, such as {class: column}."""
-        key = f"columns.{role}"
-        self.assign_set(role, {name: self.header.required(column, key) for name, column in named.items()})
+        self.assign_set(role, {name: self.header.required(column, role) for name, column in named.items()})
 
     def find_y_true(self) -> None:
         header, roles, purpose = self.header, self.roles, self.purpose

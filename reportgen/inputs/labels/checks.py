@@ -13,7 +13,14 @@ from reportgen.inputs.tables.values import Labels
 
 _MOST_FRACTIONS = 20  # half stars and version numbers can be classes; more than these are measurements
 
-FixByRole = Callable[[str], str]
+
+@dataclass(frozen=True)
+class Fix:
+    text: str
+    needs_config: bool = False  # as in InputError
+
+
+FixByRole = Callable[[str], Fix]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +30,15 @@ class LabelColumn:
     labels: Labels
     spellings: dict[str, str]  # by key
 
-    def fault(self, keys: set[str], what: str, fix: str) -> DataError:
+    def fault(self, keys: set[str], what: str, fix: str, *, needs_config: bool = False) -> DataError:
         """Points to the rows that have one of these labels."""
         column = self.rows.column(self.role)
         return self.rows.table.fault(
-            self.labels.rows_of(keys), column, lambda row: f"{quoted(self.labels.text(row))} {what}", fix
+            self.labels.rows_of(keys),
+            column,
+            lambda row: f"{quoted(self.labels.text(row))} {what}",
+            fix,
+            needs_config=needs_config,
         )
 
 
@@ -54,8 +65,10 @@ def unlisted_labels(
 ) -> Iterator[DataError]:
     for column in columns:
         if unknown := column.spellings.keys() - listed.keys():
-            fix = continuous_fix(column.role) if any(map(is_fraction, unknown)) else "Correct it, or add it."
-            yield column.fault(unknown, f"is not in `classes`, which has {all_quoted(listed.values())}", fix)
+            what = f"is not in `classes`, which has {all_quoted(listed.values())}"
+            has_fractions = any(map(is_fraction, unknown))
+            fix = continuous_fix(column.role).text if has_fractions else "Correct it, or add it."
+            yield column.fault(unknown, what, fix, needs_config=True)
 
 
 def continuous_labels(
@@ -71,8 +84,9 @@ def continuous_labels(
             if len(fractions) <= _MOST_FRACTIONS and not all_differ:
                 continue
         if fractions:
-            fix = f"{continuous_fix(column.role)} If it is a class, list all the classes in `classes`."
-            yield column.fault(fractions, f"is a continuous value, but a {task_name} task needs labels", fix)
+            fix = f"{continuous_fix(column.role).text} If it is a class, list all the classes in `classes`."
+            what = f"is a continuous value, but a {task_name} task needs labels"
+            yield column.fault(fractions, what, fix, needs_config=True)
 
 
 def lookalike_labels(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
@@ -86,7 +100,8 @@ def lookalike_labels(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
             if twin != key and (number is None or key not in true):
                 how = "letter case" if number is None else "how the number is written"
                 fix = "Spell them alike, or list both in `classes` if they are different classes."
-                yield column.fault({key}, f"differs from the label {quoted(twin)} only in {how}", fix)
+                what = f"differs from the label {quoted(twin)} only in {how}"
+                yield column.fault({key}, what, fix, needs_config=True)
 
 
 def foreign_predictions(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
@@ -103,9 +118,10 @@ def foreign_predictions(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
                 f"and all other predictions are none of the true labels, which are {all_quoted(sorted(true))}"
             )
             fix = "Write both in the same labels."
-            if all(key.startswith("[") for key in predicted):
+            look_like_lists = all(key.startswith("[") for key in predicted)
+            if look_like_lists:
                 fix += " If these are lists of scores, name the column in columns.y_proba."
-            yield column.fault(predicted, what, fix)
+            yield column.fault(predicted, what, fix, needs_config=look_like_lists)
 
 
 def refuse_header_among_labels(rows: Rows) -> None:

@@ -48,7 +48,8 @@ def with_scored_classes(labelled: NamesByKey, tables: Sequence[Rows], listed: Na
                 raise DataError(
                     f"{rows.shown}, column {quoted(rows.roles.y_proba[spelling])}: is for the class "
                     f"{quoted(spelling)}, but `classes` lists only {all_quoted(listed.values())}. Add it, or "
-                    "correct columns.y_proba."
+                    "correct columns.y_proba.",
+                    needs_config=True,
                 )
             found.setdefault(key, class_name(key, spelling))
     return found
@@ -59,7 +60,8 @@ def check_class_count(found: NamesByKey, rows: Rows) -> None:
         raise DataError(
             f"{rows.shown}: the labels make {counted(len(found), 'class', 'classes')} "
             f"({all_quoted(found.values())}), but there must be from 2 to {MAX_CLASSES:,}. Check the column "
-            "of labels, or list them in `classes`."
+            "of labels, or list them in `classes`.",
+            needs_config=True,
         )
 
 
@@ -81,6 +83,7 @@ def _header_keys(rows: Rows, known: Collection[str]) -> list[str]:
         if columns.setdefault(key, column) != column:
             raise DataError(
                 f"{rows.shown}: the columns {quoted(columns[key])} and {quoted(column)} are for the same "
-                "class. Remove one, or map classes to columns in columns.y_proba."
+                "class. Remove one, or map classes to columns in columns.y_proba.",
+                needs_config=True,
             )
     return keys

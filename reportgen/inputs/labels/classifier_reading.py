@@ -17,7 +17,7 @@ from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
 from reportgen.inputs.dataset import Predictions
 from reportgen.inputs.labels import checks, score_checks
-from reportgen.inputs.labels.checks import LabelColumn, refuse
+from reportgen.inputs.labels.checks import Fix, LabelColumn, refuse
 from reportgen.inputs.labels.classes import (
     NamesByKey,
     check_class_count,
@@ -77,7 +77,8 @@ class ClassifierReading(TaskReading):
         if roles.score_kind == "confidence" and roles.has_scores and not roles.has("y_pred"):
             raise DataError(
                 f"{search.header.table.shown}: score_kind is confidence, which is in the predicted class, "
-                "but no column gives that class. Name it in columns.y_pred."
+                "but no column gives that class. Name it in columns.y_pred.",
+                needs_config=True,
             )
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
@@ -89,11 +90,12 @@ class ClassifierReading(TaskReading):
                 self.read_scores(cells, rows, settings)
 
     def read_labels(self, cells: Cells, rows: Rows, role: str, settings: Settings) -> None:
-        rows.values[role] = cells.labels(rows.roles.columns[role], MAX_CLASSES, self.continuous_fix(role))
+        column, fix = rows.roles.columns[role], self.continuous_fix(role)
+        rows.values[role] = cells.labels(column, MAX_CLASSES, fix.text, needs_config=fix.needs_config)
 
-    def continuous_fix(self, role: str) -> str:
+    def continuous_fix(self, role: str) -> Fix:
         """The advice for a role's column that holds amounts and not labels."""
-        return "For continuous values, use `task: regression`."
+        return Fix("For continuous values, use `task: regression`.")
 
     @abstractmethod
     def read_scores(self, cells: Cells, rows: Rows, settings: Settings) -> None:

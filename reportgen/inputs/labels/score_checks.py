@@ -18,7 +18,8 @@ def check_list_width(rows: Rows, classes: Classes) -> None:
         raise DataError(
             f"{rows.shown}, column {quoted(rows.column('y_score'))}: has {width:,} values in each row, but "
             f"there are {len(names):,} classes ({all_quoted(names)}). List all the classes in `classes`, in "
-            "the lists' order."
+            "the lists' order.",
+            needs_config=True,
         )
 
 
@@ -42,7 +43,8 @@ def check_one_hot(rows: Rows, classes: Classes) -> None:
         raise DataError(
             f"{rows.shown}: the columns {all_quoted(rows.roles.y_proba.values())} are named like "
             "probabilities, but only repeat the true class. Name the predictions in columns.y_pred, and "
-            "any real probabilities in columns.y_proba."
+            "any real probabilities in columns.y_proba.",
+            needs_config=True,
         )
 
 
@@ -66,5 +68,6 @@ def check_list_order(rows: Rows, classes: Classes) -> None:
         raise DataError(
             f"{rows.shown}, column {quoted(rows.column('y_score'))}: rows whose highest score is number "
             f"{position + 1} in the list are predicted as {quoted(classes.names[code])}, so the lists are "
-            f"not in sorted order ({all_quoted(classes.names)}). Give their order in `classes`."
+            f"not in sorted order ({all_quoted(classes.names)}). Give their order in `classes`.",
+            needs_config=True,
         )

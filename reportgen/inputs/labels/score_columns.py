@@ -25,7 +25,9 @@ def find_named_y_proba(search: RoleSearch) -> None:
         prefixed = header.prefixed(named)
         found = {label: name for label, name in prefixed.items() if folded(name) not in label_names}
         if not found:
-            raise header.lacks(f"the prefix {named!r} in columns.y_proba", "Correct the prefix.")
+            raise header.lacks(
+                f"the prefix {named!r} in columns.y_proba", "Correct the prefix.", needs_config=True
+            )
         search.assign_set("y_proba", found)
 
 
@@ -55,7 +57,8 @@ def guess_y_proba(search: RoleSearch, class_columns: ClassColumns) -> None:
         examples = " or ".join(repr(next(iter(found.values()))) for found in candidates)
         raise DataError(
             f"{search.header.table.shown}: the probabilities could be in the columns like {examples}. "
-            "Give their prefix in columns.y_proba."
+            "Give their prefix in columns.y_proba.",
+            needs_config=True,
         )
     if candidates:
         search.assign_set("y_proba", candidates[0])

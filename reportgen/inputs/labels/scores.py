@@ -35,7 +35,8 @@ def check_scores(scores: Numbers, rows: Rows) -> None:
     kind = rows.roles.score_kind
     if scores.values.ndim == 2 and kind == "confidence":
         raise DataError(
-            f"{rows.shown}: has a score for each class, so score_kind cannot be confidence. Remove it."
+            f"{rows.shown}: has a score for each class, so score_kind cannot be confidence. Remove it.",
+            needs_config=True,
         )
     if kind in ("probability", "confidence"):
         clip_probabilities(scores.values, rows)
@@ -62,6 +63,7 @@ def clip_probabilities(scores: Floats, rows: Rows) -> None:
             columns[worst] if len(columns) > 1 else columns[0],
             lambda _: f"{first_row[worst]:.10g} is not a probability from 0 to 1",
             "Set score_kind to logit or raw if the scores are not probabilities; divide percentages by 100.",
+            needs_config=True,
         )
     if (lowest < 0).any() or (highest > 1).any():
         np.clip(scores, 0, 1, out=scores)
@@ -85,6 +87,7 @@ def _check_sums(scores: Floats, rows: Rows) -> None:
             lambda row: f"the probabilities in {span} sum to {sums[row]:.6g}, not 1",
             "Give every class a column, and list in `classes` any that no row has; or set score_kind to raw "
             "if each score stands alone.",
+            needs_config=True,
         )
 
 

@@ -40,6 +40,7 @@ def check_unique(rows: Rows) -> None:
             lambda row: f"the id {quoted(ids.texts.text(row))} is repeated",
             "Each row needs its own id: remove the repeats, name another column in columns.id, or use "
             "`align: position`. Rows that belong together go in columns.group.",
+            needs_config=True,
         )
 
 
@@ -145,13 +146,15 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
         raise DataError(
             f"{other.shown}: has {counted(other.size, 'row')}, but {reference.shown} has {reference.size:,}, "
             f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "
-            "sets."
+            "sets.",
+            needs_config=True,
         )
     if not trusted and not all(rows.roles.has("y_true") for rows in (reference, other)):
         raise DataError(
             f"{other.shown}: shares no id column with {reference.shown}, so nothing shows that their rows "
             "are in the same order. Name the ids in columns.id (`index` is an unnamed index), or set "
-            "`align: position` to trust the order."
+            "`align: position` to trust the order.",
+            needs_config=True,
         )
     if not trusted:
         _refuse_reordered(reference, other)
@@ -171,7 +174,8 @@ def _refuse_reordered(reference: Rows, other: Rows) -> None:
                 f"{other.table.place(row)}, column {quoted(theirs.column)}: has "
                 f"{quoted(theirs.texts.text(row))}, but that row of {reference.shown} has "
                 f"{quoted(ours.texts.text(row))}, and no column tells all the rows apart. Give both files "
-                "one (columns.id), or set `align: position` to trust the order."
+                "one (columns.id), or set `align: position` to trust the order.",
+                needs_config=True,
             )
 
 
@@ -187,5 +191,6 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
         hint = f" Ids compare exactly, and those in {lacking.shown} look like {first_id}."
     return DataError(
         f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
-        f"at {having.table.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}"
+        f"at {having.table.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
+        needs_config=True,
     )

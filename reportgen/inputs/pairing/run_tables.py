@@ -64,7 +64,8 @@ def _check_predictions(loaded: RunTables, problems: Problems) -> None:
         problems.add(
             DataError(
                 f"{first.shown}: has labels but no scores, so `threshold` has nothing to cut. Name the "
-                "scores in columns.y_score, or leave `threshold` out for this run."
+                "scores in columns.y_score, or leave `threshold` out for this run.",
+                needs_config=True,
             )
         )
     for table in [*loaded.trainings[1:], *loaded.stress.values()]:

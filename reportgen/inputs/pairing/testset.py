@@ -156,7 +156,9 @@ class TestSet:
         )
         if not found.ours:
             fix += " The rows were paired by position: if their order differs, give each file an id column."
-        return paired.rows.table.fault(reference_row >= 0, paired.rows.column(role), what, fix)
+        return paired.rows.table.fault(
+            reference_row >= 0, paired.rows.column(role), what, fix, needs_config=True
+        )
 
     def _present(self, paired: PairedTable) -> Mask:
         return self._within if paired.order is None else self._within & (paired.order >= 0)

@@ -84,7 +84,7 @@ class Cells:
             raise self._fault(faulty, name, "is not a list of finite numbers", "Write it as in [0.1, 0.9].")
         return Numbers(values)
 
-    def labels(self, name: str, most: int, fix: str) -> Labels:
+    def labels(self, name: str, most: int, fix: str, *, needs_config: bool = False) -> Labels:
         """`fix` is the advice for a column with more than `most` labels."""
         where = self._where(name)
         missing_keys = {"", *map(label_key, self._missing_values)}
@@ -103,7 +103,7 @@ class Cells:
                 else:
                     code_of_text[text] = code_of_label.setdefault(tidy(text), len(code_of_label))
             if len(code_of_label) > most or len(distinct) > most_texts:
-                raise _too_many_labels(where, list(code_of_label), most, fix)
+                raise _too_many_labels(where, list(code_of_label), most, fix, needs_config=needs_config)
             code_at_position = [*(code_of_text[text] for text in texts), -1]  # the last is for position -1
             codes[rows] = np.array(code_at_position, dtype=np.int32)[positions]
         return Labels(tuple(code_of_label), codes)
@@ -162,7 +162,7 @@ class Cells:
                 break
         what = "could have a decimal mark or a thousands separator"
         fix = 'Set read.decimal to "." or ",", whichever marks the decimals.'
-        return self._fault(ambiguous, name, what, fix)
+        return self._fault(ambiguous, name, what, fix, needs_config=True)
 
     def _fill_with_numbers(self, values: Floats, name: str) -> Mask:
         """Returns the rows that hold neither a number nor a missing value."""
@@ -180,27 +180,40 @@ class Cells:
                 f"Write a plain number, with {self._decimal_mark()!r} as the decimal mark (read.decimal), or "
                 "list the value in read.missing_values."
             )
-            raise self._fault(not_numbers, name, "is not a finite number", fix)
+            raise self._fault(not_numbers, name, "is not a finite number", fix, needs_config=True)
         too_large = (values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER)
         if too_large.any():
             first = values[too_large][0]
             what = "is infinite" if np.isinf(first) else f"is beyond the limit of {LARGEST_NUMBER:g}"
-            raise self._fault(too_large, name, what, "Correct it, or list it in read.missing_values.")
+            raise self._fault(
+                too_large, name, what, "Correct it, or list it in read.missing_values.", needs_config=True
+            )
 
     def _where(self, name: str) -> str:
         return f"{self._places.shown}, column {quoted(name)}"
 
-    def _fault(self, faulty: Mask, name: str, what: str, fix: str) -> DataError:
-        return self._places.fault(faulty, name, lambda row: f"{quoted(self._cell(name, row))} {what}", fix)
+    def _fault(
+        self, faulty: Mask, name: str, what: str, fix: str, *, needs_config: bool = False
+    ) -> DataError:
+        return self._places.fault(
+            faulty,
+            name,
+            lambda row: f"{quoted(self._cell(name, row))} {what}",
+            fix,
+            needs_config=needs_config,
+        )
 
     def _cell(self, name: str, row: int) -> object:
         return next(chunk[row - rows.start].as_py() for rows, chunk in self._chunks(name) if row < rows.stop)
 
 
-def _too_many_labels(where: str, labels: list[str], most: int, fix: str) -> TooManyLabelsError:
+def _too_many_labels(
+    where: str, labels: list[str], most: int, fix: str, *, needs_config: bool
+) -> TooManyLabelsError:
     error = TooManyLabelsError(
         f"{where}: has more than {most:,} different values, which is the limit (such as "
-        f"{all_quoted(labels[:3])}). {fix}"
+        f"{all_quoted(labels[:3])}). {fix}",
+        needs_config=needs_config,
     )
     error.examples = labels[:100]
     return error

@@ -27,7 +27,15 @@ class Places:
             start += size
         return found
 
-    def fault(self, faulty: Mask, name: str | None, what: Callable[[int], str], fix: str) -> DataError:
+    def fault(
+        self,
+        faulty: Mask,
+        name: str | None,
+        what: Callable[[int], str],
+        fix: str,
+        *,
+        needs_config: bool = False,
+    ) -> DataError:
         """Describes the first faulty row, and points to the next few. `name` is the column's."""
         rows = np.flatnonzero(faulty)
         (first_file, first_place), *others = self.of(rows[:EXAMPLES].tolist())
@@ -40,4 +48,4 @@ class Places:
         description = what(int(rows[0]))
         if likewise:
             description += f" (likewise {listed(likewise)})"
-        return DataError(f"{where}: {description}. {fix}")
+        return DataError(f"{where}: {description}. {fix}", needs_config=needs_config)

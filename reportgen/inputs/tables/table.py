@@ -96,8 +96,16 @@ class Table:
         ((file, place),) = self._places.of([row])
         return f"{file}, {place}"
 
-    def fault(self, faulty: Mask, name: str | None, what: Callable[[int], str], fix: str) -> DataError:
-        return self._places.fault(faulty, name, what, fix)
+    def fault(
+        self,
+        faulty: Mask,
+        name: str | None,
+        what: Callable[[int], str],
+        fix: str,
+        *,
+        needs_config: bool = False,
+    ) -> DataError:
+        return self._places.fault(faulty, name, what, fix, needs_config=needs_config)
 
 
 def _read_part(

@@ -26,7 +26,7 @@ def third_labels(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
         if surplus:
             what = f"is a third label in a binary task, beside {all_quoted(pair)}"
             fix = "Correct it, list it in read.missing_values, or use `task: multiclass`."
-            yield column.fault(set(surplus), what, fix)
+            yield column.fault(set(surplus), what, fix, needs_config=True)
 
 
 def refuse_third_class(found: NamesByKey, labelled: NamesByKey, tables: Sequence[Rows]) -> None:
@@ -37,7 +37,8 @@ def refuse_third_class(found: NamesByKey, labelled: NamesByKey, tables: Sequence
             f"{scored.shown}: its probability columns are for {all_quoted(scored.roles.y_proba)} and the "
             f"labels are {all_quoted(sorted(labelled))}, but a binary task has two classes. Map each class "
             "to its column in columns.y_proba, name the positive's in columns.y_score, or use `task: "
-            "multiclass`."
+            "multiclass`.",
+            needs_config=True,
         )
 
 

@@ -9,7 +9,7 @@ from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Predictions
-from reportgen.inputs.labels.checks import LabelColumn
+from reportgen.inputs.labels.checks import Fix, LabelColumn
 from reportgen.inputs.labels.classes import NamesByKey, scored_classes
 from reportgen.inputs.labels.classifier_reading import ClassifierReading
 from reportgen.inputs.labels.score_checks import FEWEST_ROWS_TO_DOUBT, missing_column_words
@@ -58,9 +58,11 @@ class BinaryReading(ClassifierReading):
             roles.guessed.add("y_score")
             cells.expect_numbers(roles.columns["y_score"])
 
-    def continuous_fix(self, role: str) -> str:
+    def continuous_fix(self, role: str) -> Fix:
         fix = super().continuous_fix(role)
-        return f"If they are scores, name the column in columns.y_score. {fix}" if role == "y_pred" else fix
+        if role != "y_pred":
+            return fix
+        return Fix(f"If they are scores, name the column in columns.y_score. {fix.text}", needs_config=True)
 
     def read_scores(self, cells: Cells, rows: Rows, settings: Settings) -> None:
         scores = read_scores(cells, rows)
@@ -70,7 +72,8 @@ class BinaryReading(ClassifierReading):
             raise DataError(
                 f"{rows.shown}, column {quoted(rows.column('y_score'))}: is never under 0.5, so it may be "
                 "the confidence in the predicted class. Set score_kind to confidence if so, or to "
-                "probability if it is the positive's."
+                "probability if it is the positive's.",
+                needs_config=True,
             )
         rows.values["y_score"] = scores
 
@@ -95,7 +98,9 @@ class BinaryReading(ClassifierReading):
         if classes.positive not in scored_classes(rows, classes) and rows.roles.score_kind != "probability":
             has, fix = missing_column_words(rows)
             name = classes.names[classes.positive]
-            raise DataError(f"The positive class {quoted(name)} has no scores; {has}. {fix}")
+            raise DataError(
+                f"The positive class {quoted(name)} has no scores; {has}. {fix}", needs_config=True
+            )
 
     def threshold(self, rows: Rows) -> float | None:
         if rows.reading.threshold is not None:

@@ -27,7 +27,8 @@ def _ask_if_labels_are_doubtful(files: Preview) -> None:
         raise InputError(
             f"{true.where}: among its labels and the predictions, {all_quoted(sorted(words))} could be a "
             "class or a missing value. Use --task multiclass for a class, or else read.missing_values "
-            "in a config."
+            "in a config.",
+            needs_config=True,
         )
     if not words and not true.could_be_classes(labels):
         raise true.unsure(

@@ -50,7 +50,8 @@ class MulticlassReading(ClassifierReading):
             raise DataError(
                 f"{rows.shown}, column {quoted(column)}: has one score in each row, but a multiclass task "
                 f"needs one for each class{labels}. Name those in columns.y_proba, or give y_pred with "
-                "score_kind: confidence."
+                "score_kind: confidence.",
+                needs_config=True,
             )
         check_scores(scores, rows)
         rows.values["y_score"] = scores
@@ -74,7 +75,7 @@ class MulticlassReading(ClassifierReading):
         for column in relevant:
             if unscored := {key for key in column.spellings if classes.code_of[key] not in scored}:
                 has, fix = missing_column_words(rows)
-                raise column.fault(unscored, f"has no probability column; {has}", fix)
+                raise column.fault(unscored, f"has no probability column; {has}", fix, needs_config=True)
 
     def classes_left(
         self, classes: Classes, settings: Settings, tables: Sequence[Rows], kept_values: Iterable[Column]

@@ -103,18 +103,22 @@ class DelimitedRows:
 
     def _ragged(self, line: int, row: list[str]) -> DataError:
         separator = self._dialect.separator
+        needs_config = False
         if len(row) < len(self._names):
             fix = "The row is incomplete, or the file is truncated: complete it or remove it."
         elif any("\\" in cell for cell in row) and any('"' in cell for cell in row):
             fix = 'Double the quotes inside a cell instead of escaping them (in Spark, set `escape` to ").'
         elif separator == ",":
             fix = 'Quote cells that hold a comma. Decimal commas need another separator (read.separator ";").'
+            needs_config = True
         else:
             fix = f"Quote cells that hold {separator!r}, or name the right separator in read.separator."
+            needs_config = True
         return DataError(
             f"{self._file.shown}, line {line}: has {counted(len(row), 'cell')} "
             f"({quoted(separator.join(row))}), but the header has {counted(len(self._names), 'column')}. "
-            f"{fix}"
+            f"{fix}",
+            needs_config=needs_config,
         )
 
 

@@ -91,7 +91,8 @@ def find_dialect(file: TextFile, read: Read, is_known_name: IsKnownName) -> Dial
     if lines and "\0" in lines[0]:
         raise DataError(
             f"{file.shown}: is not {file.encoding} text (it has zero bytes). If it is text, name its "
-            "encoding in read.encoding, such as utf-16-le; if not, give it the extension of its format."
+            "encoding in read.encoding, such as utf-16-le; if not, give it the extension of its format.",
+            needs_config=True,
         )
 
     samples = {}

@@ -126,7 +126,8 @@ def _candidate_sheets(sheets: list[Any], chosen: int | str | None, shown: str) -
     if not found:
         raise ConfigError(
             f"{shown}: has no sheet {quoted(chosen)}. Set read.sheet to one of "
-            f"{all_quoted(sheet.title for sheet in sheets)}, or to a position from 0."
+            f"{all_quoted(sheet.title for sheet in sheets)}, or to a position from 0.",
+            needs_config=True,
         )
     return found
 

@@ -70,7 +70,8 @@ def check_title(rows: Sequence[Row], header: int, shown: str, unit: str, numbers
             raise DataError(
                 f"{shown}, {unit} {number}: looks like data, but stands above the header on {unit} "
                 f"{numbers[header]}. Move the header to the top or, if this is a title, set read.skip_rows "
-                f"to {numbers[header] - 1}."
+                f"to {numbers[header] - 1}.",
+                needs_config=True,
             )
 
 

@@ -40,7 +40,8 @@ class TextFile:
             except UnicodeError as error:
                 raise DataError(
                     f"{self.shown}: is not {self.encoding} text ({_fault_in(error)}). Save it as UTF-8, or "
-                    "name its encoding in read.encoding, such as cp1252, gbk or utf-16."
+                    "name its encoding in read.encoding, such as cp1252, gbk or utf-16.",
+                    needs_config=True,
                 ) from None
 
     def blocks(self) -> Iterator[str]:
