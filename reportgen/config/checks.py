@@ -9,10 +9,8 @@ from reportgen.config.settings import Gate, Reading, Run, Settings
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.formatting import listed
 
-Problems = Iterator[Problem]
 
-
-def check(settings: Settings, rules: TaskRules) -> Problems:
+def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     yield from _keys_of_other_tasks(settings, rules)
     yield from rules.config_problems(settings)
     if len(settings.classes or ()) == 1:
@@ -39,7 +37,7 @@ def _no_such_run(keys: KeyPath, name: str, names: list[str]) -> Problem:
     return Problem(keys, f"no run is named {name!r}. {suggestion(name, names)}")
 
 
-def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Problems:
+def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     refused = [key for key in TASK_KEYS if key not in rules.config_keys]
     places: list[tuple[KeyPath, Reading]] = [((), settings)]
     places += [(("runs", index), run) for index, run in enumerate(settings.runs)]
@@ -51,7 +49,9 @@ def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Problems:
                     yield Problem((*path, key), message, "task")
 
 
-def _distinct(keys: KeyPath, items: Sequence[Hashable] | None, fix: str = "Keep one of them.") -> Problems:
+def _distinct(
+    keys: KeyPath, items: Sequence[Hashable] | None, fix: str = "Keep one of them."
+) -> Iterator[Problem]:
     if items is not None and not items:
         yield Problem(keys, "the list is empty. Give at least one item.")
     seen = set()
@@ -61,7 +61,7 @@ def _distinct(keys: KeyPath, items: Sequence[Hashable] | None, fix: str = "Keep 
         seen.add(item)
 
 
-def _lists(settings: Settings) -> Problems:
+def _lists(settings: Settings) -> Iterator[Problem]:
     yield from _distinct(
         ("runs",), [run.name.strip() for run in settings.runs], "Give each run its own name."
     )
@@ -79,7 +79,7 @@ def _lists(settings: Settings) -> Problems:
                 break
 
 
-def _scores_given_once(reading: Reading, keys: KeyPath) -> Problems:
+def _scores_given_once(reading: Reading, keys: KeyPath) -> Iterator[Problem]:
     columns = reading.columns
     if columns.y_score and columns.y_proba:
         yield Problem(
@@ -89,7 +89,7 @@ def _scores_given_once(reading: Reading, keys: KeyPath) -> Problems:
         yield Problem((*keys, "columns", "y_proba"), "two classes share a column. Give each its own.")
 
 
-def _run(run: Run, keys: KeyPath) -> Problems:
+def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
     sources = [key for key in ("predictions", "repeats", "mlflow") if getattr(run, key)]
     if not sources:
         yield Problem(keys, "the run has no predictions. Add `predictions`, `repeats` or `mlflow`.")
@@ -104,7 +104,7 @@ def _run(run: Run, keys: KeyPath) -> Problems:
             yield Problem((*keys, "scaling", index), "has no time. Add `train_seconds` or `predict_seconds`.")
 
 
-def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Problems:
+def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:
     reading = settings.reading_for(run)
     threshold, y_pred = reading.threshold, reading.columns.y_pred
     if threshold is None:
@@ -124,7 +124,7 @@ def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Problems:
         )
 
 
-def _reading(settings: Settings, run: Run, keys: KeyPath) -> Problems:
+def _reading(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:
     """What holds once a run's keys are laid over the top-level ones."""
     reading = settings.reading_for(run)
     columns = reading.columns
@@ -141,7 +141,7 @@ def _reading(settings: Settings, run: Run, keys: KeyPath) -> Problems:
             )
 
 
-def _gate_form(gate: Gate, keys: KeyPath) -> Problems:
+def _gate_form(gate: Gate, keys: KeyPath) -> Iterator[Problem]:
     given = [key for key in ("min", "max", "max_drop", "min_gain") if getattr(gate, key) is not None]
     if not given:
         yield Problem(keys, "the gate has no limit. Add `min`, `max`, `max_drop` or `min_gain`.")
@@ -157,7 +157,7 @@ def _gate_form(gate: Gate, keys: KeyPath) -> Problems:
         yield Problem((*keys, "against"), "goes only with `max_drop` or `min_gain`. Remove it.")
 
 
-def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Problems:
+def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:
     names = [run.name for run in settings.runs]
     yield from _distinct((*keys, "runs"), gate.runs)
     for index, name in enumerate(gate.runs or ()):

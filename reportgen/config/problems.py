@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from reportgen.config.document import KeyPath
 from reportgen.config.settings import Keys, Margin, Settings
+from reportgen.config.values import choices_of
 from reportgen.formatting import alternatives, listed
 from reportgen.task_names import TASK_NAMES
 
@@ -64,6 +65,14 @@ def valid_keys(model: type[Keys] = Settings, path: tuple[str, ...] = ()) -> dict
     return found
 
 
+def _annotation_at(path: tuple[str, ...]) -> Any:
+    annotation: Any = Settings
+    for key in path:
+        fields = next(_models_in(annotation)).model_fields
+        annotation = {field.alias or name: field.annotation for name, field in fields.items()}[key]
+    return annotation
+
+
 def _unknown_key(key: str, path: tuple[str, ...]) -> str:
     valid = valid_keys()
     if re.fullmatch(r"\w+[:=]\S+", key):
@@ -106,8 +115,7 @@ def _message(error: ErrorDetails, keys: KeyPath) -> str:
     if kind == "value_error":
         return str(context["error"])
     if kind == "literal_error":
-        choices = re.findall(r"'(.*?)'", context["expected"])
-        nearest = _nearest(str(value), choices)
+        nearest = _nearest(str(value), choices_of(_annotation_at(path)))
         hint = f" Did you mean {nearest!r}?" if nearest else ""
         return f"{_shown(value)} is not one of {context['expected']}.{hint}"
     if kind == "model_type":

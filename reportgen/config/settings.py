@@ -11,7 +11,7 @@ from reportgen.config.values import (
     ClassColumns,
     Count,
     Encoding,
-    File,
+    FilePath,
     FreeText,
     Number,
     OneOrMore,
@@ -119,26 +119,26 @@ class ScalingPoint(Keys):
 
 class Interpretability(Keys):
     note: FreeText | None = None
-    importances: File | None = None
+    importances: FilePath | None = None
 
 
 class Mlflow(Keys):
     run_id: Text
-    artifact: File = "predictions.csv"
+    artifact: FilePath = "predictions.csv"
 
 
 class Run(Reading):
     name: Text
-    predictions: File | None = None
-    repeats: Annotated[tuple[File, ...], OneOrMore] = ()
+    predictions: FilePath | None = None
+    repeats: Annotated[tuple[FilePath, ...], OneOrMore] = ()
     mlflow: Mlflow | None = None
     description: FreeText | None = None
     params: Parameters | None = None
     cost: Cost | None = None
     scaling: tuple[ScalingPoint, ...] = ()
-    stress: dict[Text, File] = {}
+    stress: dict[Text, FilePath] = {}
     interpretability: Interpretability | None = None
-    training_log: File | None = None
+    training_log: FilePath | None = None
 
 
 class Slice(Keys):
@@ -187,10 +187,10 @@ class Gate(Keys):
 
 
 class Report(Keys):
-    logo: File | None = None
+    logo: FilePath | None = None
     accent: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] | None = None
     sections: Annotated[tuple[Section, ...], OneOrMore] | None = None
-    templates: File | None = None
+    templates: FilePath | None = None
     paper: Literal["A4", "Letter"] = "A4"
 
 
@@ -208,7 +208,7 @@ class Settings(Reading):
     at: OperatingPoints = OperatingPoints()
     confidence_level: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     example_ids: bool = False
-    truth: File | None = None
+    truth: FilePath | None = None
     align: Align = "strict"
     missing: Literal["error", "drop"] = "error"
     slices: Annotated[tuple[Slice, ...], OneOrMore] = ()

@@ -89,15 +89,15 @@ def as_parameter(value: Any) -> JsonValue:
     return str(value)
 
 
-def _choices(annotation: Any) -> list[str]:
+def choices_of(annotation: Any) -> list[str]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
-    return [choice for inner in get_args(annotation) for choice in _choices(inner)]
+    return [choice for inner in get_args(annotation) for choice in choices_of(inner)]
 
 
 def in_own_case(value: Any, annotation: Any) -> Any:
     """A key that takes fixed words takes them in any letter case, such as PyCaret or a4."""
-    choices = {choice.lower(): choice for choice in _choices(annotation)}
+    choices = {choice.lower(): choice for choice in choices_of(annotation)}
 
     def as_listed(word: Any) -> Any:
         return choices.get(word.lower(), word) if isinstance(word, str) else word
@@ -112,7 +112,7 @@ def _shape(value: Any) -> str:
 SCALAR_SCHEMA = {"type": ["string", "number", "boolean", "null"]}  # null is a label too
 FreeText = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(SCALAR_SCHEMA)]
 Text = Annotated[FreeText, AfterValidator(_filled)]
-File = Annotated[Text, AfterValidator(_path)]
+FilePath = Annotated[Text, AfterValidator(_path)]
 Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Separator = Annotated[FreeText, AfterValidator(_as_separator)]
 Sheet = Annotated[int | str, BeforeValidator(_as_sheet)]
@@ -130,7 +130,7 @@ ClassColumns = Annotated[
     Discriminator(_shape),
 ]
 Parameters = Annotated[
-    Annotated[File, Tag("<text>")]
+    Annotated[FilePath, Tag("<text>")]
     | Annotated[dict[str, JsonValue], BeforeValidator(as_parameter), Tag("<mapping>")],
     Discriminator(_shape),
 ]

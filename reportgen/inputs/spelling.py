@@ -58,6 +58,6 @@ def same_label(text: str, classes: Sequence[str]) -> int | None:
     return next((index for index, name in enumerate(classes) if label_key(name) == key), None)
 
 
-def folded(name: str) -> str:
+def loose_name(name: str) -> str:
     """Equal for headers that differ only in letter case, or in how their words are joined."""
     return re.sub(r"(?<=[^\s_-])[\s_-]+", "_", unicodedata.normalize("NFKC", tidy(name)).casefold())

@@ -7,7 +7,7 @@ from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.roles import Roles, is_prediction
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 
 
 def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
@@ -87,8 +87,8 @@ def _refuse_truth_as_prediction(search: RoleSearch) -> None:
 
 def _find_possible_ids(search: RoleSearch) -> None:
     header, roles = search.header, search.roles
-    named_ids = {folded(run.columns.id) for run in search.settings.runs if run.columns.id}
-    ids_of_other_runs = [name for name in header.free if folded(name) in named_ids]
+    named_ids = {loose_name(run.columns.id) for run in search.settings.runs if run.columns.id}
+    ids_of_other_runs = [name for name in header.free if loose_name(name) in named_ids]
     roles.possible_ids = list(dict.fromkeys([*ids_of_other_runs, *header.possible_ids()]))
     first = next((name for name in header.table.names if name != header.table.index), None)
     if first in header.free and first not in roles.possible_ids:

@@ -7,7 +7,7 @@ from reportgen.config import Reading, Settings, suggestion
 from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
 from reportgen.inputs.problems import all_quoted, quoted
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.formats.part import IsKnownName
 from reportgen.inputs.tables.table import Table
 
@@ -24,9 +24,9 @@ def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
             names += named.values()
         elif named:
             names.append(named)
-    known = set(map(folded, names))
-    prefixes = (DEFAULT_PREFIX, ".pred_", folded(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
-    return lambda cell: folded(cell) in known or folded(cell).startswith(prefixes)
+    known = set(map(loose_name, names))
+    prefixes = (DEFAULT_PREFIX, ".pred_", loose_name(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
+    return lambda cell: loose_name(cell) in known or loose_name(cell).startswith(prefixes)
 
 
 class Header:
@@ -35,7 +35,7 @@ class Header:
         self._claimed: set[str] = set()
         self._spellings: dict[str, list[str]] = {}
         for name in table.names:
-            self._spellings.setdefault(folded(name), []).append(name)
+            self._spellings.setdefault(loose_name(name), []).append(name)
 
     @property
     def free(self) -> list[str]:
@@ -53,8 +53,8 @@ class Header:
         """The column that the config means: the one of that very name, or else the only one like it."""
         if name in self.table.names:
             return self.claim(name)
-        found = self._only(self._spellings.get(folded(name), []), name)
-        if found is None and folded(name) == "index":
+        found = self._only(self._spellings.get(loose_name(name), []), name)
+        if found is None and loose_name(name) == "index":
             found = self.table.index
         return None if found is None else self.claim(found)
 
@@ -97,7 +97,7 @@ class Header:
     def possible_ids(self) -> list[str]:
         """Columns that may tell the rows apart, the likeliest first."""
         found = [name for name in self.free if _ID_LIKE.search(name)][:3]
-        found += [name for name in self.free if folded(name) in ROW_NUMBERS]
+        found += [name for name in self.free if loose_name(name) in ROW_NUMBERS]
         return found if self.table.index is None else [*found, self.table.index]
 
     def _absent(self, name: str, role: str) -> DataError:
@@ -126,7 +126,7 @@ class Header:
         return " If the file has more columns than one, check read.separator and read.skip_rows."
 
     def _unclaimed(self, name: str) -> list[str]:
-        return [column for column in self._spellings.get(folded(name), []) if column not in self._claimed]
+        return [column for column in self._spellings.get(loose_name(name), []) if column not in self._claimed]
 
     def _only(self, columns: list[str], name: str) -> str | None:
         if len(set(columns)) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from reportgen.config import Layout, ScoreKind
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ _PYCARET_2 = replace(LAYOUTS["pycaret"], y_pred=("Label",), y_score=("Score",), 
 
 def names_of(layout: Layout | None, columns: Collection[str]) -> Names:
     """The columns tell which version of the tool wrote them."""
-    if layout == "pycaret" and "Label" in columns and "prediction_label" not in map(folded, columns):
+    if layout == "pycaret" and "Label" in columns and "prediction_label" not in map(loose_name, columns):
         return _PYCARET_2
     return LAYOUTS[layout] if layout else Names()
 
@@ -93,10 +93,10 @@ DEFAULT_PREFIX = "proba_"
 
 def recognise(columns: Iterable[str]) -> Layout | None:
     """A table that uses our own names is in no tool's layout."""
-    present = set(map(folded, columns))
+    present = set(map(loose_name, columns))
     if present & {"y_pred", "y_score", "y_proba"}:
         return None
     for layout, names in LAYOUTS.items():
-        if any(set(map(folded, signature.split())) <= present for signature in names.signatures):
+        if any(set(map(loose_name, signature.split())) <= present for signature in names.signatures):
             return layout
     return None

@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.inputs.columns.header import Header
 from reportgen.inputs.columns.layouts import COMMON, names_of, recognise
 from reportgen.inputs.columns.roles import Roles, is_prediction
-from reportgen.inputs.spelling import folded, label_key
+from reportgen.inputs.spelling import label_key, loose_name
 from reportgen.inputs.tables.table import Table
 
 # A run's first file is "main". Its other trainings and its stress files are "extra".
@@ -68,7 +68,7 @@ class RoleSearch:
             return
         self.assign("y_true", header.first(["y_true", *self.layout.y_true]))
         if not roles.has("y_true"):
-            names = [name for name in COMMON.y_true if name not in map(folded, self.layout.y_pred)]
+            names = [name for name in COMMON.y_true if name not in map(loose_name, self.layout.y_pred)]
             self.assign("y_true", header.clear_candidate(names, "y_true"), guessed=True)
         if not roles.has("y_true") and (purpose == "truth" or self.layout.keeps_target_name):
             self.assign("y_true", self._sole_column(), guessed=True)
@@ -96,7 +96,7 @@ class RoleSearch:
 
     def is_label(self, text: str) -> bool:
         """Whether a part of a column's name is a label that the config or the data has."""
-        return folded(label_key(text)) in self._labels
+        return loose_name(label_key(text)) in self._labels
 
     @cached_property
     def _labels(self) -> set[str]:
@@ -110,7 +110,7 @@ class RoleSearch:
                 cells = self.header.table.read([(column, "label") for column in columns])
                 for column in columns:
                     labels += cells.labels(column, MAX_CLASSES, "").spellings
-        return {folded(label_key(label)) for label in labels}
+        return {loose_name(label_key(label)) for label in labels}
 
     def _sole_column(self) -> str | None:
         """The only column left, as in Kaggle's files: an id, a value, and in a solution a Usage column."""
@@ -120,9 +120,9 @@ class RoleSearch:
         left = [
             name
             for name in header.free
-            if name not in spoken_for and not name.startswith(layout_prefixes) and folded(name) != "usage"
+            if name not in spoken_for and not name.startswith(layout_prefixes) and loose_name(name) != "usage"
         ]
-        is_solution = "usage" in map(folded, header.free) and not self.roles.has("id")
+        is_solution = "usage" in map(loose_name, header.free) and not self.roles.has("id")
         if is_solution and len(left) == 2 and not header.possible_ids():
             left = left[1:]  # the id comes first, whatever its name
         return header.claim(left[0]) if len(left) == 1 else None

@@ -8,7 +8,7 @@ from reportgen.config import Read
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.spelling import as_number, folded
+from reportgen.inputs.spelling import as_number, loose_name
 from reportgen.inputs.tables.table import Table
 
 
@@ -31,7 +31,7 @@ class SmallTable:
 
     def find(self, usual_names: Sequence[str]) -> str | None:
         """The column with the first of these names that the table has."""
-        own_names = {folded(name): name for name in self.names}
+        own_names = {loose_name(name): name for name in self.names}
         return next((own_names[name] for name in usual_names if name in own_names), None)
 
     def holds_words(self, name: str) -> bool:

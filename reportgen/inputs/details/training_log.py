@@ -7,7 +7,7 @@ from reportgen.errors import DataError
 from reportgen.inputs.details.small_table import SmallTable
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.sources.training_curves import training_curve
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 from reportgen.results import Line
 
 _STEPS = ("step", "global_step", "iteration", "iter", "round", "epoch", "steps", "iterations", "epochs")
@@ -21,7 +21,7 @@ def training_curves(table: SmallTable) -> dict[str, Line]:
         _refuse_stacked_series(table, name, steps)
     curves = {}
     for name in table.names:
-        if not name or name == step_name or name in columns_of_words or folded(name) in _STEPS:
+        if not name or name == step_name or name in columns_of_words or loose_name(name) in _STEPS:
             continue
         curve = training_curve(steps, table.require_numbers(name))
         if curve.x:

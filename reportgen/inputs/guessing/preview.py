@@ -10,7 +10,7 @@ from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.roles import Roles
 from reportgen.inputs.columns.task_reading import TaskReading
-from reportgen.inputs.guessing.values import Values
+from reportgen.inputs.guessing.column_preview import ColumnPreview
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.tables.table import Table
 
@@ -34,20 +34,20 @@ class Preview:
         else:
             _, self.true = self._read_true(self.tables[0], "main")
 
-    def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, Values]:
+    def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, ColumnPreview]:
         search = RoleSearch(table, self.given, self.given, purpose, self._truth)
         column = find_true_column(search, self._reading)
-        return column, Values.read(table, column)
+        return column, ColumnPreview.read(table, column)
 
     def roles_in(self, table: Table) -> Roles:
         with suppress(InputError):
             return find_roles(RoleSearch(table, self.given, self.given, "main", self._truth), self._reading)
         return Roles()
 
-    def predicted_in(self, table: Table, roles: Roles) -> Values | None:
+    def predicted_in(self, table: Table, roles: Roles) -> ColumnPreview | None:
         with suppress(InputError):
             if "y_pred" in roles.columns:
-                return Values.read(table, roles.columns["y_pred"])
+                return ColumnPreview.read(table, roles.columns["y_pred"])
         return None
 
     @cached_property
@@ -63,7 +63,7 @@ class Preview:
         return len(roles.y_proba)
 
     @cached_property
-    def predicted(self) -> Values | None:
+    def predicted(self) -> ColumnPreview | None:
         """The first run's y_pred, unless another's shows that the true numbers are amounts."""
         first = self.predicted_in(self.tables[0], self._first_roles)
         may_be_amounts = len(self.true.keys) > 2 and self.true.is_numeric and not self.scored_classes

@@ -51,18 +51,18 @@ def starter_config(
 
 
 def _run_lines(run: Mapping[str, Any], columns: Mapping[str, str]) -> list[str]:
-    first, *others = (f"{key}: {_flow(value)}" for key, value in run.items())
+    first, *others = (f"{key}: {_inline_yaml(value)}" for key, value in run.items())
     reads = ", ".join(f"{role}: {name}" for role, name in columns.items())
     return [f"  - {first}", *(f"    {line}" for line in others), f"    {_comment(f'reads {reads}')}"]
 
 
 def _keys(settings: Mapping[str, Any]) -> Iterator[str]:
     for key, value in settings.items():
-        line = f"{key}: {_flow(value)}"
+        line = f"{key}: {_inline_yaml(value)}"
         yield f"{line:<34}  # {_COMMENTS[key]}" if key in _COMMENTS else line
 
 
-def _flow(value: Any) -> str:
+def _inline_yaml(value: Any) -> str:
     """On one line, and quoted unless it is a plain word that no YAML reader would take for something else."""
     if (
         isinstance(value, str)
@@ -71,7 +71,9 @@ def _flow(value: Any) -> str:
     ):
         return value
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+        return (
+            "{" + ", ".join(f"{_inline_yaml(key)}: {_inline_yaml(item)}" for key, item in value.items()) + "}"
+        )
     style = '"' if isinstance(value, str) else None
     text = yaml.safe_dump(
         [value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**31

@@ -14,7 +14,7 @@ from reportgen.inputs.columns.ids import Ids
 from reportgen.inputs.columns.layouts import ROW_NUMBERS
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import EXAMPLES, Problems, quoted
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.values import Texts, differing
 
 # Columns such as fold_id, whose values each run may choose for itself.
@@ -81,12 +81,12 @@ def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Setti
 
 
 def _is_index(rows: Rows, ids: Ids) -> bool:
-    return ids is not rows.ids and (ids.column == rows.table.index or folded(ids.column) in ROW_NUMBERS)
+    return ids is not rows.ids and (ids.column == rows.table.index or loose_name(ids.column) in ROW_NUMBERS)
 
 
 def _is_default_index(rows: Rows, ids: Ids) -> bool:
     """Such as the 0, 1, 2 that pandas writes, which says nothing of which row is which."""
-    unnamed = not ids.column[:1].isalpha() or folded(ids.column) in (*ROW_NUMBERS, "unnamed:_0")
+    unnamed = not ids.column[:1].isalpha() or loose_name(ids.column) in (*ROW_NUMBERS, "unnamed:_0")
     return _is_index(rows, ids) and unnamed and ids.are_row_numbers()
 
 
@@ -95,7 +95,7 @@ def _shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
     if reference.ids and other.ids:
         return reference.ids, other.ids
     for ours, theirs in product(_id_candidates(reference), _id_candidates(other)):
-        same_name = folded(ours.column) == folded(theirs.column)
+        same_name = loose_name(ours.column) == loose_name(theirs.column)
         both_indexes = _is_index(reference, ours) and _is_index(other, theirs)
         if not (same_name or both_indexes):
             continue
@@ -124,7 +124,7 @@ def _by_first_column(reference: Rows, other: Rows) -> Match | None:
     ours, theirs = reference.first_column, other.first_column
     if ours is None or theirs is None:
         return None
-    if folded(ours.column) != folded(theirs.column) or reference.size != other.size:
+    if loose_name(ours.column) != loose_name(theirs.column) or reference.size != other.size:
         return None
     both_have_truth = "y_true" in reference.values and "y_true" in other.values
     if both_have_truth and ours.equals(theirs):
@@ -164,8 +164,8 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
 def _refuse_reordered(reference: Rows, other: Rows) -> None:
     """A column like store_id may repeat, and so pair nothing, and yet show that the rows are not the same."""
     for ours, theirs in product(reference.possible_ids, other.possible_ids):
-        name = folded(ours.column)
-        if name != folded(theirs.column) or _is_index(reference, ours) or _PER_RUN.search(name):
+        name = loose_name(ours.column)
+        if name != loose_name(theirs.column) or _is_index(reference, ours) or _PER_RUN.search(name):
             continue
         differs = ours.texts.differs(theirs.texts)
         if differs.any() and (theirs.rows_in(ours)[differs] >= 0).any():

@@ -8,7 +8,7 @@ from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.roles import slice_role
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
-from reportgen.inputs.spelling import folded, label_key
+from reportgen.inputs.spelling import label_key, loose_name
 
 
 def notes_on(tables: Sequence[Rows], settings: Settings, classes: Classes) -> list[str]:
@@ -45,5 +45,5 @@ def _lookalikes(spellings: Sequence[str]) -> list[str]:
     """The first few that differ only in letter case or punctuation, such as EU and eu."""
     alike: dict[str, dict[str, str]] = {}
     for spelling in sorted(spellings):
-        alike.setdefault(folded(spelling).rstrip("."), {}).setdefault(label_key(spelling), spelling)
+        alike.setdefault(loose_name(spelling).rstrip("."), {}).setdefault(label_key(spelling), spelling)
     return next((list(group.values()) for group in alike.values() if len(group) > 1), [])

@@ -81,7 +81,7 @@ class TestSet:
         self.shared_columns: dict[str, tuple[Column, PairedTable]] = {}
         self.ids = reference.ids
         self._can_pair = False
-        self._within = np.ones(reference.size, dtype=bool)  # the reference's rows that are in the test set
+        self._in_test_set = np.ones(reference.size, dtype=bool)  # of the reference's rows
         self._extra_ids: dict[str, pa.Array] = {}  # by file, the ids that the reference lacks
         self._ids_by_position: tuple[Ids, str] | None = None
         with problems.gathered():
@@ -97,13 +97,13 @@ class TestSet:
             if not self._can_pair:
                 check_unique(rows)
                 return paired
-            needed = np.zeros_like(self._within) if subset else self._within
+            needed = np.zeros_like(self._in_test_set) if subset else self._in_test_set
             found = match(self.reference, rows, self._settings, needed)
             paired = PairedTable(rows, found.order)
             self.tables.append(paired)
             self._note_ids(rows, found)
             if subset and found.order is not None:
-                self._within = found.order >= 0
+                self._in_test_set = found.order >= 0
             self._merge_shared_columns(paired, found, problems)
         rows.ids, rows.possible_ids, rows.first_column = None, [], None  # large, and no longer needed
         return paired
@@ -161,19 +161,19 @@ class TestSet:
         )
 
     def _present(self, paired: PairedTable) -> Mask:
-        return self._within if paired.order is None else self._within & (paired.order >= 0)
+        return self._in_test_set if paired.order is None else self._in_test_set & (paired.order >= 0)
 
     def _has_weight(self) -> Mask:
         if "weight" not in self.shared_columns:
-            return self._within
+            return self._in_test_set
         weight = self.shared_columns["weight"][0]
         assert isinstance(weight, Numbers)
-        return self._within & np.not_equal(weight.values, 0)
+        return self._in_test_set & np.not_equal(weight.values, 0)
 
     def select(self) -> Selection:
         """Each row that is left out counts once, under the first cause that applies."""
         keep = self._has_weight().copy()
-        selection = Selection(zero_weight_rows=int(self._within.sum() - keep.sum()))
+        selection = Selection(zero_weight_rows=int(self._in_test_set.sum() - keep.sum()))
         for paired in self.tables:
             for cause, rows in _unusable_rows(paired):
                 selection.count(cause, int((keep & rows).sum()))

@@ -12,7 +12,7 @@ from reportgen.errors import DataError
 from reportgen.formatting import listed
 from reportgen.inputs.problems import Problems, all_quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.arrow import from_texts
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
@@ -33,9 +33,9 @@ class Table:
         first, _ = parts[0]
         self.names = list(first.names)
         for part, partition in parts:
-            seen = set(map(folded, self.names))
+            seen = set(map(loose_name, self.names))
             own_names = dict.fromkeys([*part.names, *partition])
-            self.names += [name for name in own_names if folded(name) not in seen]
+            self.names += [name for name in own_names if loose_name(name) not in seen]
         # pandas stores an index in some parts and not in others, by whether it is evenly spaced.
         self.index = first.index if all(part.index == first.index for part, _ in parts) else None
         self.notes = first.notes
@@ -135,8 +135,10 @@ def _read_part(
 def _positions_in(part: Part, names: Sequence[str]) -> dict[str, int]:
     """Where the part has each name: exactly, or else but for letter case and spacing."""
     exact = {name: at for at, name in enumerate(part.names)}
-    loose = {folded(name): at for at, name in enumerate(part.names)}
-    positions = {name: exact.get(name, loose[folded(name)]) for name in names if folded(name) in loose}
+    loose = {loose_name(name): at for at, name in enumerate(part.names)}
+    positions = {
+        name: exact.get(name, loose[loose_name(name)]) for name in names if loose_name(name) in loose
+    }
     counts = Counter(part.names)
     if repeated := [name for name, at in positions.items() if counts[part.names[at]] > 1]:
         raise DataError(

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from reportgen.config import Config
 from reportgen.errors import ConfigError, DataError
 from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.labels.checks import LabelColumn
-from reportgen.inputs.labels.classes import NamesByKey, class_name
 from reportgen.inputs.problems import all_quoted, quoted
-from reportgen.inputs.spelling import folded, is_boolean, label_key, tidy
+from reportgen.inputs.spelling import is_boolean, label_key, loose_name, tidy
+from reportgen.tasks.classification.reading.checks import LabelColumn
+from reportgen.tasks.classification.reading.classes import NamesByKey, class_name
 
 # The pairs whose positive class is 1 with no need to say so. True and false have the keys 1 and 0.
 USUAL_PAIRS = ({"0", "1"}, {"-1", "1"})
@@ -44,7 +44,7 @@ def refuse_third_class(found: NamesByKey, labelled: NamesByKey, tables: Sequence
 
 def absent_class(key: str, name: str, positive: str | None) -> NamesByKey:
     """The other class, for data that have only the one of this key and name."""
-    if positive is not None and folded(label_key(positive)) != folded(key):
+    if positive is not None and loose_name(label_key(positive)) != loose_name(key):
         return {label_key(positive): class_name(label_key(positive), tidy(positive))}
     if key not in ("0", "1", "-1"):
         return {label_key(f"not {name}"): f"not {name}"}

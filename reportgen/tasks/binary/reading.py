@@ -9,18 +9,22 @@ from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Predictions
-from reportgen.inputs.labels.checks import Fix, LabelColumn
-from reportgen.inputs.labels.classes import NamesByKey, scored_classes
-from reportgen.inputs.labels.classifier_reading import ClassifierReading
-from reportgen.inputs.labels.score_checks import FEWEST_ROWS_TO_DOUBT, missing_column_words
-from reportgen.inputs.labels.score_columns import find_default_scores, guess_y_proba, named_after_labels
-from reportgen.inputs.labels.scores import check_scores, read_scores
 from reportgen.inputs.problems import quoted
-from reportgen.inputs.spelling import folded, is_fraction, label_key
+from reportgen.inputs.spelling import is_fraction, label_key, loose_name
 from reportgen.inputs.tables.cells import Cells, TooManyLabelsError
 from reportgen.inputs.tables.values import Labels
 from reportgen.tasks.binary import class_pair
 from reportgen.tasks.binary.predictions import binary_predictions, score_of_positive
+from reportgen.tasks.classification.reading.checks import Fix, LabelColumn
+from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
+from reportgen.tasks.classification.reading.classifier_reading import ClassifierReading
+from reportgen.tasks.classification.reading.score_checks import FEWEST_ROWS_TO_DOUBT, missing_column_words
+from reportgen.tasks.classification.reading.score_columns import (
+    find_default_scores,
+    guess_y_proba,
+    named_after_labels,
+)
+from reportgen.tasks.classification.reading.scores import check_scores, read_scores
 
 _DEFAULT_THRESHOLD = 0.5
 _CONFIDENCE_NAMES = ("prediction_score", "confidence")
@@ -135,7 +139,9 @@ def _may_be_confidence(rows: Rows, scores: Floats, positive: str) -> bool:
     """Many tools call their confidence in the predicted class `score` or `probability`."""
     if scores.ndim > 1 or (scores < 0.5).any():
         return False
-    name_is_suspect = "y_score" in rows.roles.guessed or folded(rows.column("y_score")) in _CONFIDENCE_NAMES
+    name_is_suspect = (
+        "y_score" in rows.roles.guessed or loose_name(rows.column("y_score")) in _CONFIDENCE_NAMES
+    )
     enough_rows = rows.size >= FEWEST_ROWS_TO_DOUBT
     labels = rows.labels("y_pred")
     if labels is None:

@@ -13,15 +13,19 @@ from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Predictions
-from reportgen.inputs.labels.checks import LabelColumn
-from reportgen.inputs.labels.classes import NamesByKey, scored_classes
-from reportgen.inputs.labels.classifier_reading import ClassifierReading
-from reportgen.inputs.labels.score_checks import missing_column_words
-from reportgen.inputs.labels.score_columns import find_default_scores, guess_y_proba, named_after_labels
-from reportgen.inputs.labels.scores import check_scores, read_scores
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Column, Labels
+from reportgen.tasks.classification.reading.checks import LabelColumn
+from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
+from reportgen.tasks.classification.reading.classifier_reading import ClassifierReading
+from reportgen.tasks.classification.reading.score_checks import missing_column_words
+from reportgen.tasks.classification.reading.score_columns import (
+    find_default_scores,
+    guess_y_proba,
+    named_after_labels,
+)
+from reportgen.tasks.classification.reading.scores import check_scores, read_scores
 
 _CELLS_IN_BLOCK = 2**18
 

@@ -10,7 +10,7 @@ from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
 from reportgen.inputs.dataset import Predictions
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Column, Numbers
 
@@ -46,7 +46,7 @@ def _ends_in_totals(rows: Rows) -> bool:
     """One column that ends in its sum is enough if the row's id says "total". Otherwise both must."""
     columns = [column.values for role in ("y_true", "y_pred") if (column := rows.numbers(role))]
     summed = [values for values in columns if _ends_in_its_sum(values)]
-    if rows.ids and folded(rows.ids.texts.text(rows.size - 1)) in _TOTALS:
+    if rows.ids and loose_name(rows.ids.texts.text(rows.size - 1)) in _TOTALS:
         return bool(summed)
     return len(summed) == 2 and int(np.count_nonzero(summed[0][:-1])) >= _FEWEST_SUMMED
 

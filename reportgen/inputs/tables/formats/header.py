@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from reportgen.errors import DataError
-from reportgen.inputs.spelling import as_number, folded
+from reportgen.inputs.spelling import as_number, loose_name
 from reportgen.inputs.tables.formats.part import IsKnownName
 
 HEAD_ROWS = 60  # how far down the header is looked for
@@ -49,7 +49,7 @@ def find_header(rows: Sequence[Row], is_known_name: IsKnownName) -> int:
 def _is_data(rows: Sequence[Row], at: int, known_in_rival: int, is_known_name: IsKnownName) -> bool:
     """Labels such as True, y and gold are also names of columns, and do not make their row the header."""
     row, below = rows[at], rows[at + 1 :]
-    names = {folded(cell) for cell in row if is_known_name(cell)}
+    names = {loose_name(cell) for cell in row if is_known_name(cell)}
     if any(name.startswith("y_") for name in names):
         return False
     if below and _number_pattern(row) not in map(_number_pattern, [*rows[1:at], *below]):
@@ -76,7 +76,7 @@ def check_title(rows: Sequence[Row], header: int, shown: str, unit: str, numbers
 
 
 def repeats_header(row: Iterable[str], header: Row) -> bool:
-    return all(folded(cell) == folded(name) for cell, name in zip(row, header, strict=False))
+    return all(loose_name(cell) == loose_name(name) for cell, name in zip(row, header, strict=False))
 
 
 def repeated_header(shown: str, place: str) -> DataError:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
-from reportgen.inputs.spelling import folded
+from reportgen.inputs.spelling import loose_name
 
 # For a prefix that other columns may share, the columns that are one for each class, by class.
-ClassColumns = Callable[[RoleSearch, str], dict[str, str]]
+FindClassColumns = Callable[[RoleSearch, str], dict[str, str]]
 
 
 def find_named_y_proba(search: RoleSearch) -> None:
@@ -21,9 +21,9 @@ def find_named_y_proba(search: RoleSearch) -> None:
     elif named:
         # The prefix `p` also starts `prediction`.
         search.assign("y_pred", header.first(["y_pred", *search.layout.y_pred]))
-        label_names = set(map(folded, COMMON.y_pred))
+        label_names = set(map(loose_name, COMMON.y_pred))
         prefixed = header.prefixed(named)
-        found = {label: name for label, name in prefixed.items() if folded(name) not in label_names}
+        found = {label: name for label, name in prefixed.items() if loose_name(name) not in label_names}
         if not found:
             raise header.lacks(
                 f"the prefix {named!r} in columns.y_proba", "Correct the prefix.", needs_config=True
@@ -31,7 +31,7 @@ def find_named_y_proba(search: RoleSearch) -> None:
         search.assign_set("y_proba", found)
 
 
-def find_default_scores(search: RoleSearch, class_columns: ClassColumns) -> None:
+def find_default_scores(search: RoleSearch, class_columns: FindClassColumns) -> None:
     """By the roles' own names, and else by the layout's."""
     header, roles = search.header, search.roles
     if not roles.has_scores:
@@ -45,7 +45,7 @@ def find_default_scores(search: RoleSearch, class_columns: ClassColumns) -> None
         search.assign("y_score", header.first(search.layout.y_score))
 
 
-def guess_y_proba(search: RoleSearch, class_columns: ClassColumns) -> None:
+def guess_y_proba(search: RoleSearch, class_columns: FindClassColumns) -> None:
     """By a prefix that people often put before the classes."""
     candidates = [found for prefix in COMMON.prefixes if (found := class_columns(search, prefix))]
     if not candidates and search.truth.name and not search.roles.has("y_pred"):

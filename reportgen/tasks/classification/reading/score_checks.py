@@ -5,8 +5,8 @@ import numpy as np
 from reportgen.errors import DataError
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.labels.classes import scored_classes
 from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.tasks.classification.reading.classes import scored_classes
 
 FEWEST_ROWS_TO_DOUBT = 20
 _ROWS_TO_CHECK_ORDER = 1000

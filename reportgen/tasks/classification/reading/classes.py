@@ -7,9 +7,9 @@ from reportgen.errors import ConfigError, DataError
 from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.labels.checks import LabelColumn
 from reportgen.inputs.problems import all_quoted, quoted
-from reportgen.inputs.spelling import folded, is_boolean, label_key, tidy
+from reportgen.inputs.spelling import is_boolean, label_key, loose_name, tidy
+from reportgen.tasks.classification.reading.checks import LabelColumn
 
 NamesByKey = dict[str, str]  # the key of each class's label, and the name that it is shown by
 
@@ -74,9 +74,9 @@ def scored_classes(rows: Rows, classes: Classes) -> list[int]:
 
 def _header_keys(rows: Rows, known: Collection[str]) -> list[str]:
     """A header's letter case is free, so PROBA_CAT is for the class cat."""
-    loose = {folded(key): key for key in known} if rows.roles.y_proba else {}
+    loose = {loose_name(key): key for key in known} if rows.roles.y_proba else {}
     keys = [
-        key if key in known else loose.get(folded(key), key) for key in map(label_key, rows.roles.y_proba)
+        key if key in known else loose.get(loose_name(key), key) for key in map(label_key, rows.roles.y_proba)
     ]
     columns: dict[str, str] = {}
     for key, column in zip(keys, rows.roles.y_proba.values(), strict=True):

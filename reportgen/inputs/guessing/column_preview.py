@@ -19,12 +19,12 @@ _ROWS_PER_CLASS = 2
 
 
 @dataclass(frozen=True)
-class Values:
+class ColumnPreview:
     where: str  # the file and the column, for a message
     labels: Labels | None  # None for numbers that are too many to be labels
 
     @classmethod
-    def read(cls, table: Table, column: str) -> "Values":
+    def read(cls, table: Table, column: str) -> "ColumnPreview":
         where, cells = f"{table.shown}, column {quoted(column)}", table.read([(column, "label")])
         try:
             return cls(where, cells.labels(column, MAX_CLASSES, "Check that this is the right column."))

@@ -16,21 +16,21 @@ from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
 from reportgen.inputs.dataset import Predictions
-from reportgen.inputs.labels import checks, score_checks
-from reportgen.inputs.labels.checks import Fix, LabelColumn, refuse
-from reportgen.inputs.labels.classes import (
+from reportgen.inputs.problems import EXAMPLES, Problems
+from reportgen.inputs.spelling import in_order, loose_name
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.formats.part import ReadAs
+from reportgen.inputs.tables.values import Column, Labels, Numbers
+from reportgen.tasks.classification.reading import checks, score_checks
+from reportgen.tasks.classification.reading.checks import Fix, LabelColumn, refuse
+from reportgen.tasks.classification.reading.classes import (
     NamesByKey,
     check_class_count,
     labelled_classes,
     listed_classes,
     with_scored_classes,
 )
-from reportgen.inputs.labels.score_columns import find_named_y_proba
-from reportgen.inputs.problems import EXAMPLES, Problems
-from reportgen.inputs.spelling import folded, in_order
-from reportgen.inputs.tables.cells import Cells
-from reportgen.inputs.tables.formats.part import ReadAs
-from reportgen.inputs.tables.values import Column, Labels, Numbers
+from reportgen.tasks.classification.reading.score_columns import find_named_y_proba
 
 
 class ClassifierReading(TaskReading):
@@ -49,7 +49,9 @@ class ClassifierReading(TaskReading):
         search.find_y_pred()
         if not roles.has_scores:
             self.find_scores(search)
-        if layout.score_kind and folded(roles.columns.get("y_score", "")) in map(folded, layout.y_score):
+        if layout.score_kind and loose_name(roles.columns.get("y_score", "")) in map(
+            loose_name, layout.y_score
+        ):
             roles.score_kind = search.reading.score_kind or layout.score_kind
         needs_labels = roles.score_kind == "confidence"
         if search.config_names_predictions and not needs_labels:

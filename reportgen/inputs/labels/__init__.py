@@ -1,1 +1,0 @@
-"""Labels, the classes that they add up to, and the classes' scores."""
