@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.task_names import TASK_NAMES
 from simulation.trials import Outcome, Tries, run_trials, slice_false_alarms
 from simulation.worlds import World
 
-TASKS = ("binary", "multiclass", "regression")
 DESIGNS: dict[str, dict[str, Any]] = {
     "plain": {},
     "weights": {"weighted": True},
@@ -21,7 +21,9 @@ DESIGNS: dict[str, dict[str, Any]] = {
     "3 repeats": {"repeats": 3},
     "unpaired": {"independent": True},
 }
-PROMISED = [(name, replace(World(task), **changes)) for task in TASKS for name, changes in DESIGNS.items()]
+PROMISED = [
+    (name, replace(World(task), **changes)) for task in TASK_NAMES for name, changes in DESIGNS.items()
+]
 HARD = [
     ("2% positives", World("binary", rarest=0.02)),
     ("5% positives", World("binary", rarest=0.05)),
@@ -33,7 +35,7 @@ HARD = [
     ("5 groups", World("regression", groups=5)),
     ("heavy tails", World("regression", heavy_tails=True)),
 ]
-SLICED = [(World(task, rows=rows * 20), 20) for task in TASKS for rows in (20, 100)]
+SLICED = [(World(task, rows=rows * 20), 20) for task in TASK_NAMES for rows in (20, 100)]
 LOWEST, HIGHEST, MOST_FALSE_ALARMS = 0.92, 0.98, 0.075
 
 

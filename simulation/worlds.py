@@ -27,6 +27,10 @@ class World:
     independent: bool = False
     heavy_tails: bool = False
 
+    def __post_init__(self) -> None:
+        if self.task not in ("binary", "multiclass", "regression"):
+            raise ValueError(f"There is no world for the task {self.task} yet.")
+
     @property
     def shares(self) -> Floats:
         if self.task == "binary":

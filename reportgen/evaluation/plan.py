@@ -147,7 +147,10 @@ def _plan_gate(config: Config, dataset: Dataset, index: int, problems: list[str]
     metric = _choices(settings, gate)[_key(gate.metric)]
     runs = _covered(settings, gate)
     class_index = None if gate.class_ is None else same_label(gate.class_, dataset.classes)
-    if gate.class_ is not None and class_index is None:
+    if gate.class_ is not None and task_named(settings.task).per_class is None:
+        where = config.where("gates", index, "class")
+        problems.append(f"{where}: a {settings.task} task has no metrics by class. Remove it.")
+    elif gate.class_ is not None and class_index is None:
         problems.append(
             f"{config.where('gates', index, 'class')}: there is no class {gate.class_!r}. "
             f"The classes are {listed(dataset.classes, 10)}."

@@ -10,11 +10,12 @@ from reportgen.arrays import Floats
 from reportgen.inference.design import Design
 from reportgen.inference.influence import Pair, Request, Spread, spreads
 from reportgen.inference.sample import Sample
-from reportgen.metrics.metric import Metric
+from reportgen.metrics.metric import PROPORTION_METHODS, Metric
 from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError
 from reportgen.metrics.tally import Tally
 
 _ROUNDING = 1e-12
+_BEYOND_ROUNDING = 0.01  # wide, since weights of very unequal size can cancel most digits
 FEWEST_UNITS = 1.5  # with uneven weights or groups, many units can be worth little more than one
 
 
@@ -54,6 +55,14 @@ def compute(metric: Metric, tally: Tally) -> Quantity:
     quantity = metric.compute(tally)
     if not math.isfinite(quantity.value):
         raise UndefinedError("the values are too large or too small to compute it")
+    # Faults of a declaration, which would otherwise give a plausible wrong number.
+    low, high = metric.bounds
+    is_below = low is not None and quantity.value < low - _BEYOND_ROUNDING
+    is_above = high is not None and quantity.value > high + _BEYOND_ROUNDING
+    if is_below or is_above:
+        raise ValueError(f"{metric.key} is {quantity.value}, outside its declared bounds={metric.bounds}")
+    if metric.method in PROPORTION_METHODS and not isinstance(quantity, Proportion):
+        raise TypeError(f"{metric.key} has method={metric.method!r}, so it must return a Proportion")
     return quantity
 
 

@@ -41,6 +41,10 @@ class Predictions:
     # The shape of `score`, and the same object when the scores are probabilities. None when raw.
     probability: Floats | None = None
 
+    @property
+    def has_logits(self) -> bool:
+        return self.probability is not None and self.probability is not self.score
+
 
 @dataclass(frozen=True, eq=False)
 class RunData:

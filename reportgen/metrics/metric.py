@@ -18,6 +18,7 @@ ALIASES = {"sensitivity": "recall"}
 
 # How the uncertainty is found. "paired proportion" has trials that the true values alone decide.
 Method = Literal["paired proportion", "proportion", "delong", "influence"]
+PROPORTION_METHODS: tuple[Method, ...] = ("paired proportion", "proportion")
 _METHOD_NAMES: dict[Method, str] = {
     "paired proportion": "Wilson score interval",
     "proportion": "Wilson score interval",

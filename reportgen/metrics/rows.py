@@ -100,7 +100,9 @@ class ModelRows:
     @property
     def error_size(self) -> Any:
         """How wrong each row is, which tells the rows that a run fixed from those that it broke."""
-        return self.predicted != self.y
+        if self.true_class is None or self.predicted_class is None:
+            return None
+        return self.true_class != self.predicted_class
 
 
 def needs_met(predicted: object, score: object, probability: object) -> frozenset[Needs]:

@@ -27,7 +27,7 @@ def add(first: Any, second: Any) -> Any:
         return {key: add(first.get(key), second.get(key)) for key in first | second}
     if isinstance(first, list | tuple):
         return type(first)(add(one, other) for one, other in zip(first, second, strict=True))
-    if isinstance(first, frozenset):
+    if isinstance(first, set | frozenset):
         return first | second
     return first + second
 

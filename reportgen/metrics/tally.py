@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.metrics.quantity import Quantity, RowValues
+from reportgen.metrics.quantity import Proportion, Quantity, RowValues
 from reportgen.metrics.rows import ModelRows, Needs, Options, needs_met
 from reportgen.metrics.sums import add
 
@@ -30,7 +30,9 @@ class _Statistic:
 class Statistics:
     """The functions of a batch whose results a task's tally sums. Its decorators declare them.
 
-    A function takes the `ModelRows` and, in the second round, the tally of the first as well.
+    A function takes the `ModelRows` and, in the second round, the tally of the first as well. It is left
+    out for a run that lacks what it `needs`. Influence values take the first round's totals as constants,
+    which is right only where the sum is flat in them, as a variance is in the mean.
     """
 
     def __init__(self) -> None:
@@ -62,7 +64,9 @@ class Tally:
         self, rows: int, total: float, offers: frozenset[Needs], options: Options, sums: dict[Any, Any]
     ) -> None:
         self.rows = rows
-        self.total = total  # of the weights
+        self.total = (
+            total  # of the weights. They are rescaled, so only ratios of weighted sums have a meaning
+        )
         self.offers = offers
         self.options = options
         self.sums = sums
@@ -92,21 +96,29 @@ class Tally:
         for function, statistic in cls.statistics.declared.items():
             is_due = statistic.in_second_round == (first_round is not None)
             if is_due and (statistic.needs is None or statistic.needs in offers):
-                result = function(*arguments)
+                try:
+                    result = function(*arguments)
+                except TypeError as error:
+                    error.add_note(f"Does the statistic {function.__name__} declare what it `needs`?")
+                    raise
                 sums[function] = rows.truth.sum(result) if statistic.is_per_row else result
         return sums
 
     def __getitem__(self, statistic: Callable[..., Total]) -> Total:
         return cast(Total, self.sums[statistic])
 
-    def sum(self, per_row: Callable[..., Any]) -> Quantity:
+    def mean(self, per_row: Callable[..., Any]) -> Quantity:
+        return self._total_of(per_row) / self.total
+
+    def share(self, is_hit: Callable[..., Any]) -> Proportion:
+        """The mean of a yes or no for each row, which has exact intervals and tests."""
+        return Proportion(self._total_of(is_hit), Quantity(self.total))
+
+    def _total_of(self, per_row: Callable[..., Any]) -> Quantity:
         term = RowValues(per_row)
         if self.statistics.declared[per_row].in_second_round:
             term = RowValues(lambda rows: per_row(rows, self))
         return Quantity(np.float64(self.sums[per_row]), {term: 1.0})
-
-    def mean(self, per_row: Callable[..., Any]) -> Quantity:
-        return self.sum(per_row) / self.total
 
     def support(self, class_units: Floats) -> float:
         """How many independent units the metrics rest on, given the units of each class that occurs."""

@@ -7,6 +7,7 @@ from reportgen.formatting import counted, number, with_interval
 from reportgen.inference.sample import Sample
 from reportgen.results import Definition, Estimate, Finding, RunResult, Severity
 
+FEWEST_GROUPS = 20
 ROWS_TO_SHOW_SKILL = 100
 _ROWS_TO_DOUBT_PERFECTION = 20
 _UNITS_TO_DOUBT_PERFECTION = 5

@@ -1,22 +1,28 @@
 """What shared code may ask of a task."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from reportgen.inference.design import Design
 from reportgen.inference.sample import Sample
-from reportgen.inputs import RunData, TaskGuessing, TaskReading
+from reportgen.inputs import TaskGuessing, TaskReading
 from reportgen.metrics.metric import Family, Metric
-from reportgen.metrics.rows import ModelRows, Needs
+from reportgen.metrics.rows import ModelRows, Needs, Options
 from reportgen.metrics.tally import Tally
 from reportgen.results import Curves, Finding
 from reportgen.task_names import TaskName
 from reportgen.tasks.evidence import Evidence
 
 Check = Callable[[Evidence], Iterable[Finding]]
-# From each run's sample of the whole test set, the runs and the confidence level, to each run's curves.
-TraceCurves = Callable[[Mapping[str, Sample], Mapping[str, RunData], float], dict[str, Curves]]
+TraceCurves = Callable[[Mapping[str, Sample], "CurveSettings"], dict[str, Curves]]  # both by run
+
+
+@dataclass(frozen=True)
+class CurveSettings:
+    level: float  # of confidence
+    thresholds: Mapping[str, float | None]  # the cut that made each run's labels
+    with_logits: frozenset[str]  # the runs whose scores are the logits of their probabilities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +40,8 @@ class PerClass:
     metrics: Mapping[str, Metric]
     tabled: frozenset[Needs]  # which of them a class's results list. A gate may name any
     curves: ClassCurves | None = None
+    # The class, if any, that the task's own metrics already score against the rest.
+    overall_class: Callable[[Options], int | None] = lambda options: None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +56,19 @@ class Task:
     main: tuple[str, ...]  # the default metrics of the main table
     settings: tuple[str, ...] = ()  # the top-level keys that bear on its values, beyond those of every task
     curves: TraceCurves | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check, ...] = ()  # each yields findings
+    # Its own causes of `small_sample`, as clauses, from a test set's design and classes.
+    shortfalls: Callable[[Design, Sequence[str]], Iterable[str]] = lambda design, classes: ()
     per_class: PerClass | None = None
 
-    @cached_property
+    def __post_init__(self) -> None:
+        keys = [metric.key for family in self.families for metric in family.metrics]
+        if repeated := {key for key in keys if keys.count(key) > 1}:
+            raise ValueError(f"The {self.name} task declares {sorted(repeated)} twice.")
+        if unknown := {*self.primary, *self.main} - set(keys):
+            raise ValueError(f"The {self.name} task names {sorted(unknown)}, but declares no such metric.")
+
+    @property
     def metrics(self) -> dict[str, Metric]:
         return by_key(self.families)
 

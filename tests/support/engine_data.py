@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 import reportgen
+from reportgen.task_names import TASK_NAMES
 
-TASKS = ("binary", "multiclass", "regression")
+TASKS = TASK_NAMES
 CLASSES = 6
 
 
@@ -24,6 +25,7 @@ def predictions(task, rows=240, seed=0, model=0, skill=1.5, ties=False):
         y = (shared.random(rows) < 0.3).astype(int)
         score = expit(skill * (skill * (y - 0.5) + own.normal(size=rows)) + np.log(3 / 7))
         return frame.assign(y_true=y, y_score=score.round(digits))
+    assert task == "multiclass", f"There is no test data for the task {task} yet."
     y = shared.choice(CLASSES, rows, p=[0.3, 0.2, 0.15, 0.15, 0.1, 0.1])
     probability = softmax(skill * (skill * np.eye(CLASSES)[y] + own.normal(size=(rows, CLASSES))), axis=1)
     if ties:

@@ -50,12 +50,11 @@ def changes(whole: Scope) -> dict[str, Changes]:
 def _count(
     kind: type[ModelRows], options: Options, baseline: str, batch: Batch
 ) -> dict[str, tuple[_Counted, _Counted]]:
-    runs = {run: own[0] for run, own in batch.as_rows(kind, options).items() if own[0].predicted is not None}
-    if baseline not in runs:
-        return {}
-    before = runs.pop(baseline).error_size
+    runs = batch.as_rows(kind, options)
+    before = runs.pop(baseline)[0].error_size
     counted = {}
-    for run, rows in runs.items():
-        after = rows.error_size
-        counted[run] = _Counted.of(batch, after < before), _Counted.of(batch, after > before)
+    for run, trainings in runs.items():
+        after = trainings[0].error_size
+        if before is not None and after is not None:
+            counted[run] = _Counted.of(batch, after < before), _Counted.of(batch, after > before)
     return counted

@@ -21,8 +21,8 @@ def class_results(
     hardest = _HardestClasses()
     for index, name in enumerate(plan.dataset.classes):
         progress("Computing classes", index, len(plan.dataset.classes))
-        if index == plan.dataset.positive:
-            assessed = overall  # which is already of this class against the rest
+        if index == per_class.overall_class(plan.options):
+            assessed = overall
         else:
             scope = whole.of_class(index, per_class.tabled)
             assessed = scope.assess(dict.fromkeys(metrics, ()))

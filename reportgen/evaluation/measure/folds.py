@@ -94,7 +94,7 @@ class Folds:
         return self._values[run, metric]
 
     def of_pair(self, pair: Pair, metric: Metric) -> tuple[FoldValues | None, str | None]:
-        """Both runs' values fold by fold if they have such, and the reason to give if the rows are tested."""
+        """Both runs' values fold by fold, or else why their folds cannot be used. Neither, with no folds."""
         with_folds = [run for run in pair if run in self.layout.signatures]
         if not with_folds:
             return None, None
@@ -106,7 +106,7 @@ class Folds:
         first, second = ([value for value in self.values(run, metric) if value is not None] for run in pair)
         if min(len(first), len(second)) < len(order):
             return None, "the metric is undefined in a fold"
-        return (first, [second[index] for index in order]), "every fold gives the same difference"
+        return (first, [second[index] for index in order]), None
 
     def _tallies_of(self, run: str) -> list[list[Tally]]:
         if run not in self._tallies:

@@ -15,11 +15,12 @@ from reportgen.inference.sample import total_by_run
 from reportgen.inputs import RunData
 from reportgen.metrics.rows import ModelRows
 from reportgen.results import Confusion, Curves, Estimate, FoldResult, Repeated, RunResult
+from reportgen.tasks.task import CurveSettings
 
 
 def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
-    whole, runs = measured.whole, {run.name: run for run in plan.dataset.runs}
-    curves = plan.task.curves(whole.samples, runs, plan.level) if plan.task.curves else {}
+    whole = measured.whole
+    curves = plan.task.curves(whole.samples, _curve_settings(plan)) if plan.task.curves else {}
     confusions = total_by_run(whole.samples, _confusion_counts)
     changed = changes(whole)
     costs = criteria.costs(plan, measured.overall[plan.primary.key])
@@ -48,6 +49,12 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
         )
         for run, settings in zip(plan.dataset.runs, plan.settings.runs, strict=True)
     ]
+
+
+def _curve_settings(plan: Plan) -> CurveSettings:
+    runs = plan.dataset.runs
+    with_logits = frozenset(run.name for run in runs if run.trainings[0].has_logits)
+    return CurveSettings(plan.level, {run.name: run.threshold for run in runs}, with_logits)
 
 
 def _score_kind(run: RunData) -> str | None:

@@ -100,7 +100,9 @@ class Scope:
         by_fold, fallback_reason = self.folds.of_pair(pair, measurement.metric)
         test = paired(measurement, pair, by_fold, in_slice=self.is_slice)
         result.differences[pair] = test.difference
-        if fallback_reason and not test.is_by_folds:
+        if by_fold and not test.is_by_folds:
+            fallback_reason = "every fold gives the same difference"
+        if fallback_reason:
             result.fallback_reasons[pair] = fallback_reason
 
     def _compare_unpaired(self, metric: Metric, pair: Pair, result: Assessment) -> None:

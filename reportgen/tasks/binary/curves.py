@@ -8,13 +8,13 @@ from scipy.special import expit
 
 from reportgen.arrays import Floats
 from reportgen.inference.sample import Sample, total_by_run
-from reportgen.inputs import RunData
 from reportgen.metrics.histogram import BinCounts, widened
 from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, ThresholdCounts
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
+from reportgen.tasks.task import CurveSettings
 
 _CLASS_POINTS = 30
 
@@ -52,10 +52,8 @@ def _negatives_at_each_score(run: str, rows: BinaryRows) -> ValueCounts:
     return ValueCounts(every.values, every.counts - rows.scores_of(rows.positive).counts_at(every.values))
 
 
-def trace_curves(
-    samples: Mapping[str, Sample], runs: Mapping[str, RunData], level: float
-) -> dict[str, Curves]:
-    return {name: _of_run(sample, runs[name], level) for name, sample in samples.items()}
+def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
+    return {run: _of_run(run, sample, settings) for run, sample in samples.items()}
 
 
 def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
@@ -72,12 +70,12 @@ def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
     return curves
 
 
-def _of_run(sample: Sample, run: RunData, level: float) -> Curves:
-    tally = sample.tallies[run.name][0]
+def _of_run(run: str, sample: Sample, settings: CurveSettings) -> Curves:
+    tally = sample.tallies[run][0]
     assert isinstance(tally, BinaryTally)
     if "scores" not in tally.offers:
         return Curves()
-    steps = _Thresholds.of(sample, run.name)
+    steps = _Thresholds.of(sample, run)
     is_raw = "probabilities" not in tally.offers
     limits = widened(Range.of(steps.scores)) if is_raw else Range(0.0, 1.0)
 
@@ -87,16 +85,16 @@ def _of_run(sample: Sample, run: RunData, level: float) -> Curves:
             shown, weight, limits, ~rows.positive
         )
 
-    positives, negatives = total_by_run({run.name: sample}, count_scores)[run.name]
+    positives, negatives = total_by_run({run: sample}, count_scores)[run]
     is_ranked = tally.rarer_rows > 0
     return Curves(
         roc=_roc(steps, CURVE_POINTS) if is_ranked else None,
         precision_recall=_precision_recall(steps, CURVE_POINTS) if is_ranked else None,
         gain=_gain(steps) if is_ranked else None,
-        thresholds=_threshold_counts(steps, run, sample.design.sampling.weight_unit),
+        thresholds=_threshold_counts(run, steps, sample, settings),
         positive_scores=positives.histogram(limits),
         negative_scores=negatives.histogram(limits),
-        calibration=None if is_raw else tally.calibration.curve(level),
+        calibration=None if is_raw else tally.calibration.curve(settings.level),
     )
 
 
@@ -120,18 +118,23 @@ def _gain(steps: _Thresholds) -> Line:
     return line_from((0, 0), flagged, steps.tp[kept] / steps.positives)
 
 
-def _threshold_counts(steps: _Thresholds, run: RunData, weight_unit: float) -> ThresholdCounts:
-    rising, predictions = steps.scores[::-1], run.trainings[0]
-    if predictions.probability is None:
-        grid = np.append(_evenly_ranked(rising, 51), np.linspace(rising[0], rising[-1], 51))
-    else:
-        if predictions.score is not predictions.probability:  # logits
-            rising = expit(rising)
-        # Scores of rare positives crowd near zero, where an even grid would see none of them.
-        crowded = [float(f"{value:.2g}") for value in _evenly_ranked(rising, 41)]
-        grid = np.append(np.arange(101) / 100, crowded)
-    grid = np.unique(grid if run.threshold is None else np.append(grid, run.threshold))
+def _threshold_grid(rising: Floats, *, is_raw: bool) -> Floats:
+    if is_raw:
+        return np.append(_evenly_ranked(rising, 51), np.linspace(rising[0], rising[-1], 51))
+    # Scores of rare positives crowd near zero, where an even grid would see none of them.
+    crowded = [float(f"{value:.2g}") for value in _evenly_ranked(rising, 41)]
+    return np.append(np.arange(101) / 100, crowded)
+
+
+def _threshold_counts(
+    run: str, steps: _Thresholds, sample: Sample, settings: CurveSettings
+) -> ThresholdCounts:
+    rising = expit(steps.scores[::-1]) if run in settings.with_logits else steps.scores[::-1]
+    grid = _threshold_grid(rising, is_raw="probabilities" not in sample.tallies[run][0].offers)
+    own = settings.thresholds[run]
+    grid = np.unique(grid if own is None else np.append(grid, own))
     flagged = len(rising) - np.searchsorted(rising, grid)
+    weight_unit = sample.design.sampling.weight_unit
 
     def at_grid(running: Floats) -> list[float]:
         return list((np.where(flagged > 0, running[flagged - 1], 0.0) * weight_unit).tolist())

@@ -2,6 +2,7 @@
 
 from reportgen.tasks import binary
 from reportgen.tasks.binary.curves import trace_class_curves
+from reportgen.tasks.classification.scarcity import scarce_classes
 from reportgen.tasks.multiclass.checks import CHECKS
 from reportgen.tasks.multiclass.curves import trace_curves
 from reportgen.tasks.multiclass.guessing import GUESSING
@@ -22,6 +23,7 @@ TASK = Task(
     settings=("beta", "at"),
     curves=trace_curves,
     checks=CHECKS,
+    shortfalls=scarce_classes,
     per_class=PerClass(
         rows=MulticlassRows.against_rest,
         tally=binary.TASK.tally,

@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 
 from reportgen.inference.sample import Sample, total_by_run
-from reportgen.inputs import RunData
 from reportgen.metrics.histogram import BinCounts
 from reportgen.metrics.sums import Range
 from reportgen.results import Curves
 from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally
+from reportgen.tasks.task import CurveSettings
 
 _LIMITS = Range(0.0, 1.0)
 
 
-def trace_curves(
-    samples: Mapping[str, Sample], runs: Mapping[str, RunData], level: float
-) -> dict[str, Curves]:
+def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
     with_probabilities = {
         run: sample for run, sample in samples.items() if "probabilities" in sample.tallies[run][0].offers
     }
@@ -23,7 +21,7 @@ def trace_curves(
         tally = samples[run].tallies[run][0]
         assert isinstance(tally, MulticlassTally)
         curves[run] = Curves(
-            calibration=tally.calibration.curve(level),
+            calibration=tally.calibration.curve(settings.level),
             positive_scores=right.histogram(_LIMITS),
             negative_scores=wrong.histogram(_LIMITS),
         )

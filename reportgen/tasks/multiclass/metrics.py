@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
-from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError, require
+from reportgen.metrics.quantity import Quantity, UndefinedError, require
 from reportgen.tasks.binary.ranking import Ranking
 from reportgen.tasks.classification.calibration import NO_ECE_INTERVAL, surprise
 from reportgen.tasks.multiclass.ranking import macro_average, one_against_one_auc, weighted_average
@@ -32,10 +32,6 @@ def _mean_over(values: Quantity, classes: Mask) -> Quantity:
     return (values * classes.astype(np.float64)).sum() / float(classes.sum())
 
 
-def _share(t: MulticlassTally, is_hit: Callable[[MulticlassRows], Mask]) -> Quantity:
-    return Proportion(t.sum(is_hit), Quantity(t.total))
-
-
 def _has_one_label(t: MulticlassTally) -> bool:
     return int(np.count_nonzero(t.true.value + t.predicted.value)) < 2
 
@@ -56,7 +52,7 @@ def is_wrong(rows: MulticlassRows) -> Mask:
     "accuracy", "Accuracy", "right / all", "The share of rows predicted right.", method="paired proportion"
 )
 def accuracy(t: MulticlassTally) -> Quantity:
-    return _share(t, is_right)
+    return t.share(is_right)
 
 
 @labels(
@@ -68,7 +64,7 @@ def accuracy(t: MulticlassTally) -> Quantity:
     method="paired proportion",
 )
 def error_rate(t: MulticlassTally) -> Quantity:
-    return _share(t, is_wrong)
+    return t.share(is_wrong)
 
 
 @labels(
@@ -217,7 +213,7 @@ def _declare_top(k: int) -> None:
         if t.classes <= k:
             reason = f"with {t.classes} classes the top {k} always hold the true one"
             raise UndefinedError(reason, by_truth=True)
-        return _share(t, is_in_top)
+        return t.share(is_in_top)
 
 
 def _declare_ranking(key: str, name: str, of_class: Callable[[Ranking], Quantity]) -> None:

@@ -155,25 +155,33 @@ class MulticlassTally(ClassificationTally):
     def unseen_moves(self, quantity: Quantity, *, is_at_bound: bool) -> Floats:
         """The kinds of row are a hit in a class that is never found, and a miss in one that always is.
 
-        A value at its bound has an allowance of its own.
+        A class with 3 hits in 3 rows adds no spread to macro recall, though a fourth row could well be
+        a miss. A perfect value needs no such help, since its interval already allows for some misses.
         """
-        tables = [term for vector in (self.true, self.predicted, self.right) for term in vector.terms]
-        if is_at_bound or not quantity.terms or not quantity.terms.keys() <= set(tables):
+        counted = {*self.true.terms, *self.predicted.terms, *self.right.terms}
+        if is_at_bound or not quantity.terms or not counted.issuperset(quantity.terms):
             return np.zeros(0)
-        if_true, if_predicted, if_right = (
-            quantity.terms.get(term, np.zeros(self.classes)) for term in tables
-        )
-        true, predicted, right = self[class_totals]
-        # A new row takes the place of an average one.
-        average_row = (if_true * true + if_predicted * predicted + if_right * right).sum() / self.total
-        hit = if_true + if_predicted + if_right - average_row
-        miss = if_true + self._of_commonest_other_class(if_predicted) - average_row
-        is_never_found, is_always_found = right == 0, right == true
+        hit, miss = self._moves_of_a_new_row(quantity)
+        is_never_found, is_always_found = self.right.value == 0, self.right.value == self.true.value
         rows = self.class_rows
         # The slope alone would overshoot in a class of a row or two.
         moves: Floats = np.where(is_never_found, hit, miss) * rows / (rows + 1)
         is_unseen: Mask = (is_never_found | is_always_found) & (rows > 0)
         return moves[is_unseen]
+
+    def _moves_of_a_new_row(self, quantity: Quantity) -> tuple[Floats, Floats]:
+        """For each class, how far a hit and a miss would move the quantity, in place of an average row."""
+
+        def slopes(vector: Quantity) -> Floats:
+            (term,) = vector.terms
+            found: Floats = quantity.terms.get(term, np.zeros(self.classes))
+            return found
+
+        vectors = (self.true, self.predicted, self.right)
+        average_row = sum((slopes(vector) * vector.value).sum() for vector in vectors) / self.total
+        hit = slopes(self.true) + slopes(self.predicted) + slopes(self.right)
+        miss = slopes(self.true) + self._of_commonest_other_class(slopes(self.predicted))
+        return hit - average_row, miss - average_row
 
     def _of_commonest_other_class(self, values: Floats) -> Floats:
         """For each class, the value of the class that a miss is taken for; 0 if no other has true rows."""

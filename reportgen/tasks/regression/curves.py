@@ -7,13 +7,13 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, as_codes
 from reportgen.inference.sample import Sample, total_by_run
-from reportgen.inputs import RunData
 from reportgen.metrics.histogram import BinCounts, widened
 from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, around, shares
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, Scatter
 from reportgen.tasks.regression.tally import RegressionRows, absolute_error, error, error_size_counts
+from reportgen.tasks.task import CurveSettings
 
 _SCATTER_CELLS = 90
 _TREND_BINS = 20
@@ -47,9 +47,7 @@ class _Axes:
         )
 
 
-def trace_curves(
-    samples: Mapping[str, Sample], runs: Mapping[str, RunData], level: float
-) -> dict[str, Curves]:
+def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
     axes = {run: _Axes.of(sample, run) for run, sample in samples.items()}
     # The runs share a range. It leaves out their wildest errors, which would squeeze the rest into one bin.
     limits = widened(Range.of(np.array([own.bulk_of_errors for own in axes.values()])))
@@ -122,16 +120,22 @@ def _within_error(sample: Sample, run: str) -> Line:
     weighted = by_rows = sample.tallies[run][0][error_size_counts]
     if sample.design.sampling.is_weighted:
         by_rows = total_by_run({run: sample}, lambda _, rows: ValueCounts.of(absolute_error(rows)))[run]
-    sizes = weighted.values
+    # Before each distinct size, and after the last.
     rows_before = np.append(0.0, np.cumsum(by_rows.counts))
     share_before = np.append(0.0, weighted.shares_up_to())
-    even_shares = np.linspace(np.interp(1, rows_before, share_before), 1, CURVE_POINTS + 1)
-    even_sizes = np.linspace(sizes[0], sizes[-1], CURVE_POINTS + 1)
-    # Rounded first, or a share that falls exactly on a row could be put on either side of it.
-    marks_by_share = np.ceil(np.interp(even_shares, share_before, rows_before).round(6)) - 1
-    marks_by_size = rows_before[np.searchsorted(sizes, even_sizes)]
-    marks = np.append(marks_by_share, marks_by_size).astype(np.intp)
-    kept = around(marks, last=sample.design.rows - 1, points=CURVE_POINTS)
-    x = sizes[np.searchsorted(rows_before, kept, side="right") - 1]
-    y = np.interp(kept + 1, rows_before, share_before)
+    kept = _rows_to_draw(weighted.values, rows_before, share_before)
+    x = weighted.values[np.searchsorted(rows_before, kept, side="right") - 1]
+    y = np.interp(kept + 1, rows_before, share_before)  # tied rows share their weight evenly
     return Line(x=[0.0, *x.tolist()], y=[0.0, *shares(y)])
+
+
+def _rows_to_draw(sizes: Floats, rows_before: Floats, share_before: Floats) -> Codes:
+    """The ranks of the rows at even steps along each axis."""
+    even_shares = np.linspace(np.interp(1, rows_before, share_before), 1, CURVE_POINTS + 1)
+    # Rounded first, or a share that falls exactly on a row could be put on either side of it.
+    by_share = np.ceil(np.interp(even_shares, share_before, rows_before).round(6)) - 1
+    even_sizes = np.linspace(sizes[0], sizes[-1], CURVE_POINTS + 1)
+    by_size = rows_before[np.searchsorted(sizes, even_sizes)]
+    return around(
+        np.append(by_share, by_size).astype(np.intp), last=int(rows_before[-1]) - 1, points=CURVE_POINTS
+    )

@@ -29,7 +29,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
         *slice_regression(plan, comparisons),
         *identical_runs(evidence),
         *rows_dropped(plan.dataset),
-        *small_sample(evidence),
+        *small_sample(plan.task, evidence),
     ]
     for check in plan.task.checks:
         findings += check(evidence)
