@@ -7,6 +7,8 @@ import pyarrow as pa
 from reportgen.arrays import Codes, Floats
 from reportgen.results import RunDetails, Source
 
+SCREENED_ROWS = 50_000  # enough to show dependence, and a bound on the cost of looking for it
+
 
 @dataclass(frozen=True, eq=False)
 class Partition:
@@ -18,12 +20,24 @@ class Partition:
 
 
 @dataclass(frozen=True, eq=False)
+class SpareColumn:
+    """A column with no role, in the first `SCREENED_ROWS` rows. It may show that rows err alike."""
+
+    name: str
+    codes: Codes  # equal for equal values, and rising with them if they are numbers; -1 for an empty cell
+
+
+@dataclass(frozen=True, eq=False)
 class Truth:
     """A test set of at least one row. Paired runs share one object."""
 
     y: Codes | Floats  # indexes into Dataset.classes, or the regression target
     weight: Floats | None = None  # all above zero: a row of weight zero is no row
     group: Codes | None = None
+    time: Codes | None = None  # rises with the time, and is equal for equal times
+    series: Codes | None = None  # with `group` too, each series lies within one group
+    repetitions: int = 1  # of cross-validation. The rows, and each run's folds, are those of all of them
+    spare_columns: tuple[SpareColumn, ...] = ()
     slices: tuple[Partition, ...] = ()  # one for each entry of the config's `slices`
     ids: pa.Array | pa.ChunkedArray | None = None  # kept only with `example_ids`
     fingerprint: str = ""  # tells one test set from another
