@@ -21,8 +21,11 @@ class Batch:
 
     def as_rows(self, kind: type[ModelRows], options: Options) -> PairedRows:
         """As a task's statistics see it."""
-        group = None if self.truth.group is None else np.unique(self.truth.group, return_inverse=True)[1]
-        truth = TrueRows(self.truth.y, self.truth.weight, group, self.positions)
+        given = self.truth
+        group = given.series if given.group is None else given.group  # a group holds its series whole
+        if group is not None:
+            group = np.unique(group, return_inverse=True)[1]
+        truth = TrueRows(given.y, given.weight, group, self.positions, given.time, given.repetitions)
         return {
             name: [kind(truth, one.predicted, one.score, one.probability, options) for one in run.trainings]
             for name, run in self.runs.items()
@@ -46,6 +49,8 @@ class Batch:
             y=self.truth.y[rows],
             weight=_take(self.truth.weight, rows),
             group=_take(self.truth.group, rows),
+            time=_take(self.truth.time, rows),
+            series=_take(self.truth.series, rows),
             slices=tuple(_take_partition(partition, rows) for partition in self.truth.slices),
             ids=None if self.truth.ids is None else self.truth.ids.take(rows),
         )

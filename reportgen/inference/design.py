@@ -7,21 +7,31 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, dot
+from reportgen.inference.timeline import Timeline
 from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Range, Sums
+from reportgen.metrics.value_counts import ValueCounts
 
 
 @dataclass(frozen=True, eq=False)
 class Sampling(Sums):
-    """Whether weights and groups make any difference. Equal weights and groups of one row do not."""
+    """Which of the roles make any difference. Equal weights, groups of one row and a single time do not."""
 
     weights: Range | None
-    rows_beyond_groups: int
+    rows: int
+    groups: int
+    times: ValueCounts | None
+    repetition_counts: frozenset[int]  # the same in every batch
 
     @classmethod
     def of(cls, truth: TrueRows) -> "Sampling":
-        groups = len(truth) if truth.group is None else int(truth.group.max()) + 1
-        return cls(None if truth.weight is None else Range.of(truth.weight), len(truth) - groups)
+        return cls(
+            weights=None if truth.weight is None else Range.of(truth.weight),
+            rows=len(truth),
+            groups=len(truth) if truth.group is None else int(truth.group.max()) + 1,
+            times=None if truth.time is None else ValueCounts.of(truth.time.astype(np.float64)),
+            repetition_counts=frozenset({truth.copies}),
+        )
 
     @property
     def is_weighted(self) -> bool:
@@ -29,7 +39,30 @@ class Sampling(Sums):
 
     @property
     def is_grouped(self) -> bool:
-        return self.rows_beyond_groups > 0
+        if self.groups == 1 and self._has_time_steps:
+            return False  # one long series
+        return self.groups < self.rows
+
+    @property
+    def _has_time_steps(self) -> bool:
+        return self.times is not None and len(self.times.values) > 1
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        return Timeline(self.times, self.is_grouped) if self.times and self._has_time_steps else None
+
+    @property
+    def repetitions(self) -> int:
+        return max(self.repetition_counts)
+
+    @property
+    def copies(self) -> int:
+        """The factor by which repeated rows raise a variance. Groups and time steps hold all of a row's."""
+        return 1 if self.is_grouped or self.timeline else self.repetitions
+
+    @property
+    def is_dependent(self) -> bool:
+        return self.is_grouped or self.timeline is not None or self.copies > 1
 
     @property
     def weight_unit(self) -> float:
@@ -43,7 +76,9 @@ class Sampling(Sums):
 
     def normalised(self, truth: TrueRows) -> TrueRows:
         weight = truth.weight / self.weight_unit if truth.weight is not None and self.is_weighted else None
-        return replace(truth, weight=weight, group=truth.group if self.is_grouped else None)
+        group = truth.group if self.is_grouped else None
+        time = self.timeline.period_of(truth.time) if self.timeline and truth.time is not None else None
+        return replace(truth, weight=weight, group=group, time=time, copies=self.copies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +89,10 @@ class UnitSizes(Sums):
     squares: float
 
     @classmethod
-    def of(cls, sizes: Floats) -> "UnitSizes":
-        return cls(float(sizes.sum()), dot(sizes, sizes))
+    def of(cls, truth: TrueRows, amounts: Floats) -> "UnitSizes":
+        """`amounts` has a number for each row, and may be overwritten."""
+        sizes = sum_by_unit(truth, amounts)
+        return cls(float(sizes.sum()), dot(sizes, sizes) * truth.copies)
 
     @property
     def effective_count(self) -> float:
@@ -76,11 +113,9 @@ class UnitCounts(Sums):
     @classmethod
     def of(cls, rows: ModelRows) -> "UnitCounts":
         truth, count = rows.truth, len(rows.truth)
-        is_plain = truth.weight is None and truth.group is None
-        units, sizes = count, UnitSizes(count, count)
-        if not is_plain:
-            each = sum_by_unit(truth, np.ones(count))
-            units, sizes = len(each), UnitSizes.of(each)
+        is_plain = truth.weight is None and truth.group is None and truth.copies == 1
+        units = count if truth.group is None else int(truth.group.max()) + 1
+        sizes = UnitSizes(count, count) if is_plain else UnitSizes.of(truth, np.ones(count))
         if rows.true_class is None:
             return cls(count, units, sizes, np.zeros(0, np.intp), np.zeros(0), np.zeros(0))
         codes = rows.true_class.astype(np.intp)
@@ -89,7 +124,7 @@ class UnitCounts(Sums):
             weights = squares = class_rows.astype(np.float64)
         else:
             weights = truth.sum_by(codes, rows.class_count)
-            squares = _class_squares(truth, codes, rows.class_count, units)
+            squares = _class_squares(truth, codes, rows.class_count, units) * truth.copies
         return cls(count, units, sizes, class_rows, weights, squares)
 
 
@@ -122,7 +157,7 @@ class Design:
 
     @cached_property
     def is_plain(self) -> bool:
-        return not (self.sampling.is_weighted or self.sampling.is_grouped)
+        return not (self.sampling.is_weighted or self.sampling.is_dependent)
 
     @property
     def rows(self) -> int:

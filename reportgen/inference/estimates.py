@@ -47,7 +47,7 @@ def _proportion(measurement: Measurement, run: Measured, se: float, level: float
     if (is_plain and len(run.values) == 1) or not se or not 0 < run.value < 1:
         return wilson(run.value, run.trials, critical_value(level))
     # Korn and Graubard's device: as many trials as a plain sample would need to be this precise.
-    df = combined_df(run.variance, math.inf if is_plain else max(run.trials - 1, 1.0), run)
+    df = combined_df(run.variance, math.inf if is_plain else min(max(run.trials - 1, 1.0), run.most_df), run)
     return wilson(run.value, run.value * (1 - run.value) / se**2, critical_value(level, df))
 
 
@@ -57,7 +57,7 @@ def _smooth(measurement: Measurement, run: Measured, se: float, level: float) ->
     z = critical_value(level)
     low = high = value
     if value not in bounds:
-        critical = critical_value(level, combined_df(run.variance, measurement.df, run))
+        critical = critical_value(level, combined_df(run.variance, min(measurement.df, run.most_df), run))
         low, high = within_bounds(value, critical * se, bounds) if se else (value, value)
     elif floor is not None and ceiling is not None and not any(run.unseen):
         # A perfect score shows no spread. Allow for as many faults as Wilson's interval would.

@@ -1,5 +1,6 @@
 """The last pass over a sample, which sums the products of influence values. Those are the covariances."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -7,7 +8,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from reportgen.arrays import Floats, dot
+from reportgen.inference.covariance import Covariance
 from reportgen.inference.design import Design, UnitSizes, sum_by_unit
+from reportgen.inference.products import Centre, Products, Projections
 from reportgen.inference.sample import PairedRows, Sample, first_of
 from reportgen.metrics.quantity import CellCounts, Proportion, Quantity
 from reportgen.metrics.rows import ModelRows, TrueRows
@@ -62,44 +65,12 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Products:
-    """Sums of products of several models' influence values, each centred on its mean over the rows summed.
-
-    Adding moves both sides to their common mean, as Chan, Golub and LeVeque do for a variance.
-    Products of uncentred values would lose a small variance in the rounding of a large mean.
-    """
-
-    weight: float
-    means: Floats
-    products: Floats  # Σ over units of a centred influence value times another
-    with_sizes: Floats  # Σ of a centred influence value times the unit's size
-    size_squares: float
-
-    def __add__(self, other: "Products") -> "Products":
-        weight = self.weight + other.weight
-        means = self.means + (other.means - self.means) * (other.weight / weight)
-        first, second = self._centred_on(means), other._centred_on(means)
-        return Products(
-            weight,
-            means,
-            first.products + second.products,
-            first.with_sizes + second.with_sizes,
-            first.size_squares + second.size_squares,
-        )
-
-    def _centred_on(self, means: Floats) -> "Products":
-        shift = self.means - means  # each unit's value grows by this times the unit's size
-        mixed = np.outer(shift, self.with_sizes)
-        products = self.products + mixed + mixed.T + self.size_squares * np.outer(shift, shift)
-        with_sizes = self.with_sizes + self.size_squares * shift
-        return Products(self.weight, means, products, with_sizes, self.size_squares)
-
-
-@dataclass(frozen=True, eq=False)
 class InfluenceSums(Sums):
     """Requests are known by their place in the list."""
 
     products: dict[int, Products] = field(default_factory=dict)
+    over_time: dict[int, Projections] = field(default_factory=dict)
+    over_time_by_group: dict[int, Products] = field(default_factory=dict)
     joint_counts: dict[tuple[CellCounts, Model, Model], Floats] = field(default_factory=dict)
     trials: dict[tuple[int, str], UnitSizes] = field(default_factory=dict)
     changed_rows: dict[Pair, int] = field(default_factory=dict)
@@ -109,7 +80,7 @@ class InfluenceSums(Sums):
 class Spread:
     """The answer to one request."""
 
-    covariance: Floats  # right in the request's entries. A plain design's has no n / (n - 1) in it
+    covariance: Covariance  # right in the request's entries. A plain design's has no n / (n - 1) in it
     trials: dict[str, float]  # of a proportion: Kish's count of the units that are trials
     changed_rows: dict[Pair, int]  # that two runs of one training each give different classes
 
@@ -117,20 +88,29 @@ class Spread:
 def spreads(sample: Sample, requests: Sequence[Request]) -> list[Spread]:
     design = sample.design
     sums = sample.batches.total(partial(_sum_batch, design, requests))
+    changed_rows = {
+        pair: math.ceil(rows / design.sampling.copies) for pair, rows in sums.changed_rows.items()
+    }
     answers = []
     for number, request in enumerate(requests):
-        if number in sums.products:
-            covariance = sums.products[number].products
-        else:
-            covariance = _covariance_from_counts(request, sums, design)
         trials = {}
         for run, (first, *_) in request.quantities.items():
             if (number, run) in sums.trials:
                 trials[run] = sums.trials[number, run].effective_count
             elif isinstance(first, Proportion):
                 trials[run] = float(first.trials.value) if design.is_plain else design.effective_units
-        answers.append(Spread(covariance, trials, sums.changed_rows))
+        answers.append(Spread(_covariance(number, request, sums, design), trials, changed_rows))
     return answers
+
+
+def _covariance(number: int, request: Request, sums: InfluenceSums, design: Design) -> Covariance:
+    if number not in sums.products:
+        return Covariance(_covariance_from_counts(request, sums, design))
+    by_units, timeline = sums.products[number].products * design.sampling.copies, design.sampling.timeline
+    if timeline is None:
+        return Covariance(by_units)
+    within_groups = sums.over_time_by_group[number].products if timeline.is_panel else None
+    return Covariance(by_units, sums.over_time[number].products, timeline.cosines, within_groups)
 
 
 def _sum_batch(design: Design, requests: Sequence[Request], batch: PairedRows) -> InfluenceSums:
@@ -142,11 +122,11 @@ def _sum_batch(design: Design, requests: Sequence[Request], batch: PairedRows) -
         if design.is_plain and request.small_table:
             _count_jointly(request, request.small_table, batch, sums)
         else:
-            sums.products[number] = _products(request, batch, units)
+            _sum_products(number, request, batch, units, sums)
         for run, (first, *_) in request.quantities.items():
             if not design.is_plain and isinstance(first, Proportion) and first.trials.terms:
                 is_trial = first.trials.influence(batch[run][0])
-                sums.trials[number, run] = UnitSizes.of(sum_by_unit(truth, is_trial))
+                sums.trials[number, run] = UnitSizes.of(truth, is_trial)
     return sums
 
 
@@ -154,39 +134,65 @@ class _Units:
     """One batch's independent units."""
 
     def __init__(self, design: Design, truth: TrueRows) -> None:
-        self.truth = truth
+        self.truth, self.timeline = truth, design.sampling.timeline
         self.sizes: Floats | None = None  # with the leverage in them; None when every one is 1
-        self.size_squares = float(len(truth))
         if not design.is_plain:
             sizes = sum_by_unit(truth, np.ones(len(truth)))
             self._leverage = design.leverage(sizes)
             self.sizes = sizes * self._leverage
-            self.size_squares = dot(self.sizes, self.sizes)
 
-    def centred(self, quantity: Quantity, rows: ModelRows) -> tuple[float, Floats]:
-        """The mean influence value of the batch's rows, and each unit's value about that mean."""
-        truth, values = self.truth, quantity.influence(rows)
-        total = float(values.sum()) if truth.weight is None else dot(values, truth.weight)
-        mean = total / truth.total_weight
-        values -= mean
-        if self.sizes is not None:
-            values = sum_by_unit(truth, values)
-            values *= self._leverage
-        return mean, values
+    def total_of_each(self, weighted: Floats) -> Floats:
+        if self.sizes is None:
+            return weighted
+        totals = weighted if self.truth.group is None else np.bincount(self.truth.group, weighted)
+        return totals * self._leverage
+
+    @cached_property
+    def sizes_over_time(self) -> Floats:
+        assert self.timeline is not None
+        return self.timeline.project(self.truth, self._row_weights)
+
+    @cached_property
+    def group_sizes_over_time(self) -> Floats:
+        assert self.timeline is not None
+        return self.timeline.project_by_group(self.truth, self._row_weights)
+
+    @property
+    def _row_weights(self) -> Floats:
+        return np.ones(len(self.truth)) if self.truth.weight is None else self.truth.weight
 
 
-def _products(request: Request, batch: PairedRows, units: _Units) -> Products:
-    size = len(request.by_model)
-    means, with_sizes, influences = np.zeros(size), np.zeros(size), []
-    for index, ((run, training), quantity) in enumerate(request.by_model.items()):
-        means[index], values = units.centred(quantity, batch[run][training])
-        influences.append(values)
-        if units.sizes is not None:
-            with_sizes[index] = dot(values, units.sizes)
-    products = np.zeros((size, size))
-    for i, j in request.entries:
-        products[i, j] = products[j, i] = dot(influences[i], influences[j])
-    return Products(units.truth.total_weight, means, products, with_sizes, units.size_squares)
+def _centred(quantity: Quantity, rows: ModelRows) -> tuple[float, Floats]:
+    """The mean influence value of the batch's rows, and each row's weighted value about that mean."""
+    truth, values = rows.truth, quantity.influence(rows)
+    total = float(values.sum()) if truth.weight is None else dot(values, truth.weight)
+    mean = total / truth.total_weight
+    values -= mean
+    if truth.weight is not None:
+        values *= truth.weight
+    return mean, values
+
+
+def _sum_products(
+    number: int, request: Request, batch: PairedRows, units: _Units, sums: InfluenceSums
+) -> None:
+    truth, timeline = units.truth, units.timeline
+    means, by_unit, over_time, over_time_by_group = [], [], [], []
+    for (run, training), quantity in request.by_model.items():
+        mean, values = _centred(quantity, batch[run][training])
+        means.append(mean)
+        by_unit.append(units.total_of_each(values))
+        if timeline:
+            over_time.append(timeline.project(truth, values))
+        if timeline and timeline.is_panel:
+            over_time_by_group.append(timeline.project_by_group(truth, values))
+    centre = Centre(truth.total_weight, np.array(means))
+    sums.products[number] = Products.of(centre, by_unit, units.sizes, request.entries)
+    if over_time:
+        sums.over_time[number] = Projections(centre, np.array(over_time), units.sizes_over_time)
+    if over_time_by_group:
+        sizes = units.group_sizes_over_time
+        sums.over_time_by_group[number] = Products.of(centre, over_time_by_group, sizes, request.entries)
 
 
 def _count_jointly(request: Request, table: CellCounts, batch: PairedRows, sums: InfluenceSums) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.inference.covariance import variance_of
 from reportgen.inference.design import Design
 from reportgen.inference.influence import Pair, Request, Spread, spreads
 from reportgen.inference.sample import Sample
@@ -26,6 +27,7 @@ class Measured:
     value: float
     values: list[float]
     variance: float = 0.0  # from the choice of test rows
+    most_df: float = math.inf  # that the time steps allow that variance
     training_variance: float = 0.0  # from the luck of training, beyond what `variance` holds
     training_noise: float = 0.0  # the variance of the mean over trainings, which sets the degrees of freedom
     trials: float | None = None  # of a proportion from one training
@@ -39,7 +41,8 @@ class Measurement:
     design: Design
     support: float  # the independent units that the metric rests on
     runs: dict[str, Measured | UndefinedError] = field(default_factory=dict)
-    covariance: dict[Pair, float] = field(default_factory=dict)
+    # For a pair and a sign, the test-set variance of run + sign × other, and the most df that time allows.
+    contrasts: dict[tuple[Pair, float], tuple[float, float]] = field(default_factory=dict)
     changed_rows: dict[Pair, int] = field(default_factory=dict)
 
     @property
@@ -121,29 +124,44 @@ def _mean_of_trainings(metric: Metric, design: Design, trainings: list[Quantity]
 
 
 def _add_spread(measurement: Measurement, request: Request, spread: Spread) -> None:
-    metric, design, covariance = measurement.metric, measurement.design, spread.covariance
+    metric, design = measurement.metric, measurement.design
+    correction = 1.0
     if design.is_plain and metric.method == "influence":
-        covariance = covariance * (design.rows / max(design.rows - 1, 1))
+        correction = design.rows / max(design.rows - 1, 1)
 
-    def block(run: str, other: str) -> Floats:
-        rows, columns = request.indexes[run], request.indexes[other]
-        return covariance[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    def among(signs: Mapping[str, float]) -> tuple[Floats, list[float], float]:
+        """For a signed sum of runs: their trainings' covariances and factors, and the most df."""
+        models = [index for run in signs for index in request.indexes[run]]
+        factors = [
+            sign / len(request.indexes[run]) for run, sign in signs.items() for _ in request.indexes[run]
+        ]
+        matrix, most_df = spread.covariance.of_sum(models, factors, measurement.df)
+        return matrix * correction, factors, most_df
 
     for name, run in measurement.runs.items():
         if isinstance(run, Measured):
             run.trials = spread.trials.get(name)
-            _set_variances(run, block(name, name))
+            matrix, _, run.most_df = among({name: 1.0})
+            _set_variances(run, matrix)
     for pair in request.pairs:
-        between = block(*pair)
-        measurement.covariance[pair] = float(between.sum()) / between.size
+        for sign in (-1.0, 1.0) if metric.direction == "zero" else (-1.0,):
+            matrix, factors, most_df = among({pair[0]: 1.0, pair[1]: sign})
+            variance = variance_of(matrix, factors)
+            noise = sum(_noise(run) for name in pair if isinstance(run := measurement.runs[name], Measured))
+            measurement.contrasts[pair, sign] = (0.0 if variance <= noise * noise / 4 else variance), most_df
     if metric.needs == "labels":
         measurement.changed_rows = spread.changed_rows
+
+
+def _noise(run: Measured) -> float:
+    """A standard error below this is only rounding."""
+    return max(_ROUNDING * abs(run.value), run.rounding)
 
 
 def _set_variances(run: Measured, covariance: Floats) -> None:
     trainings = len(run.values)
     variance = float(covariance.sum()) / trainings**2
-    noise = max(_ROUNDING * abs(run.value), run.rounding)
+    noise = _noise(run)
     run.variance = 0.0 if variance <= noise * noise + 1e-300 else variance
     if trainings > 1:
         # Trainings also differ because each errs on other rows. The test-set variance has that part.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.formatting import counted
 from reportgen.inference.differences import Approximate, Difference, McNemar, Sizes, Untested
 from reportgen.inference.estimates import combined_df
 from reportgen.inference.influence import Pair
@@ -52,7 +53,7 @@ class _Contrast:
         if abs(self.value) <= max(1e-14 * abs(run.value), self.rounding):
             self.value = 0.0
         self.unpaired_variance = run.variance + other.variance
-        self.variance = self.unpaired_variance + 2 * sign * measurement.covariance.get(pair, 0.0)
+        self.variance, self.most_df = measurement.contrasts.get((pair, sign), (0.0, math.inf))
         self.training_variance = run.training_variance + other.training_variance
         self.changed_rows = measurement.changed_rows.get(pair, 0)
 
@@ -73,13 +74,15 @@ class _Contrast:
 
     def _corrected_resampled(self, differences: list[float]) -> Difference:
         """Nadeau and Bengio: the folds share training rows, so 1/k grows by test size over training size."""
-        k = len(differences)
-        variance = (1 / k + 1 / (k - 1)) * float(np.var(differences, ddof=1))
+        folds, repetitions = len(differences), self.design.sampling.repetitions
+        k = folds // repetitions
+        variance = (1 / folds + 1 / (k - 1)) * float(np.var(differences, ddof=1))
         se = math.sqrt(variance + self.training_variance)
-        df = min(combined_df(variance, k - 1.0, self.run, self.other), k - 1.0)
-        name = f"Corrected resampled t-test over {k} folds (Nadeau and Bengio){self._qualifiers()}"
+        df = min(combined_df(variance, folds - 1.0, self.run, self.other), folds - 1.0)
+        over = f"{k} folds" if repetitions == 1 else f"{k} folds × {repetitions} repetitions"
+        name = f"Corrected resampled t-test over {over} (Nadeau and Bengio){self._qualifiers()}"
         return Approximate(
-            self.value, name, se, se, df, _width(self.metric), centre=math.fsum(differences) / k
+            self.value, name, se, se, df, _width(self.metric), centre=math.fsum(differences) / folds
         )
 
     def _mcnemar(self, trials: float) -> Difference:
@@ -98,7 +101,7 @@ class _Contrast:
             return self._tie(support)
         if support < FEWEST_UNITS:
             return Untested(value, "No test: it rests on a single row or group")
-        df = max(support - 1, 1.0)
+        df = min(max(support - 1, 1.0), self.most_df)
         is_small_slice = in_slice and support < _DELONG_NORMAL_FROM
         if is_uniform:
             # Every row tells the same story, as with all right against all wrong: a sign test's worth.
@@ -127,6 +130,10 @@ class _Contrast:
             name += ", weighted"
         if self.design.sampling.is_grouped:
             name += ", cluster-robust"
+        if timeline := self.design.sampling.timeline:
+            name += f", robust to errors that last ({counted(timeline.cosines, 'cosine')})"
+        if self.design.sampling.copies > 1:
+            name += ", with each repeated row counted once"
         return name + self._qualifiers()
 
     def _qualifiers(self) -> str:

@@ -31,12 +31,14 @@ class Sample:
         batches = self.batches.map(lambda batch: {run: list(map(view, own)) for run, own in batch.items()})
         return self._tallied(batches, self.design.sampling, tally)
 
-    def without_groups(self, run: str) -> "Sample":
-        """One run's rows as if they were independent."""
+    def as_independent(self, run: str) -> "Sample":
+        """One run's rows as if they had no groups and no times."""
         alone = self.batches.map(lambda batch: {run: batch[run]})
-        batches = alone.map(partial(_with_truth, lambda truth: replace(truth, group=None)))
+        batches = alone.map(partial(_with_truth, lambda truth: replace(truth, group=None, time=None)))
         counts = batches.total(lambda batch: UnitCounts.of(first_of(batch)))
-        sampling = replace(self.design.sampling, rows_beyond_groups=0)
+        sampling = replace(
+            self.design.sampling, groups=counts.rows, times=None, repetition_counts=frozenset({1})
+        )
         return Sample(batches, Design(sampling, counts), {run: self.tallies[run]})
 
     @classmethod

@@ -30,7 +30,9 @@ class TrueRows:
     y: Any  # class codes, or the target
     weight: Floats | None
     group: Codes | None  # numbered from 0 within the batch, with no gap
-    positions: Codes | range  # of these rows in the whole test set
+    positions: Codes | range  # of these rows in the whole test set, rising
+    time: Codes | None = None  # rises with the time. In a tally's statistics, it is the timeline's period
+    copies: int = 1  # how often each row occurs. In a tally's statistics, 1 if groups or time allow for that
 
     def __len__(self) -> int:
         return len(self.y)
@@ -103,6 +105,11 @@ class ModelRows:
         if self.true_class is None or self.predicted_class is None:
             return None
         return self.true_class != self.predicted_class
+
+    @property
+    def residual(self) -> Any:
+        """How wrong each row is, with a sign where there is one. It shows whether rows err alike."""
+        return self.error_size
 
 
 def needs_met(predicted: object, score: object, probability: object) -> frozenset[Needs]:

@@ -10,7 +10,7 @@ Total = TypeVar("Total")
 
 
 class Batches(Protocol[Batch]):
-    """All that is asked of an engine. No batch is empty, and no group of rows is cut between two."""
+    """All that is asked of an engine. No batch is empty, and no group or series is cut between two."""
 
     def map(self, function: Callable[[Batch], Mapped | None]) -> "Batches[Mapped]":
         """The function's result for each batch. None drops the batch."""

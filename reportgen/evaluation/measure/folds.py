@@ -20,6 +20,7 @@ from reportgen.metrics.sums import Batches
 from reportgen.metrics.tally import Tally
 
 MOST_FOLDS = 200  # more is leave-one-out or the like, where a fold's own value says little
+MOST_REPEATED_FOLDS = 2_000
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,17 @@ class Folds:
         order = self.layout.matching(*pair) if len(with_folds) == 2 else None
         if order is None:
             return None, "the runs' folds differ"
-        if not 2 <= len(order) <= MOST_FOLDS:
+        if not 2 <= len(order) // self._repetitions(pair[0]) <= MOST_FOLDS:
             return None, f"a fold test needs 2 to {MOST_FOLDS} folds"
+        if len(order) > MOST_REPEATED_FOLDS:
+            return None, f"a fold test takes at most {MOST_REPEATED_FOLDS:,} folds over all repetitions"
         first, second = ([value for value in self.values(run, metric) if value is not None] for run in pair)
         if min(len(first), len(second)) < len(order):
             return None, "the metric is undefined in a fold"
         return (first, [second[index] for index in order]), None
+
+    def _repetitions(self, name: str) -> int:
+        return next(run.truth.repetitions for run in self._plan.dataset.runs if run.name == name)
 
     def _tallies_of(self, run: str) -> list[list[Tally]]:
         if run not in self._tallies:

@@ -47,6 +47,14 @@ class BinaryRows(ModelRows):
     def predicted_class(self) -> Codes | None:
         return None if self.predicted is None else self._in_class_order(self.flagged)
 
+    @property
+    def residual(self) -> Floats:
+        if self.probability is not None:
+            return self.probability - self.positive
+        if self.predicted is not None:
+            return self.flagged.astype(np.float64) - self.positive
+        return self.score
+
     def _in_class_order(self, is_positive: Mask) -> Codes:
         """The positive class is the first of the two only if it is the first of all."""
         return (is_positive if self.options.positive else ~is_positive).view(np.int8)

@@ -41,7 +41,7 @@ class CalibrationSums(Sums):
         if truth.weight is not None:
             weight, squared_weight = truth.sum_by(bins, BINS), truth.sum_by(bins, BINS, truth.weight)
         stated, observed = truth.sum_by(bins, BINS, probability), truth.sum_by(bins, BINS, happened)
-        return cls(rows, weight, squared_weight, stated, observed)
+        return cls(rows, weight, squared_weight * truth.copies, stated, observed)
 
 
 class Calibration:

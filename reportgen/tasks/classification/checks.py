@@ -146,12 +146,17 @@ def miscalibrated(
 
 
 def _design_effect(sample: Sample, run: str, quantity: Quantity) -> float:
-    """By what factor the groups raise the quantity's variance."""
-    if not sample.design.sampling.is_grouped:
+    """By what factor groups and time raise the quantity's variance."""
+    if not (sample.design.sampling.is_grouped or sample.design.sampling.timeline):
         return 1.0
     request = Request({run: [quantity]})
-    by_groups = float(spreads(sample, [request])[0].covariance[0, 0])
-    by_rows = float(spreads(sample.without_groups(run), [request])[0].covariance[0, 0])
+
+    def variance(seen_as: Sample) -> float:
+        (spread,) = spreads(seen_as, [request])
+        matrix, _ = spread.covariance.of_sum([0], [1.0], max(seen_as.support - 1, 1.0))
+        return float(matrix[0, 0])
+
+    by_groups, by_rows = variance(sample), variance(sample.as_independent(run))
     return max(by_groups / by_rows, 1.0) if by_rows else 1.0
 
 

@@ -14,7 +14,7 @@ _FEWEST_UNITS_OF_A_CLASS = 10
 
 
 def scarce_classes(design: Design, classes: Sequence[str]) -> Iterator[str]:
-    rows = design.counts.class_rows
+    rows = design.counts.class_rows // design.sampling.repetitions
     # Of many classes, one with no true row is only a label that a run predicted.
     fewest, least = (_FEWEST_OF_TWO_CLASSES, 0) if len(classes) == 2 else (_FEWEST_OF_MANY_CLASSES, 1)
     few = [index for index in np.argsort(rows, kind="stable").tolist() if least <= rows[index] < fewest]

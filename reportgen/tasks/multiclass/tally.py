@@ -55,6 +55,10 @@ class MulticlassRows(ModelRows):
         confidence: Floats = self.probability.max(axis=1)
         return confidence
 
+    @property
+    def residual(self) -> Any:
+        return self.error_size if self.probability is None else self.confidence - self.is_likeliest_right
+
     @cached_property
     def is_likeliest_right(self) -> Mask:
         is_right: Mask = highest_column(self.probability) == self.y

@@ -29,6 +29,10 @@ class RegressionRows(ModelRows):
     def error_size(self) -> Floats:
         return absolute_error(self)
 
+    @property
+    def residual(self) -> Floats:
+        return error(self)
+
     @cached_property
     def sorted_predictions(self) -> SortedColumn:
         return SortedColumn(self.predicted, self.truth.weight)

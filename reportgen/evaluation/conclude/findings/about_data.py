@@ -10,6 +10,7 @@ from reportgen.tasks.evidence import FEWEST_GROUPS, Evidence, about
 from reportgen.tasks.task import Task
 
 _FEWEST_ROWS = 100
+_FEWEST_TIME_STEPS = 30
 
 
 def small_sample(task: Task, evidence: Evidence) -> Iterator[Finding]:
@@ -30,13 +31,17 @@ def small_sample(task: Task, evidence: Evidence) -> Iterator[Finding]:
 
 def _few_units(design: Design) -> Iterator[str]:
     is_grouped, worth = design.sampling.is_grouped, round(design.effective_units)
-    if design.rows < _FEWEST_ROWS:
-        yield f"the test set has only {counted(design.rows, 'row')}"
+    timeline = design.sampling.timeline
+    rows = design.rows // design.sampling.repetitions
+    if rows < _FEWEST_ROWS:
+        yield f"the test set has only {counted(rows, 'row')}"
     elif not is_grouped and design.effective_units < _FEWEST_ROWS:
         yield f"uneven weights leave the worth of only {counted(worth, 'row')}"
     if is_grouped and worth < FEWEST_GROUPS:
         uneven = f", so uneven that they count as {worth}" if worth < design.units else ""
-        yield f"there are only {counted(design.units, 'group')}{uneven}"
+        yield f"there are only {counted(design.units, 'group')}{' or series' if timeline else ''}{uneven}"
+    if timeline and not is_grouped and timeline.steps < min(_FEWEST_TIME_STEPS, rows):
+        yield f"there are only {counted(timeline.steps, 'time step')}"
 
 
 def rows_dropped(dataset: Dataset) -> Iterator[Finding]:

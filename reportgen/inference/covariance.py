@@ -1,0 +1,47 @@
+"""How several models' values vary together, by units and over time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """Each matrix has a row and a column for each model."""
+
+    by_units: Floats  # of independent rows or groups
+    by_time: Floats | None = None
+    cosines: int = 0
+    by_time_within_groups: Floats | None = None  # the part of `by_time` that `by_units` has too
+
+    def of_sum(self, models: Sequence[int], factors: Sequence[float], unit_df: float) -> tuple[Floats, float]:
+        """The matrix among these models that suits the sum of their values times the factors.
+
+        With it comes the most degrees of freedom that the time steps allow.
+        """
+        indexes = np.array(models)
+        block = indexes[:, np.newaxis], indexes
+        if self.by_time is None:
+            return self.by_units[block], math.inf
+        if self.by_time_within_groups is None:
+            return self.by_time[block], float(self.cosines)
+        # Two-way clustering: groups, plus what different groups share at one time. That part is a
+        # difference of estimates, and is left out where noise makes it negative.
+        by_units, by_time = self.by_units[block], self.by_time[block]
+        shared = by_time - self.by_time_within_groups[block]
+        of_units, of_time, of_shared = (
+            variance_of(matrix, factors) for matrix in (by_units, by_time, shared)
+        )
+        if not of_shared > 0:
+            return by_units, math.inf
+        total = of_units + of_shared
+        noise = (of_units / total) ** 2 / unit_df + (of_time / total) ** 2 / self.cosines  # Satterthwaite
+        return by_units + shared, max(1 / noise, 1.0)
+
+
+def variance_of(matrix: Floats, factors: Sequence[float]) -> float:
+    return float(np.einsum("i,ij,j->", factors, matrix, factors))
