@@ -39,10 +39,10 @@ def clearest_first(losses: Iterable[Comparison], primary: str) -> list[Compariso
 
 
 class Headline(Stored):
-    text: str  # one sentence to quote
-    details: list[str] = []  # further sentences: the runner-up, and what the test assumes
+    text: str  # the verdict to quote, with what qualifies it
+    details: list[str] = []  # further sentences: the runner-up, trade-offs, and what the test assumes
     ranking: list[str] = []  # best first on the primary metric; an undefined value is not ranked
-    decisive: bool = False  # the leader can be told apart from the runner-up
+    decisive: bool = False  # the leader can be told apart from the runner-up, on rows that seem independent
     runner_up: Comparison | None = None  # the leader against it, adjusted over all pairs
 
 

@@ -8,7 +8,9 @@ from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan
 from reportgen.formatting import counted, decimals_for, listed, number, with_interval
 from reportgen.inference.differences import Approximate
+from reportgen.inference.influence import Pair
 from reportgen.results import Comparison, Finding, Headline
+from reportgen.results.trade_offs import trade_offs
 
 
 def headline(
@@ -20,6 +22,7 @@ def headline(
         reason = next(iter(primary.estimates.values())).reason
         return Headline(text=f"There is no verdict on {phrase}: it is undefined because {reason}.")
     leader, details, runner_up = ranking[0], [], None
+    thresholds = _different_thresholds(plan, ranking)
     if len(ranking) == 1:
         own = primary.estimates[leader]
         assert own.value is not None
@@ -30,21 +33,60 @@ def headline(
         rival = ranking[1] if leader == plan.baseline else plan.baseline
         overall = [c for c in comparisons if c.slice is None and c.metric == plan.primary.key]
         tabled = [c for c in overall if {c.run, c.against} == {leader, rival}]
-        text = _duel(plan, leader, tabled[0] if tabled else runner_up)
+        quoted = tabled[0] if tabled else runner_up
+        text = _duel(plan, leader, quoted)
+        if not _allows_for_training(plan, primary, (quoted.run, quoted.against)):
+            text += " This is about these trained models, not their recipes."
+        if thresholds and plan.primary.needs == "labels":
+            text += f" The runs use different thresholds: {thresholds}."
         if len(ranking) > 2 and tabled:
             details += _on_runner_up(plan, runner_up, tabled[0])
     unranked = [name for name in measured.whole.samples if name not in ranking]
     if unranked:
         details.append(f"Not ranked, for want of a value on {phrase}: {listed(unranked)}.")
-    trivial = {f.run for f in findings if f.code == "no_better_than_trivial" and f.severity == "critical"}
-    if leader in trivial:
-        # "Even" would condemn the others too, and a useless run can lead a useful one on accuracy.
-        opening = "Even" if trivial >= set(ranking) else "But"
-        subject = "It" if len(ranking) == 1 else f"{opening} {leader}"
-        text += f" {subject} is no better than a trivial guess."
+    text += _on_trivial_leader(ranking, findings)
+    are_rows_dependent = any(finding.code == "rows_not_independent" for finding in findings)
+    if are_rows_dependent:
+        text += " The rows do not seem independent, so the verdict may be overstated."
+    details += trade_offs(
+        ranking, comparisons, plan.primary.key, [plan.definitions[key] for key in plan.main]
+    )
+    if thresholds and plan.primary.needs != "labels":
+        details.append(f"The metrics of labels use different thresholds: {thresholds}.")
     details += _caveats(plan, measured) + _on_folds(plan, primary)
-    is_decisive = runner_up is not None and runner_up.verdict == "better"
+    is_decisive = runner_up is not None and runner_up.verdict == "better" and not are_rows_dependent
     return Headline(text=text, details=details, ranking=ranking, decisive=is_decisive, runner_up=runner_up)
+
+
+def _allows_for_training(plan: Plan, primary: Assessment, pair: Pair) -> bool:
+    """Whether the test saw several trainings of both runs. If not, two seeds of one recipe can differ."""
+    run, other = (run for run in plan.dataset.runs if run.name in pair)
+    if len(run.trainings) > 1 and len(other.trainings) > 1:
+        return True
+    share_folds = run.fold is not None and other.fold is not None and run.truth is other.truth
+    return share_folds and pair not in primary.fallback_reasons
+
+
+def _different_thresholds(plan: Plan, ranking: list[str]) -> str:
+    """Such as '0.3 for a and 0.5 for b and c', the leader's first. Empty if the runs agree."""
+    thresholds = {run.name: run.threshold for run in plan.dataset.runs}
+    runs_at: dict[float, list[str]] = {}
+    for name in ranking:
+        if (threshold := thresholds[name]) is not None:
+            runs_at.setdefault(threshold, []).append(name)
+    if len(runs_at) < 2:
+        return ""
+    return listed([f"{threshold:.12g} for {listed(names, 2)}" for threshold, names in runs_at.items()], 3)
+
+
+def _on_trivial_leader(ranking: list[str], findings: list[Finding]) -> str:
+    trivial = {f.run for f in findings if f.code == "no_better_than_trivial" and f.severity == "critical"}
+    if ranking[0] not in trivial:
+        return ""
+    # "Even" would condemn the others too, and a useless run can lead a useful one on accuracy.
+    opening = "Even" if trivial >= set(ranking) else "But"
+    subject = "It" if len(ranking) == 1 else f"{opening} {ranking[0]}"
+    return f" {subject} is no better than a trivial guess."
 
 
 def _lead(plan: Plan, leader: str, comparison: Comparison) -> tuple[str, float, tuple[float, float] | None]:

@@ -9,7 +9,7 @@ from reportgen.report.sections.gates import checked_runs, checks_by_rule, gates_
 from reportgen.report.sections.metrics.values import metric_table
 from reportgen.report.sections.summary.facts import data_facts, scope
 from reportgen.report.sections.summary.findings import merge_findings
-from reportgen.report.sections.summary.ranking import ranking_table
+from reportgen.report.sections.summary.ranking import ranking_table, verdict_details
 from reportgen.report.writers.templating import render_template
 from reportgen.results import StoredResults
 
@@ -34,6 +34,7 @@ def render_markdown(results: StoredResults) -> str:
     context = {
         "results": results,
         "scope": scope(results),
+        "details": verdict_details(view),
         "metrics": metric_table(view, view.main_metrics, "Main metrics"),
         "gates": gates_in_a_sentence(results.gates),
         "rules": rules,

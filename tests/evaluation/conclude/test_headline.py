@@ -1,10 +1,13 @@
 """The ranking of the runs, and the sentence that gives the verdict."""
 
+import json
+
 import pandas as pd
 import pytest
-from engine_data import comparison, labelled, with_errors
+from engine_data import comparison, labelled, predictions, with_errors
 
 import reportgen
+from reportgen.results import Finding
 
 
 def by_accuracy(**frames):
@@ -65,3 +68,57 @@ def test_a_useless_leader_does_not_condemn_the_others():
     useful = pd.concat([labelled(tp=18, fn=2), labelled(fp=50, tn=930)], ignore_index=True)
     text = by_accuracy(quiet=labelled(fn=20, tn=980), useful=useful).headline.text
     assert text.endswith("But quiet is no better than a trivial guess.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "columns", "is_said"),
+    [
+        ({"predictions": "a.csv"}, {"predictions": "b.csv"}, {}, True),
+        ({"repeats": ["a.csv", "c.csv"]}, {"predictions": "b.csv"}, {}, True),
+        ({"repeats": ["a.csv", "c.csv"]}, {"repeats": ["b.csv", "d.csv"]}, {}, False),
+        ({"predictions": "a.csv"}, {"predictions": "b.csv"}, {"fold": "g"}, False),
+    ],
+)
+def test_one_training_of_a_run_gives_no_verdict_on_its_recipe(tmp_path, old, new, columns, is_said):
+    for model, name in enumerate("abcd"):
+        predictions("binary", model=model).to_csv(tmp_path / f"{name}.csv", index=False)
+    runs = [{"name": "old", **old}, {"name": "new", **new}]
+    config = tmp_path / "config.yaml"
+    config.write_text(json.dumps({"task": "binary", "columns": columns, "runs": runs}))
+    assert ("these trained models" in reportgen.evaluate(config).headline.text) == is_said
+
+
+@pytest.mark.parametrize("order", [("quiet", "eager"), ("eager", "quiet")])
+def test_wins_are_told_with_losses_whichever_run_leads(tmp_path, order):
+    frames = {"quiet": with_errors(400, range(1, 81, 2)), "eager": with_errors(400, range(0, 200, 2))}
+    results = by_accuracy(**{name: frames[name] for name in order})
+    (sentence,) = results.headline.details
+    losses, wins = sentence.split(", and clearly better on ")
+    assert sentence.startswith(order[1])
+    assert ("recall" in wins, "recall" in losses) == (order[1] == "eager", order[1] == "quiet")
+    reportgen.write(results, tmp_path, formats=["html", "md"])
+    assert (tmp_path / "summary.md").read_text().count(sentence) == 1
+    assert (tmp_path / "report.html").read_text().count(sentence) == 1
+
+
+@pytest.mark.parametrize("metric", ["f1", "roc_auc"])
+@pytest.mark.parametrize("threshold", [0.3, 0.5])
+def test_different_thresholds_are_named(tmp_path, metric, threshold):
+    predictions("binary").to_csv(tmp_path / "a.csv", index=False)
+    runs = [
+        {"name": "a", "predictions": str(tmp_path / "a.csv")},
+        {"name": "b", "predictions": str(tmp_path / "a.csv"), "threshold": threshold},
+    ]
+    results = reportgen.evaluate({"task": "binary", "primary_metric": metric, "runs": runs})
+    assert ("0.3 for b" in str(results) and "0.5 for a" in str(results)) == (threshold == 0.3)
+    assert ("thresholds" in results.headline.text) == (threshold == 0.3 and metric == "f1")
+
+
+def test_dependent_rows_qualify_a_clear_win(monkeypatch):
+    dependent = Finding(
+        code="rows_not_independent", severity="warning", run=None, title="", message="", advice=""
+    )
+    monkeypatch.setattr("reportgen.evaluation.build.find_all", lambda *arguments: [dependent])
+    headline = by_accuracy(old=with_errors(200, range(50)), new=with_errors(200, range(10))).headline
+    assert "new beats old" in headline.text and "may be overstated" in headline.text
+    assert not headline.decisive

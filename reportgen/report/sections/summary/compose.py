@@ -10,7 +10,7 @@ from reportgen.report.content.view import ResultsView
 from reportgen.report.sections.gates import gates_in_a_sentence
 from reportgen.report.sections.summary.facts import data_facts
 from reportgen.report.sections.summary.findings import MergedFinding, merge_findings
-from reportgen.report.sections.summary.ranking import ranking_table, trade_offs
+from reportgen.report.sections.summary.ranking import ranking_table, verdict_details
 
 LONGEST_TITLE = 140
 _SHORT_LIST = 70  # characters of run names that are worth listing
@@ -52,7 +52,7 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
             later_facts.append((label, text))
         return short
 
-    details = " ".join([*results.headline.details, trade_offs(view)]).strip()
+    details = " ".join(verdict_details(view))
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
     findings = merge_findings(results.findings)
     quoted, left_out = findings[: limits.findings], findings[limits.findings :]

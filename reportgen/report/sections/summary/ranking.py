@@ -1,10 +1,10 @@
 """The runs in order of the primary metric, and what the other main metrics say of the best."""
 
-from reportgen.formatting import listed
 from reportgen.report.content import cells
 from reportgen.report.content.blocks import Cell, RowGroup, Table, TableColumn, number_column, text_column
 from reportgen.report.content.shared_axis import SharedAxis
 from reportgen.report.content.view import ResultsView
+from reportgen.results.trade_offs import trade_offs
 
 _LONGEST_NAME_BESIDE_ITS_LINE = 30
 
@@ -35,12 +35,8 @@ def ranking_table(view: ResultsView, most: int) -> Table:
     return Table("", caption, columns, [RowGroup(list(zip(*content, strict=True)))], sortable=False)
 
 
-def trade_offs(view: ResultsView) -> str:
-    """A run can win the primary metric and lose another, which the headline does not tell."""
-    leader = view.ranked[0]
-    lost = []
-    for metric in view.main_metrics:
-        comparison = view.comparison(leader, metric.key)
-        if metric is not view.primary and comparison and comparison.verdict == "worse":
-            lost.append(metric.phrase)
-    return f"{leader.name} is clearly worse than the baseline on {listed(lost)}." if lost else ""
+def verdict_details(view: ResultsView) -> list[str]:
+    """Results that an earlier version stored lack the trade-offs among their details."""
+    headline = view.results.headline
+    traded = trade_offs(headline.ranking, view.results.comparisons, view.primary.key, view.main_metrics)
+    return list(dict.fromkeys([*headline.details, *traded]))
