@@ -131,6 +131,11 @@ def _reading(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:
     if reading.read.decimal and reading.read.decimal == reading.read.separator:
         where = (*keys, "read") if run.read.model_fields_set else ("read",)
         yield Problem(where, f"{reading.read.decimal!r} is both `separator` and `decimal`. Change one.")
+    if columns.repetition and not columns.fold:
+        yield Problem(
+            (*keys, "columns", "repetition") if run.columns.repetition else ("columns", "repetition"),
+            "is a repetition of cross-validation, so it needs the folds. Name them in columns.fold.",
+        )
     for role in ("y_pred", "y_score"):
         if columns.y_true and columns.y_true == getattr(columns, role) and not settings.truth:
             yield Problem(

@@ -62,6 +62,9 @@ _DESCRIPTIONS = {
         "weight": "A sampling weight. Used only when named.",
         "group": "Marks rows that are not independent, such as one patient's. Used only when named.",
         "fold": "The cross-validation fold that held the row out. Used only when named.",
+        "repetition": "With `fold`: which repetition of cross-validation. An id is unique within one.",
+        "time": "A date, timestamp or number that orders the rows. Used only when named.",
+        "series": "The series that a row belongs to. With no id, series and time pair the rows.",
     },
     "Read": {
         "encoding": "The text encoding.",

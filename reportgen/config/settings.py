@@ -82,6 +82,9 @@ class Columns(Keys):
     weight: Text | None = None
     group: Text | None = None
     fold: Text | None = None
+    repetition: Text | None = None
+    time: Text | None = None
+    series: Text | None = None
 
 
 class Read(Keys):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.arrays import Codes
 from reportgen.config.located import Config
 from reportgen.engines import Engine, in_memory
 from reportgen.errors import ConfigError, InputError
@@ -113,17 +114,25 @@ def build(
     return results, tracking.record_of(plan, measured, now)
 
 
+def _distinct(codes: Codes | None) -> int | None:
+    return None if codes is None else int(np.count_nonzero(np.bincount(codes)))
+
+
 def _data(plan: Plan, measured: Measurements, notes: Sequence[str]) -> DataSummary:
     dataset, design = plan.dataset, measured.whole.samples[plan.baseline].design
     baseline = next(run for run in dataset.runs if run.name == plan.baseline)
+    truth = baseline.truth
     return DataSummary(
         rows=design.rows,
         paired=all(run.truth is baseline.truth for run in dataset.runs),
         class_shares=dict(zip(dataset.classes, design.class_shares.tolist(), strict=False)),
         positive=None if dataset.positive is None else dataset.classes[dataset.positive],
         weighted=baseline.truth.weight is not None,
-        groups=None if baseline.truth.group is None else design.units,
-        folds=len(baseline.fold.names) if baseline.fold else None,
+        groups=_distinct(truth.group),
+        series=_distinct(truth.series),
+        times=_distinct(truth.time),
+        folds=len(baseline.fold.names) // truth.repetitions if baseline.fold else None,
+        repetitions=truth.repetitions if truth.repetitions > 1 else None,
         same_folds=measured.whole.folds.layout.names_agree(plan),
         dropped=dataset.dropped,
         notes=[*notes, *dataset.notes],

@@ -11,11 +11,13 @@ from reportgen.config import Config, Reading, Run
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.role_search import Purpose
+from reportgen.inputs.columns.roles import TEST_SET_ROLES
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.details import read_details
 from reportgen.inputs.pairing.assembly import assemble
+from reportgen.inputs.pairing.repetitions import for_each_repetition
 from reportgen.inputs.pairing.run_tables import RunTables, check_run
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems
@@ -83,11 +85,7 @@ class _Loader:
         settings = self._settings
         names: dict[str, str] = {}
         for columns in (*(run.columns for run in reversed(settings.runs)), settings.columns):
-            names |= {
-                role: name
-                for role in ("y_true", "weight", "group", "fold")
-                if (name := getattr(columns, role))
-            }
+            names |= {role: name for role in (*TEST_SET_ROLES, "fold") if (name := getattr(columns, role))}
         return Reading(
             columns=settings.columns.model_copy(update=names), read=settings.read, layout=settings.layout
         )
@@ -130,7 +128,7 @@ class _Loader:
             return None
         if self._test_set is None:
             if self._truth:
-                self._test_set = TestSet(self._truth, settings, self._problems)
+                self._test_set = TestSet(for_each_repetition(self._truth, rows), settings, self._problems)
             elif purpose == "main":
                 self._test_set = TestSet(rows, settings, self._problems)
                 return self._test_set.tables[0]

@@ -19,7 +19,10 @@ class DataSummary(Stored):
     positive: str | None = None
     weighted: bool = False
     groups: int | None = None
-    folds: int | None = None
+    series: int | None = None
+    times: int | None = None  # how many different ones
+    folds: int | None = None  # in each repetition
+    repetitions: int | None = None  # of cross-validation, if it was repeated. `rows` counts those of all
     same_folds: bool = False  # each fold's name stands for the same rows in every run that has folds
     dropped: dict[str, int] = {}
     notes: list[str] = []  # what was inferred rather than told

@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 
 import reportgen
+from reportgen.config import load_config
+from reportgen.inputs import load_dataset
+from reportgen.tasks import reading_of
 
 
 @pytest.fixture
@@ -48,3 +51,17 @@ def refusal(evaluate):
         return str(caught.value)
 
     return message
+
+
+@pytest.fixture
+def dataset(write):
+    """What the input layer makes of the same arguments, for the columns that results do not hold."""
+
+    def load(*contents, files=None, task="binary", **settings):
+        runs = {f"{name}.csv": content for name, content in zip("abcd", contents, strict=False)}
+        write(runs | (files or {}))
+        entries = [{"name": name, "predictions": name} for name in runs]
+        config = load_config({"task": task, "runs": entries} | settings, reading_of)
+        return load_dataset(config, reading_of(task))
+
+    return load

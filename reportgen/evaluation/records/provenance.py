@@ -51,12 +51,15 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
 
 def settings_fingerprint(plan: Plan, run: Run) -> str:
     reading = plan.settings.reading_for(run)
-    own = [
+    own: list[object] = [
         reading.threshold,
         reading.score_kind or "probability",
         reading.columns.weight,
         reading.columns.group,
     ]
+    # Only when named, so that other configs keep the fingerprint that their records have.
+    if dependence := reading.columns.model_dump(include={"time", "series", "repetition"}, exclude_none=True):
+        own.append(dependence)
     return hashlib.sha256(json.dumps([_shared_settings(plan), own], sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -3,6 +3,7 @@
 from reportgen.errors import DataError
 from reportgen.formatting import alternatives
 from reportgen.inputs.columns.header import Header
+from reportgen.inputs.columns.resamples import find_resamples
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.roles import Roles, is_prediction
 from reportgen.inputs.columns.task_reading import TaskReading
@@ -12,6 +13,7 @@ from reportgen.inputs.spelling import loose_name
 
 def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
     _find_named(search, task)
+    find_resamples(search)
     if search.reads_true_values:
         search.find_y_true()
     else:
@@ -59,7 +61,7 @@ def _find_named(search: RoleSearch, task: TaskReading) -> None:
 
 def _roles_to_look_up(search: RoleSearch, task: TaskReading) -> tuple[list[str], list[str]]:
     """The roles whose named column must be in this table, and those whose column may be in another."""
-    required, optional = [], ["id"]
+    required, optional = [], ["id", "series", "time", "repetition"]  # all of which can pair rows
     if search.settings.align != "position":
         required.append("id")
     if search.purpose != "extra":

@@ -19,8 +19,9 @@ _BLOCK = 2**16
 
 
 class Ids:
-    def __init__(self, column: str, texts: Texts) -> None:
-        self.column, self.texts = column, texts
+    def __init__(self, column: str, texts: Texts, *, from_roles: bool = False) -> None:
+        """`from_roles` says that these are made of columns with other roles, such as a series and a time."""
+        self.column, self.texts, self.from_roles = column, texts, from_roles
         self._values = texts.values
 
     @cached_property

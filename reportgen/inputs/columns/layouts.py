@@ -1,5 +1,6 @@
 """The names that tools, and people, give to the columns of a prediction file."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ class Names:
     y_pred: tuple[str, ...] = ()
     y_score: tuple[str, ...] = ()  # one number, or a list with one for each class
     prefixes: tuple[str, ...] = ()  # before the names of classes
+    resamples: tuple[str, ...] = ()  # the columns that name a row's resample, the outermost first
     score_kind: ScoreKind | None = None  # of y_score
     keeps_target_name: bool = False  # the true values are there, under the name that the user gave them
     signatures: tuple[str, ...] = ()  # each a set of columns that gives the tool away
@@ -37,11 +39,17 @@ LAYOUTS: dict[Layout, Names] = {
         id=(".row",),
         y_pred=(".pred_class", ".pred"),
         prefixes=(".pred_",),
+        resamples=("id", "id2"),
         keeps_target_name=True,
         signatures=(".pred_class", ".pred", ".row .config"),
     ),
     "caret": Names(
-        id=("rowIndex",), y_true=("obs",), y_pred=("pred",), prefixes=("", "X"), signatures=("pred obs",)
+        id=("rowIndex",),
+        y_true=("obs",),
+        y_pred=("pred",),
+        prefixes=("", "X"),
+        resamples=("Resample",),
+        signatures=("pred obs",),
     ),
     "h2o": Names(y_pred=("predict",), prefixes=("p", ""), signatures=("predict p0 p1",)),
     "spark": Names(
@@ -89,6 +97,14 @@ VAGUE_SCORES = ("score", "scores")  # as often a feature as a prediction
 ROW_NUMBERS = ("index", "idx", "row")
 ROLES = ("id", "y_true", "y_pred", "y_score", "y_proba")
 DEFAULT_PREFIX = "proba_"
+_REPETITION = re.compile(
+    r"(cv_?|n_)?(rep|repeat|repetition|replicate|replication|resample|iter|iteration|round|trial|seed)s?"
+    r"(_?(id|idx|index|no|nr|num|number))?"
+)
+
+
+def is_named_like_repetition(column: str) -> bool:
+    return _REPETITION.fullmatch(loose_name(column)) is not None
 
 
 def recognise(columns: Iterable[str]) -> Layout | None:

@@ -7,7 +7,9 @@ import pyarrow.compute as pc
 
 from reportgen.config import Reading, Settings
 from reportgen.errors import InputError
+from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
+from reportgen.inputs.columns.resamples import part_for
 from reportgen.inputs.columns.roles import Roles, is_slice, slice_role
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
@@ -19,7 +21,15 @@ from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Column, Numbers, Texts
 
-_SHARED_ROLES: dict[str, ReadAs] = {"id": "text", "weight": "number", "group": "text", "fold": "label"}
+_SHARED_ROLES: dict[str, ReadAs] = {
+    "id": "text",
+    "weight": "number",
+    "group": "text",
+    "fold": "label",
+    "repetition": "label",
+    "series": "text",
+    "time": "text",
+}
 
 
 class RowReader:
@@ -47,6 +57,7 @@ class RowReader:
         self._find_gaps(rows, problems)
         with problems.gathered():
             self._task.check_rows(rows)
+        _add_repetition_to_ids(rows)
         return rows
 
     def _drop_needless_ids(self) -> None:
@@ -77,11 +88,14 @@ class RowReader:
         column = self._roles.columns[role]
         if role == "id":
             rows.ids = Ids(column, cells.ids(column))
-        elif role == "group":
+        elif role in ("group", "series"):
             rows.values[role] = _groups(cells.ids(column))
-        elif role == "fold":
-            fix = "Name the column of folds in columns.fold."
-            rows.values[role] = cells.labels(column, MOST_FOLDS, fix, needs_config=True)
+        elif role == "time":
+            rows.values[role] = cells.times(column)
+        elif role in ("fold", "repetition"):
+            fix = f"Name the column of {role}s in columns.{role}."
+            labels = cells.labels(column, MOST_FOLDS, fix, needs_config=True)
+            rows.values[role] = part_for(role, labels) if self._roles.has("repetition") else labels
         else:
             rows.values[role] = weight = cells.numbers(column)
             self._refuse_negative(weight, column)
@@ -119,6 +133,17 @@ class RowReader:
                         gap, name, lambda _: "the value is missing", fix, needs_config=True
                     )
                     problems.add(fault)
+
+
+def _add_repetition_to_ids(rows: Rows) -> None:
+    repetition = rows.labels("repetition")
+    if repetition is None:
+        return
+    if rows.ids:
+        rows.ids = IdsInRepetitions(rows.ids, repetition)
+    for at, ids in enumerate(rows.possible_ids):
+        if ids.repeated is not None and not rows.is_index(ids):
+            rows.possible_ids[at] = IdsInRepetitions(ids, repetition)
 
 
 def _gap_column(rows: Rows, role: str, row: int) -> str:

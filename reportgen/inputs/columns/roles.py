@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from reportgen.config import Layout, ScoreKind
 
+TEST_SET_ROLES = ("y_true", "weight", "group", "series", "time", "repetition")
 _MOST_SHOWN = 4  # of a set's columns
 
 
@@ -17,7 +18,7 @@ def is_slice(role: str) -> bool:
 
 def describes_test_set(role: str) -> bool:
     """Paired tables must agree on such a column."""
-    return role in ("y_true", "weight", "group") or is_slice(role)
+    return role in TEST_SET_ROLES or is_slice(role)
 
 
 def is_prediction(role: str) -> bool:

@@ -7,9 +7,11 @@ import numpy as np
 from reportgen.arrays import Mask
 from reportgen.config import Reading
 from reportgen.inputs.columns.ids import Ids
+from reportgen.inputs.columns.layouts import ROW_NUMBERS
 from reportgen.inputs.columns.roles import Roles, slice_role
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.table import Table
-from reportgen.inputs.tables.values import Column, Labels, Numbers
+from reportgen.inputs.tables.values import Column, Labels, Numbers, Texts
 
 
 @dataclass(eq=False)
@@ -22,6 +24,7 @@ class Rows:
     ids: Ids | None = None
     possible_ids: list[Ids] = field(default_factory=list)
     first_column: Ids | None = None  # when it has no role, and so may be an id
+    copies: int = 1  # how often the table's rows stand here, one copy after another
     gaps: dict[str, Mask] = field(default_factory=dict)  # role: the rows that have no value for it
 
     @property
@@ -39,6 +42,18 @@ class Rows:
     def column_set(self, role: str) -> list[str]:
         """The columns behind a role's values, if it has several."""
         return list(self.roles.column_sets.get(_set_behind(role), {}).values())
+
+    def place(self, row: int) -> str:
+        return self.table.place(row % (self.size // self.copies))
+
+    def is_index(self, ids: Ids) -> bool:
+        has_index_name = ids.column == self.table.index or loose_name(ids.column) in ROW_NUMBERS
+        return ids is not self.ids and has_index_name
+
+    def texts(self, role: str) -> Texts:
+        column = self.values[role]
+        assert isinstance(column, Texts)
+        return column
 
     def labels(self, role: str) -> Labels | None:
         column = self.values.get(role)

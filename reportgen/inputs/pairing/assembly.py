@@ -6,18 +6,23 @@ from functools import partial
 
 from reportgen.arrays import Codes
 from reportgen.config import Settings
+from reportgen.errors import DataError
 from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
-from reportgen.inputs.columns.roles import slice_role
+from reportgen.inputs.columns.compound_ids import IdsInRepetitions
+from reportgen.inputs.columns.roles import TEST_SET_ROLES, slice_role
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, Truth
 from reportgen.inputs.pairing.fingerprint import fingerprint
 from reportgen.inputs.pairing.notes import notes_on
 from reportgen.inputs.pairing.partitions import group_codes, partition
+from reportgen.inputs.pairing.repetitions import check_same_rows, folds_of_all
 from reportgen.inputs.pairing.run_tables import RunTables
+from reportgen.inputs.pairing.series import check_series_within_groups
 from reportgen.inputs.pairing.testset import PairedTable, Selection, TestSet, only_kept
-from reportgen.inputs.tables.values import Column, Numbers
+from reportgen.inputs.tables.times import time_codes
+from reportgen.inputs.tables.values import Column, Numbers, Texts
 
 
 def assemble(
@@ -64,10 +69,24 @@ def _truth(
     ids = None
     if id_column := test_set.ids or next(iter(test_set.reference.possible_ids), None):
         ids = id_column.texts.values if kept is None else id_column.texts.take(kept).values
+    group = group_codes(columns["group"]) if "group" in columns else None
+    series = group_codes(columns["series"]) if "series" in columns else None
+    if group is not None and series is not None:
+        where = test_set.shared_columns["series"][1].rows.shown
+        check_series_within_groups(columns["series"], series, columns["group"], group, where)
+    repetition = _repetition(test_set, kept)
+    if repetition:
+        plain_ids = _plain_ids(test_set, kept)
+        where = test_set.shared_columns["repetition"][1].rows.shown
+        check_same_rows(repetition, plain_ids, task.fingerprint_values(y, classes), where)
+    time = columns.get("time")
     return Truth(
         y=y,
         weight=weight,
-        group=group_codes(columns["group"]) if "group" in columns else None,
+        group=group,
+        time=time_codes(time) if isinstance(time, Texts) else None,
+        series=series,
+        repetitions=len(repetition.names) if repetition else 1,
         slices=tuple(
             partition(entry.column, columns[slice_role(entry.column)], entry.bins)
             for entry in settings.slices
@@ -75,6 +94,20 @@ def _truth(
         ids=ids if settings.example_ids else None,
         fingerprint=fingerprint(ids, y, weight, partial(task.fingerprint_values, classes=classes)),
     )
+
+
+def _repetition(test_set: TestSet, kept: Codes | None) -> Partition | None:
+    if "repetition" not in test_set.shared_columns:
+        return None
+    column, owner = test_set.shared_columns["repetition"]
+    return partition(owner.rows.column("repetition"), only_kept(column, kept))
+
+
+def _plain_ids(test_set: TestSet, kept: Codes | None) -> Texts | None:
+    """The ids that are the same in every repetition."""
+    if not isinstance(test_set.ids, IdsInRepetitions):
+        return None
+    return test_set.ids.plain if kept is None else test_set.ids.plain.take(kept)
 
 
 def _run(
@@ -106,10 +139,19 @@ def _fold(loaded: RunTables, kept: Codes | None) -> Partition | None:
     """A run's own folds, or else those of the truth file."""
     assert loaded.test_set
     first = loaded.trainings[0]
-    if not (name := first.rows.reading.columns.fold):
+    repetition = _repetition(loaded.test_set, kept)
+    name = first.rows.reading.columns.fold or first.rows.roles.columns.get("fold")
+    if name is None and repetition:
+        raise DataError(
+            f"{first.rows.shown}: is paired with repeated cross-validation (columns.repetition), so it needs "
+            "folds too. Name them in columns.fold.",
+            needs_config=True,
+        )
+    if name is None:
         return None
     owner = first if "fold" in first.rows.values else loaded.test_set.tables[0]
-    return partition(name, only_kept(owner.aligned("fold"), kept))
+    fold = partition(name, only_kept(owner.aligned("fold"), kept))
+    return folds_of_all(repetition, fold, owner.rows.shown) if repetition else fold
 
 
 def _lacking(loaded: RunTables, baseline: RunTables, kept: Codes | None) -> int:
@@ -123,7 +165,7 @@ def _lacking(loaded: RunTables, baseline: RunTables, kept: Codes | None) -> int:
 def _column_names(loaded: RunTables) -> dict[str, str]:
     assert loaded.test_set
     names = {}
-    for role in ("y_true", "weight", "group"):
+    for role in TEST_SET_ROLES:
         if role in loaded.test_set.shared_columns:
             _, owner = loaded.test_set.shared_columns[role]
             names[role] = owner.rows.column(role)

@@ -10,9 +10,11 @@ from reportgen.arrays import Codes, Mask
 from reportgen.config import Settings
 from reportgen.errors import DataError
 from reportgen.formatting import counted, listed
+from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
-from reportgen.inputs.columns.layouts import ROW_NUMBERS
+from reportgen.inputs.columns.layouts import ROW_NUMBERS, is_named_like_repetition
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.pairing.series import time_ids, time_roles
 from reportgen.inputs.problems import EXAMPLES, Problems, quoted
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.values import Texts, differing
@@ -37,11 +39,32 @@ def check_unique(rows: Rows) -> None:
         raise rows.table.fault(
             ids.repeated,
             ids.column,
-            lambda row: f"the id {quoted(ids.texts.text(row))} is repeated",
+            lambda row: _repeated_id(rows, ids, row),
             "Each row needs its own id: remove the repeats, name another column in columns.id, or use "
-            "`align: position`. Rows that belong together go in columns.group.",
+            f"`align: position`. Rows that belong together go in columns.group.{_repetition_hint(rows)}",
             needs_config=True,
         )
+
+
+def _repeated_id(rows: Rows, ids: Ids, row: int) -> str:
+    if isinstance(ids, IdsInRepetitions):
+        repetition = rows.values["repetition"].text(row)
+        return f"the id {quoted(ids.plain.text(row))} is repeated within the repetition {quoted(repetition)}"
+    return f"the id {quoted(ids.texts.text(row))} is repeated"
+
+
+def _repetition_hint(rows: Rows) -> str:
+    if rows.roles.has("repetition"):
+        return ""
+    if named := rows.reading.columns.repetition:
+        return f" This file lacks the column {quoted(named)}, which columns.repetition names."
+    column = next(filter(is_named_like_repetition, rows.table.names), None)
+    if column is None:
+        return ""
+    return (
+        f" If {quoted(column)} counts the repetitions of cross-validation, name it in columns.repetition, "
+        "and the folds in columns.fold."
+    )
 
 
 def match(reference: Rows, other: Rows, settings: Settings, needed: Mask) -> Match:
@@ -50,6 +73,7 @@ def match(reference: Rows, other: Rows, settings: Settings, needed: Mask) -> Mat
         return _by_position(reference, other, trusted=True)
     pair = _shared_ids(reference, other)
     if pair is None:
+        _refuse_repeated_times(reference, other)
         return _by_first_column(reference, other) or _by_position(reference, other, trusted=False)
     return _by_ids(reference, other, pair, settings, needed)
 
@@ -59,6 +83,7 @@ def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Setti
     if ours.equals(theirs):
         return Match(ours=ours)
     check_unique(other)
+    _refuse_lone_repetition(reference, other, pair)
     order = ours.rows_in(theirs)
     only_ours = (order < 0) & ~ours.texts.missing()
     only_theirs = ~theirs.texts.missing()
@@ -80,23 +105,23 @@ def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Setti
     return Match(order, ours, extra_ids)
 
 
-def _is_index(rows: Rows, ids: Ids) -> bool:
-    return ids is not rows.ids and (ids.column == rows.table.index or loose_name(ids.column) in ROW_NUMBERS)
-
-
 def _is_default_index(rows: Rows, ids: Ids) -> bool:
     """Such as the 0, 1, 2 that pandas writes, which says nothing of which row is which."""
     unnamed = not ids.column[:1].isalpha() or loose_name(ids.column) in (*ROW_NUMBERS, "unnamed:_0")
-    return _is_index(rows, ids) and unnamed and ids.are_row_numbers()
+    return rows.is_index(ids) and unnamed and ids.are_row_numbers()
 
 
 def _shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
-    """The id column of each table or, where one has none, the likeliest columns that can serve as ids."""
+    """Each table's id column, or else its series and time, or else the likeliest column that can serve."""
     if reference.ids and other.ids:
         return reference.ids, other.ids
+    if roles := time_roles(reference, other):
+        ours, theirs = time_ids(reference, roles), time_ids(other, roles)
+        if ours.repeated is None and theirs.repeated is None:
+            return ours, theirs
     for ours, theirs in product(_id_candidates(reference), _id_candidates(other)):
         same_name = loose_name(ours.column) == loose_name(theirs.column)
-        both_indexes = _is_index(reference, ours) and _is_index(other, theirs)
+        both_indexes = reference.is_index(ours) and other.is_index(theirs)
         if not (same_name or both_indexes):
             continue
         if _is_default_index(reference, ours) and _is_default_index(other, theirs):
@@ -104,6 +129,34 @@ def _shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
         if _tell_rows_apart(ours) and _tell_rows_apart(theirs):
             return ours, theirs
     return None
+
+
+def _refuse_repeated_times(reference: Rows, other: Rows) -> None:
+    roles = time_roles(reference, other)
+    if "series" not in roles:
+        return
+    for rows in (reference, other):
+        ids = time_ids(rows, roles)
+        if ids.repeated is not None:
+            row = int(ids.repeated.argmax())
+            series, time = (quoted(rows.values[role].text(row)) for role in roles)
+            raise DataError(
+                f"{rows.place(row)}: the time {time} is repeated in the series {series}, so columns.series "
+                "and columns.time cannot pair the rows. Remove the repeats, name an id in columns.id, or "
+                f"use `align: position`.{_repetition_hint(rows)}",
+                needs_config=True,
+            )
+
+
+def _refuse_lone_repetition(reference: Rows, other: Rows, pair: tuple[Ids, Ids]) -> None:
+    ours, theirs = (isinstance(ids, IdsInRepetitions) for ids in pair)
+    if ours != theirs:
+        having, lacking = (reference, other) if ours else (other, reference)
+        raise DataError(
+            f"{lacking.shown}: has no repetitions of cross-validation, but {having.shown} has, so their rows "
+            "cannot be paired. Give both the column of columns.repetition, or use `align: independent`.",
+            needs_config=True,
+        )
 
 
 def _id_candidates(rows: Rows) -> list[Ids]:
@@ -165,7 +218,7 @@ def _refuse_reordered(reference: Rows, other: Rows) -> None:
     """A column like store_id may repeat, and so pair nothing, and yet show that the rows are not the same."""
     for ours, theirs in product(reference.possible_ids, other.possible_ids):
         name = loose_name(ours.column)
-        if name != loose_name(theirs.column) or _is_index(reference, ours) or _PER_RUN.search(name):
+        if name != loose_name(theirs.column) or reference.is_index(ours) or _PER_RUN.search(name):
             continue
         differs = ours.texts.differs(theirs.texts)
         if differs.any() and (theirs.rows_in(ours)[differs] >= 0).any():
@@ -191,6 +244,6 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
         hint = f" Ids compare exactly, and those in {lacking.shown} look like {first_id}."
     return DataError(
         f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
-        f"at {having.table.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
+        f"at {having.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
         needs_config=True,
     )

@@ -48,7 +48,8 @@ def _check_named_columns(
             )
         )
 
-    for role, tables in (("weight", shared), ("group", shared), ("fold", [*truth, first])):
+    for role in ("weight", "group", "series", "time", "repetition", "fold"):
+        tables = [*truth, first] if role == "fold" else shared
         name = getattr(first.reading.columns, role)
         if name and not any(role in rows.roles.columns for rows in tables):
             own = ("runs", settings.runs.index(loaded.run)) if getattr(loaded.run.columns, role) else ()

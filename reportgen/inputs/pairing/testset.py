@@ -11,10 +11,13 @@ from reportgen.arrays import Codes, Mask
 from reportgen.config import Settings
 from reportgen.errors import DataError
 from reportgen.formatting import counted
+from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
 from reportgen.inputs.columns.roles import describes_test_set, is_prediction, is_slice
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.pairing.matching import Match, check_unique, match
+from reportgen.inputs.pairing.repetitions import left_out_elsewhere
+from reportgen.inputs.pairing.series import time_ids, time_roles
 from reportgen.inputs.problems import Problems, quoted
 from reportgen.inputs.tables.arrow import to_mask
 from reportgen.inputs.tables.values import Column, Numbers, differing
@@ -79,7 +82,7 @@ class TestSet:
         self.tables = [PairedTable(reference, None)]
         # By role, each column that describes the test set, and the first table that has it.
         self.shared_columns: dict[str, tuple[Column, PairedTable]] = {}
-        self.ids = reference.ids
+        self.ids = reference.ids or _distinct_time_ids(reference, settings)
         self._can_pair = False
         self._in_test_set = np.ones(reference.size, dtype=bool)  # of the reference's rows
         self._extra_ids: dict[str, pa.Array] = {}  # by file, the ids that the reference lacks
@@ -113,7 +116,7 @@ class TestSet:
             self._extra_ids[rows.shown] = found.extra_ids.values
         if found.ours:
             self.ids = found.ours
-            if "id" not in rows.roles.columns:
+            if "id" not in rows.roles.columns and not found.ours.from_roles:
                 rows.roles.columns["id"] = found.ours.column
                 rows.roles.guessed.add("id")
         elif rows.ids and self._settings.align != "position":
@@ -185,6 +188,10 @@ class TestSet:
                 and "id" in paired.rows.gaps
             ):
                 selection.count(f"with no id in {paired.rows.shown}", int(paired.rows.gaps["id"].sum()))
+        if isinstance(self.ids, IdsInRepetitions) and (repetition := self.reference.labels("repetition")):
+            rows = left_out_elsewhere(self.ids, repetition, self._in_test_set & ~keep, keep)
+            selection.count("left out of another repetition", int(rows.sum()))
+            keep[rows] = False
         self._count_extra_ids(selection)
         if not keep.any():
             raise DataError(
@@ -208,6 +215,14 @@ class TestSet:
             for role in filter(is_prediction, paired.rows.gaps):
                 predicted &= ~paired.gap(role)
         return predicted
+
+
+def _distinct_time_ids(rows: Rows, settings: Settings) -> Ids | None:
+    roles = time_roles(rows)
+    if not roles or settings.align == "position":
+        return None
+    ids = time_ids(rows, roles)
+    return ids if ids.repeated is None else None
 
 
 def _unusable_rows(paired: PairedTable) -> Iterator[tuple[str, Mask]]:

@@ -17,6 +17,7 @@ from reportgen.inputs.tables import arrow, numerals, vectors
 from reportgen.inputs.tables.formats.part import Chunks
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_texts, trimmed
+from reportgen.inputs.tables.times import to_times
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
 
 
@@ -124,6 +125,14 @@ class Cells:
                 "to have lost digits. Store them as text or integers."
             )
         return self.texts(name)
+
+    def times(self, name: str) -> Texts:
+        def fault(faulty: Mask, what: str, fix: str) -> DataError:
+            return self._fault(faulty, name, what, fix)
+
+        texts = self.texts(name)
+        mark = self._given_mark or numerals.find_decimal_mark([texts.values], point_may_mark_thousands=False)
+        return to_times(texts, mark or self._decimal_mark(), fault)
 
     def _chunks(self, name: str) -> Iterator[tuple[slice, pa.Array]]:
         """Each chunk of a column, with the rows that it holds."""

@@ -29,10 +29,16 @@ def columns_read(run: RunResult) -> str:
 def _test_set(results: StoredResults) -> str:
     data = results.data
     text = counted(data.rows, "weighted row" if data.weighted else "row")
+    if data.series:
+        text += f" of {data.series:,} series"
     if data.groups:
         text += f" in {counted(data.groups, 'group')}"
+    if data.times:
+        text += f" at {counted(data.times, 'point')} in time"
     if data.folds:
         text += f", pooled over {counted(data.folds, 'fold')}"
+    if data.repetitions:
+        text += f" × {data.repetitions:,} repetitions of {counted(data.rows // data.repetitions, 'row')}"
     if len(results.runs) > 1 and data.paired:
         text += ", the same for every run"
     elif len(results.runs) > 1:

@@ -1,0 +1,148 @@
+"""Dates, timestamps and step numbers in one spelling, so that a time is the same in every format."""
+
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Codes, Mask
+from reportgen.errors import DataError
+from reportgen.inputs.tables import arrow, numerals
+from reportgen.inputs.tables.texts import to_texts
+from reportgen.inputs.tables.values import Texts
+
+# Makes the error for some cells, from what is wrong with them and how to mend it.
+Fault = Callable[[Mask, str, str], DataError]
+
+_IN_UTC = " UTC"  # a time with a zone is never equal to one without
+_ZONE = r"\d:\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
+_NO_TIME = (*numerals.ABSENT, "nat")
+_FIX = "Write every time as in 2024-01-31 or 2024-01-31 09:30:00, or every time as a number."
+# Each becomes what Arrow reads. A period stands for its first day.
+_REWRITINGS = (
+    (r" ?UTC$", "Z"),
+    (r"(:\d\d(?:\.\d+)?) ([+-]\d\d:?\d\d)$", r"\1\2"),
+    (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),
+    (r"^(\d{4}-\d\d)$", r"\1-01"),
+    (r"^(\d{4})[- ]?Q1$", r"\1-01-01"),
+    (r"^(\d{4})[- ]?Q2$", r"\1-04-01"),
+    (r"^(\d{4})[- ]?Q3$", r"\1-07-01"),
+    (r"^(\d{4})[- ]?Q4$", r"\1-10-01"),
+)
+
+
+def to_times(cells: Texts, decimal_mark: str, fault: Fault) -> Texts:
+    encoded = cells.values.dictionary_encode()
+    distinct, positions = encoded.dictionary, arrow.to_codes(encoded.indices)
+    if not len(distinct):
+        return cells
+    is_absent = arrow.to_mask(pc.is_in(pc.utf8_lower(distinct), arrow.from_texts(_NO_TIME)))
+    distinct = arrow.null_where(distinct, is_absent)
+
+    def fault_in_rows(faulty: Mask, what: str, fix: str) -> DataError:
+        return fault(faulty[positions] & (positions >= 0), what, fix)
+
+    times = _as_numbers(distinct, decimal_mark, fault_in_rows)
+    if times is None:
+        times = _as_dates(distinct, fault_in_rows)
+    return Texts(arrow.take(times, positions))
+
+
+def time_codes(times: Texts) -> Codes:
+    """For what `to_times` gave: codes from 0 that rise with the time, and -1 for none."""
+    encoded = times.values.dictionary_encode()
+    ranks = pc.rank(_sortable(encoded.dictionary), tiebreaker="dense").cast(pa.int32())
+    code_at_position = np.append(arrow.to_codes(ranks) - 1, np.int32(-1))  # the last is for position -1
+    return code_at_position[arrow.to_codes(encoded.indices)]
+
+
+def _sortable(times: pa.Array) -> pa.Array:
+    for number in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            times[:1].cast(number)  # a cast that fails does so only after trying every value
+            return times.cast(number)
+    return pc.replace_substring(times, _IN_UTC, "")  # our spelling of dates sorts as text
+
+
+def _as_numbers(texts: pa.Array, decimal_mark: str, fault: Fault) -> pa.Array | None:
+    """None unless the first is a number."""
+    _, first_is_no_number = numerals.to_numbers(texts.drop_null()[:1], decimal_mark, ())
+    if first_is_no_number.any():
+        return None
+    with suppress(pa.ArrowInvalid):
+        return texts.cast(pa.int64()).cast(arrow.TEXT)  # nanoseconds since 1970 are too long for a float
+    numbers, faulty = numerals.to_numbers(texts, decimal_mark, ())
+    faulty |= np.isinf(numbers)
+    if faulty.any():
+        raise fault(faulty, "is not a finite number, as the first time is", _FIX)
+    return to_texts(arrow.from_numpy(numbers), "")
+
+
+def _as_dates(texts: pa.Array, fault: Fault) -> pa.Array:
+    has_zone = arrow.to_mask(pc.match_substring_regex(texts, _ZONE))
+    lacks_zone = ~has_zone & arrow.to_mask(texts.is_valid())
+    if has_zone.any() and lacks_zone.any():
+        raise fault(lacks_zone, "has no time zone, but other times have", "Give all of them one, or none.")
+    zone = "UTC" if has_zone.any() else None
+    moments = _from_iso(texts, zone)
+    if moments is None:
+        for pattern, replacement in _REWRITINGS:
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+        moments = _from_iso(texts, zone)
+    if moments is None:
+        moments = _from_local_format(texts, fault)
+    spelled = moments.cast(pa.timestamp(moments.type.unit)).cast(arrow.TEXT)
+    spelled = pc.utf8_rtrim(pc.utf8_rtrim(spelled, "0"), ".")  # each has a fraction of a second
+    spelled = pc.replace_substring_regex(spelled, " 00:00:00$", "")
+    if zone is None:
+        return spelled
+    suffix, nothing = arrow.from_texts([_IN_UTC, ""])
+    return pc.binary_join_element_wise(spelled, suffix, nothing)
+
+
+def _from_iso(texts: pa.Array, zone: str | None) -> pa.Array | None:
+    for unit in ("us", "ns"):  # nanoseconds reach only from 1677 to 2262
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.timestamp(unit, zone))
+    return None
+
+
+def _from_local_format(texts: pa.Array, fault: Fault) -> pa.Array:
+    """Such as 31/01/2024 or Jan 31, 2024. All are in the format of the first."""
+    import pandas as pd
+
+    present, cells = arrow.to_mask(texts.is_valid()), texts.to_pandas()
+    parse = partial(pd.to_datetime, cells, errors="coerce", utc=True)
+    readings = [parse(format=form) for form in _formats_of(cells[present].iloc[0])]
+    failures = [present & reading.isna().to_numpy() for reading in readings]
+    whole = [reading for reading, failed in zip(readings, failures, strict=True) if not failed.any()]
+    if not whole:
+        raise fault(min(failures, key=np.sum, default=present), "cannot be read as a time", _FIX)
+    ambiguous = present & (whole[0] != whole[-1]).to_numpy()
+    if ambiguous.any():
+        what = "is an ambiguous date: the day or the month could come first"
+        raise fault(ambiguous, what, "Write the dates of columns.time with the year first: 2024-01-31.")
+    return pa.array(whole[0].dt.as_unit("us"))
+
+
+def _formats_of(date: str) -> list[str]:
+    from pandas.tseries.api import guess_datetime_format
+
+    if re.match(r"\d{4}-\d\d-\d\d", date):
+        return ["ISO8601"]
+    starts_with_year = date[:4].isdigit()  # which the day never follows
+    morning = re.sub("(?i)[ap]m$", "AM", date)  # pandas finds no format for an afternoon
+    samples = [morning.replace("May", month) for month in ("Aug", "August")]  # May is short and long
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pandas warns when a date settles the order itself
+        formats = [
+            guess_datetime_format(sample, dayfirst=day_first)
+            for sample in samples
+            for day_first in (False, not starts_with_year)
+        ]
+    return [form for form in dict.fromkeys(formats) if form]
