@@ -38,7 +38,7 @@ def _generator(world: World) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr(world).encode()))
 
 
-def _plan(world: World, dataset: Dataset) -> Plan:
+def plan_of(world: World, dataset: Dataset) -> Plan:
     runs = [{"name": name, "predictions": name} for name in SKILL]
     return make_plan(load_config({"task": world.task, "runs": runs}, reading_of), dataset)
 
@@ -69,12 +69,12 @@ def _is_called_small(scope: Scope) -> bool:
 
 def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     rng = _generator(world)
-    plan = _plan(world, population(world, rng, population_rows))
+    plan = plan_of(world, population(world, rng, population_rows))
     metrics = [m for m in plan.metrics.values() if not m.no_interval and m.key != "top_5_accuracy"]
     true = _true_values(plan, metrics)
     outcome = Outcome({m.family: [o.key for o in metrics if o.family == m.family] for m in metrics})
     for _ in range(trials):
-        plan = _plan(world, draw(world, rng))
+        plan = plan_of(world, draw(world, rng))
         scope = whole_scope(plan, in_memory)
         assessed = scope.assess(dict.fromkeys(metrics, (EQUAL, UNEQUAL)))
         for metric in metrics:
@@ -88,7 +88,7 @@ def slice_false_alarms(world: World, slices: int, trials: int) -> dict[str, floa
     rng = _generator(world)
     alarms: Tries = defaultdict(list)
     for _ in range(trials):
-        plan = _plan(world, draw(world, rng))
+        plan = plan_of(world, draw(world, rng))
         whole = in_memory(plan.dataset.runs[:2])
         wanted = {plan.metrics[key]: [EQUAL] for key in plan.main}
         assessed = {}

@@ -1,8 +1,9 @@
 """Test sets whose truth is known: runs `a` and `b` are equally good, and `c` is better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import ndtri, softmax
 
 from reportgen.arrays import Codes, Floats
@@ -26,6 +27,12 @@ class World:
     repeats: int = 1
     independent: bool = False
     heavy_tails: bool = False
+    lasting: float | None = (
+        None  # the lag-1 correlation of the noise and of the true values; rows have a time
+    )
+    series: int = 1  # each has an effect of its own, and all share a shock at each time
+    lasting_shocks: bool = True
+    repetitions: int = 1  # of the cross-validation
 
     def __post_init__(self) -> None:
         if self.task not in ("binary", "multiclass", "regression"):
@@ -38,7 +45,34 @@ class World:
         return np.append(np.array([0.4, 0.32, 0.28]) * (1 - self.rarest), self.rarest)
 
 
+def autoregressive(rng: np.random.Generator, correlation: float, shape: tuple[int, ...]) -> Floats:
+    """A stationary AR(1) process of variance 1 along the first axis."""
+    shocks = rng.standard_normal(shape)
+    shocks[1:] *= np.sqrt(1 - correlation**2)
+    return lfilter([1.0], [1.0, -correlation], shocks, axis=0)
+
+
+def _noise_over_time(world: World, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """The rows are in order of time, and of series within each time."""
+    assert world.lasting is not None
+    steps = world.rows // world.series
+    noise = autoregressive(rng, world.lasting, (steps, world.series, *shape[1:]))
+    if world.series > 1:
+        noise += _GROUP_EFFECT * rng.standard_normal((1, world.series, *shape[1:]))
+        shocks = autoregressive(rng, world.lasting if world.lasting_shocks else 0.0, (steps, 1, *shape[1:]))
+        noise = (noise + _GROUP_EFFECT * shocks) / np.sqrt(1 + 2 * _GROUP_EFFECT**2)
+    return noise.reshape(shape)
+
+
+def _classes(world: World, rng: np.random.Generator) -> Codes:
+    if world.lasting is None:
+        return rng.choice(len(world.shares), world.rows, p=world.shares)
+    return np.searchsorted(ndtri(np.cumsum(world.shares)[:-1]), _noise_over_time(world, rng, (world.rows,)))
+
+
 def _noise(world: World, rng: np.random.Generator, shape: tuple[int, ...], group: Codes | None) -> Floats:
+    if world.lasting is not None:
+        return _noise_over_time(world, rng, shape)
     noise = rng.standard_t(3, shape) / np.sqrt(3) if world.heavy_tails else rng.standard_normal(shape)
     if group is not None:
         noise += _GROUP_EFFECT * rng.standard_normal((group.max() + 1, *shape[1:]))[group]
@@ -81,9 +115,11 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
         group = rng.choice(world.groups, n, p=sizes / sizes.sum())
     y: Floats | Codes
     if is_regression:
-        signal = rng.standard_normal((n, 1))
+        signal = (
+            rng.standard_normal((n, 1)) if world.lasting is None else _noise_over_time(world, rng, (n, 1))
+        )
     else:
-        y = rng.choice(len(world.shares), n, p=world.shares)
+        y = _classes(world, rng)
         signal = np.eye(len(world.shares))[y] * _SEPARATION / (np.sqrt(2) if world.task == "binary" else 1)
     difficulty = _noise(world, rng, signal.shape, group)
     if is_regression:
@@ -93,11 +129,16 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
         np.exp(0.4 * rng.standard_normal(n) + 0.25 * np.tanh(difficulty[:, 0])) if world.weighted else None
     )
     truth = Truth(y, weight, group)
-    fold = (
-        Partition("fold", tuple(map(str, range(world.folds))), np.arange(n) % world.folds)
-        if world.folds
-        else None
-    )
+    if world.lasting is not None:
+        time, series = np.divmod(np.arange(n), world.series)
+        truth = replace(truth, time=time, series=series)
+    fold, splits = None, []
+    if world.folds:
+        splits = [rng.permutation(n) % world.folds for _ in range(world.repetitions)]
+        codes = np.concatenate([split + index * world.folds for index, split in enumerate(splits)])
+        fold = Partition("fold", tuple(map(str, range(world.folds * world.repetitions))), codes)
+    if world.repetitions > 1:
+        truth = Truth(np.tile(y, world.repetitions), repetitions=world.repetitions)
 
     def train(skill: float, own_noise: Floats) -> Predictions:
         # Each training errs on rows of its own as well as on those that its run finds hard.
@@ -108,7 +149,8 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
             seen = skill * signal + _SHARED * difficulty + noise
         if fold:
             features = np.hstack([seen, rng.standard_normal((n, 3))])
-            return _predictions(world, _cross_validated(world, features, y, fold.codes))
+            outputs = [_cross_validated(world, features, y, split) for split in splits]
+            return _predictions(world, np.concatenate(outputs))
         if is_regression:
             return _predictions(world, level + 0.4 + seen[:, 0])
         return _predictions(world, skill * signal.max() * seen + np.log(world.shares))
@@ -138,7 +180,9 @@ def draw(world: World, rng: np.random.Generator) -> Dataset:
 def population(world: World, rng: np.random.Generator, rows: int) -> Dataset:
     """Many test sets end to end, with the luck of training spread evenly over its distribution."""
     luck = ndtri((np.arange(5) + 0.5) / 5)
-    parts = [_test_set(world, rng, luck / luck.std()) for _ in range(rows // world.rows)]
+    parts = [
+        _test_set(world, rng, luck / luck.std()) for _ in range(rows // (world.rows * world.repetitions))
+    ]
 
     def joined(arrays: list[Floats | Codes | None]) -> Floats | None:
         return (

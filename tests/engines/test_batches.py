@@ -20,6 +20,8 @@ DESIGNS = {
     "weights": {"weight": "w"},
     "groups": {"group": "g"},
     "weights and groups": {"weight": "w", "group": "g"},
+    "time": {"time": "day"},
+    "time and series": {"weight": "w", "time": "day", "series": "g"},
     "folds": {"weight": "w", "fold": "part"},
 }
 
@@ -31,7 +33,8 @@ def cut_at_random(seed):
         rng = np.random.default_rng(seed)
         (whole,) = in_memory(runs).batches
         rows = len(whole.truth.y)
-        unit = np.arange(rows) if whole.truth.group is None else whole.truth.group
+        units = [whole.truth.group, whole.truth.series, np.arange(rows)]
+        unit = next(codes for codes in units if codes is not None)
         batch_of_unit = rng.choice(6, unit.max() + 1, p=[0.5, 0.25, 0.15, 0.08, 0.01, 0.01])
         batch_of_unit[rng.permutation(len(batch_of_unit))[:3]] = [0, 1, 6]  # one batch is a single unit
         parts = [np.flatnonzero(batch_of_unit[unit] == batch) for batch in rng.permutation(7)]
@@ -69,6 +72,7 @@ def test_every_value_error_p_value_and_curve_is_the_same_in_batches(task, design
     runs = {
         name: predictions(task, ROWS, seed, model, ties=seed == 1).assign(
             id=np.arange(ROWS),
+            day=np.arange(ROWS) // 4,
             part=np.arange(ROWS) % 3,
             half=lambda frame: frame.g % 2,
             w=lambda frame: frame.w / 3,

@@ -2,6 +2,7 @@
 
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
+from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
 from reportgen.evaluation.measure.scope import Scope
 from reportgen.results import Comparison, Finding, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
@@ -11,6 +12,7 @@ from reportgen.tasks.evidence import Evidence
 _READING_ORDER = (
     "scores_inverted",
     "no_better_than_trivial",
+    "rows_not_independent",
     "slice_regression",
     "suspiciously_perfect",
     "identical_runs",
@@ -30,6 +32,8 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
         *identical_runs(evidence),
         *rows_dropped(plan.dataset),
         *small_sample(plan.task, evidence),
+        *series_too_short(evidence),
+        *rows_not_independent(plan.dataset, evidence),
     ]
     for check in plan.task.checks:
         findings += check(evidence)

@@ -1,0 +1,134 @@
+"""The signs of dependence. Each asks for an effect that matters as well as for one beyond chance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from reportgen.arrays import Codes, Floats, dot
+from reportgen.evaluation.conclude.findings.dependence.screened import Screened
+
+_FEWEST_ROWS = 30
+_LEAST_Z = 3.3
+_LEAST_FADING = 0.15
+_WANDERING = 0.8
+_SORTED_SHARE = 0.9
+_FEWEST_UNLIKE_NEIGHBOURS = 15
+_LEAST_DUPLICATED_SHARE = 0.1
+
+
+def lasting_correlation(rows: Screened) -> float | None:
+    """The correlation of each row's error with the next one's, if errors last.
+
+    Sorting a file by anything that errors depend on also makes neighbours alike. But that likeness is
+    a slow trend, and is still there many rows apart, while that of lasting errors fades.
+    """
+    count = len(rows)
+    if count < _FEWEST_ROWS:
+        return None
+    ranks = rows.ranks_within_class()
+    if not ranks.any():
+        return None
+    near, far = _autocorrelation(ranks, 1), _autocorrelation(ranks, max(count // 25, 10))
+    if near * math.sqrt(count) < _LEAST_Z:
+        return None
+    fades = near - far >= max(_LEAST_FADING, _LEAST_Z * math.sqrt(2 * (1 - near) / count))
+    return near if fades or near >= _WANDERING else None
+
+
+def _autocorrelation(standardised: Floats, lag: int) -> float:
+    """From the squared differences, which a trend hardly moves."""
+    differences = standardised[lag:] - standardised[:-lag]
+    return 1 - dot(differences, differences) / (2 * len(differences))
+
+
+def is_sorted_by_outcome(rows: Screened) -> bool:
+    return any(map(_is_sorted, (rows.y, rows.strength, rows.residual, np.abs(rows.residual))))
+
+
+def _is_sorted(values: Floats) -> bool:
+    """Also in long stretches, as when each fold is sorted. A few changes, as of classes, say too little."""
+    steps = np.diff(values)
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    return rises + falls >= 10 and max(rises, falls) >= _SORTED_SHARE * (rises + falls)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How alike the errors are of rows with the same value in a column."""
+
+    values: int
+    others_alike: float  # for a row, the mean number of others with its value
+    correlation: float
+    next_correlation: float  # with the rows of the next value, which a measurement such as age has too
+    p_value: float
+
+
+def likeness(rows: Screened, codes: Codes) -> Likeness | None:
+    """Without dependence, the square of a value's summed errors is on average the sum of their squares."""
+    is_given = codes >= 0
+    codes = np.unique(codes[is_given], return_inverse=True)[1]
+    sizes = np.bincount(codes).astype(np.float64)
+    pairs = dot(sizes, sizes - 1)
+    if len(codes) < _FEWEST_ROWS or len(sizes) < 2 or not pairs:
+        return None
+    errors = rows.residual[is_given] / (np.abs(rows.residual).max() or 1.0)
+    errors -= errors.mean()
+    sums, squares = np.bincount(codes, errors), np.bincount(codes, errors**2)
+    observed, expected = float((sums**2).sum()), float(squares.sum())
+    # The variance under random signs, which holds however unequal the errors' sizes are.
+    variance = 2 * (float((squares**2).sum()) - float((errors**4).sum()))
+    if expected < 1e-20 or variance <= 0:
+        return None
+    scale, row_variance = variance / (2 * expected), expected / len(codes)
+    return Likeness(
+        values=len(sizes),
+        others_alike=pairs / len(codes),
+        correlation=min((observed - expected) / pairs / row_variance, 1.0),
+        next_correlation=float((sums[1:] * sums[:-1]).sum()) / dot(sizes[1:], sizes[:-1]) / row_variance,
+        p_value=float(chdtrc(expected / scale, observed / scale)),  # Satterthwaite's scaled χ²
+    )
+
+
+def duplicated_share(rows: Screened) -> float | None:
+    """The share of the rows that repeat another, if more do than ties in the predictions explain.
+
+    Rows that a coarse model merely scores alike differ in their true values about as often as rows with
+    neighbouring scores do. Copies never differ.
+    """
+    count = len(rows)
+    if count - len(np.unique(rows.strength)) < _LEAST_DUPLICATED_SHARE * count:
+        return None
+    # Shuffled first, so that the order among tied rows says nothing of their true values.
+    shuffled = np.random.default_rng(0).permutation(count)
+    order = shuffled[np.lexsort((rows.strength[shuffled], rows.predicted[shuffled]))]
+    y, residual = rows.y[order], rows.residual[order]
+    is_tied = (np.diff(rows.strength[order]) == 0) & (np.diff(rows.predicted[order]) == 0)
+    is_unlike = (np.diff(y) != 0) & (np.diff(residual) != 0)
+    # Each run of ties gives one pair from within it, and one with the row before it.
+    starts = np.flatnonzero(is_tied[1:] & ~is_tied[:-1]) + 1
+    unlike_ties, unlike_neighbours = int(is_unlike[starts].sum()), int(is_unlike[starts - 1].sum())
+    if unlike_neighbours < _FEWEST_UNLIKE_NEIGHBOURS or unlike_ties > unlike_neighbours / 5:
+        return None
+    share = float((is_tied & (np.diff(y) == 0)).sum()) / count
+    return share if share >= _LEAST_DUPLICATED_SHARE else None
+
+
+def repetitions(rows: Screened, codes: Codes, *, is_named_so: bool) -> int | None:
+    """How many values the column has, if each holds the same rows again."""
+    sizes = np.unique(codes, return_counts=True)[1]
+    if len(sizes) < 2 or sizes.min() != sizes.max() or sizes[0] < _FEWEST_ROWS // 3:
+        return None
+    parts = np.argsort(codes, kind="stable").reshape(len(sizes), -1)
+    true_values = np.sort(rows.y[parts], axis=1)
+    if (true_values != true_values[0]).any():
+        return None
+    # Stratified folds hold the same classes too, so few distinct true values prove nothing alone.
+    if is_named_so or len(np.unique(true_values[0])) > sizes[0] / 2:
+        return len(sizes)
+    ranks = rows.ranks_within_class()[parts]
+    correlation = float((ranks[1:] * ranks[:-1]).mean())
+    errs_alike = correlation > max(0.3, _LEAST_Z / math.sqrt(ranks[1:].size))
+    is_in_one_order = (rows.y[parts] == rows.y[parts[0]]).all() and not _is_sorted(rows.strength)
+    return len(sizes) if errs_alike and is_in_one_order else None
