@@ -1,10 +1,13 @@
 """Writes files so that a failure leaves the earlier ones whole."""
 
 import os
+import re
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+
+_DRAFT_NAME = re.compile(r"\..+\.[0-9a-f]{32}\.tmp")
 
 
 def write_atomically(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
@@ -17,15 +20,14 @@ def write_atomically(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
     target = folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        _remove_drafts(folder)
         for target, draft in drafts.items():
             if target.is_dir():
                 raise IsADirectoryError(0, "a folder has that name")
-            with draft.open("xb") as file:
-                file.write(contents[target.name])
-                file.flush()
-                os.fsync(file.fileno())
+            _write(draft, contents[target.name])
         for target, draft in drafts.items():
-            draft.replace(target)
+            while not _rename(draft, target):
+                _write(draft, contents[target.name])
     except OSError as error:
         error.filename = target
         raise
@@ -34,3 +36,29 @@ def write_atomically(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
             with suppress(OSError):
                 draft.unlink()
     return list(drafts)
+
+
+def _remove_drafts(folder: Path) -> None:
+    """Those of killed builds. A running build whose draft goes with them writes it again, so none waits."""
+    with suppress(OSError):
+        for path in folder.iterdir():
+            if _DRAFT_NAME.fullmatch(path.name):
+                path.unlink(missing_ok=True)
+
+
+def _write(draft: Path, content: bytes) -> None:
+    with draft.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _rename(draft: Path, target: Path) -> bool:
+    """False if another build has removed the draft."""
+    try:
+        draft.replace(target)
+    except FileNotFoundError:
+        if draft.exists():
+            raise
+        return False
+    return True

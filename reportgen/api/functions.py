@@ -35,13 +35,15 @@ def evaluate(
     history: PathText | None = None,
     accept: bool = False,
     record: bool = True,
+    require_accepted: bool = False,
 ) -> Results:
     """Evaluates a YAML file, or a dict with the same keys whose paths are relative to the working folder.
 
     A failed gate raises nothing: see `Results.passed`. With a `history` folder the build is added to
-    it unless `record` is false, and `accept` pins it for the gates with `against: accepted`.
+    it unless `record` is false, and `accept` pins it for the gates with `against: accepted`. Such a gate
+    with no accepted build is listed in `Results.unchecked`, or with `require_accepted` it fails.
     """
-    tracking = Tracking(None if history is None else Path(history), accept, record)
+    tracking = Tracking(None if history is None else Path(history), accept, record, require_accepted)
     evaluated = Job.of(config).evaluate(tracking, _warn)
     evaluated.keep()
     return _public(evaluated.results)

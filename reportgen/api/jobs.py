@@ -11,7 +11,8 @@ from reportgen.errors import InputError
 from reportgen.evaluation.build import build, prepare, require_history
 from reportgen.evaluation.plan import naming_problems
 from reportgen.evaluation.progress import Progress, silent
-from reportgen.history import History, Record
+from reportgen.formatting import listed
+from reportgen.history import History, Record, Summary
 from reportgen.inputs import infer_settings
 from reportgen.results import StoredResults
 from reportgen.tasks import all_tasks, reading_of
@@ -26,10 +27,13 @@ class Tracking:
     folder: Path | None = None
     accept: bool = False
     record: bool = True
+    require_accepted: bool = False
 
     def __post_init__(self) -> None:
         if self.folder is None and (self.accept or not self.record):
             raise InputError("--accept and --no-record need a history folder. Add --history DIR.")
+        if self.folder is None and self.require_accepted:
+            raise InputError("--require-accepted needs a history folder. Add --history DIR.")
         if self.accept and not self.record:
             raise InputError("--accept pins a recorded build, so it cannot go with --no-record.")
 
@@ -89,11 +93,27 @@ class Job:
         prepared = prepare(self.config, self.frames)
         history = History(tracking.folder, self.config.name) if tracking.folder else None
         results, record = build(
-            prepared, history=history, accept=tracking.accept, notes=self.notes, progress=progress
+            prepared,
+            history=history,
+            accept=tracking.accept,
+            require_accepted=tracking.require_accepted,
+            notes=self.notes,
+            progress=progress,
         )
         for name in history.damaged if history else ():
             warn(
                 f"Skipped the history record {name} in {tracking.folder}: it is damaged, or not one "
                 "that this version reads."
             )
+        if history and (others := _other_configs(history, record.summary)):
+            warn(
+                f"The accepted build of {self.config.name!r} in {tracking.folder} came from "
+                f"{listed(others)}, and this is {record.summary.config}. If they are different experiments, "
+                "give each its own `name`. If the config has moved, build once with --accept."
+            )
         return Evaluated(results, record, history if tracking.record else None)
+
+
+def _other_configs(history: History, now: Summary) -> list[str]:
+    accepted = [record.summary for run in now.runs for record in history.accepted(run)]
+    return sorted({config for build in accepted if (config := build.config_unlike(now))})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from reportgen.report import render_html
+from reportgen.report.sections.gates import unchecked_lines
 from reportgen.results import Comparison, Estimate, StoredResults
 
 if TYPE_CHECKING:
@@ -44,10 +45,15 @@ class Results(StoredResults):
                     yield run.name, label, class_name, key, e.value, e.se, e.low, e.high, e.reason, rows
 
     def __repr__(self) -> str:
-        return f"<Results {self.name!r}: {self.headline.text}>"
+        return f"<Results {self.name!r}: {' '.join([self.headline.text, *self._gate_trouble()])}>"
 
     def __str__(self) -> str:
-        return " ".join([self.headline.text, *self.headline.details])
+        return " ".join([self.headline.text, *self.headline.details, *self._gate_trouble()])
+
+    def _gate_trouble(self) -> Iterator[str]:
+        if not self.passed:
+            yield "Gates failed."
+        yield from unchecked_lines(self.gates)
 
     def _repr_html_(self) -> str:
         # In a frame, so that the report's styles and the notebook's stay apart.

@@ -1,9 +1,6 @@
 """The commands and their help. Each loads its libraries when it runs, so that --help is instant."""
 
-import atexit
-import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
@@ -12,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from reportgen.cli.process import set_up_process
 from reportgen.cli.status import DONE, show_failure
 from reportgen.task_names import TASK_NAMES
 from reportgen.version import __version__
@@ -85,13 +83,16 @@ def build(
     accept: Annotated[
         bool, typer.Option("--accept", help="Pin this build for `against: accepted` gates.")
     ] = False,
+    require_accepted: Annotated[
+        bool, typer.Option("--require-accepted", help="Fail those gates if there is no accepted build.")
+    ] = False,
     no_record: Annotated[bool, typer.Option("--no-record", help="Only read the history.")] = False,
 ) -> None:
     """Evaluate the runs that a config names, and write the report."""
     from reportgen.api.jobs import Tracking
     from reportgen.cli import building
 
-    tracking = Tracking(history, accept=accept, record=not no_record)
+    tracking = Tracking(history, accept=accept, record=not no_record, require_accepted=require_accepted)
     raise typer.Exit(building.build(configs, out, formats, tracking))
 
 
@@ -173,18 +174,10 @@ def _settings(task: Task | None, positive: str | None, y_true: str | None) -> di
     return settings
 
 
-def _tune_own_process() -> None:
-    """It is short: most of its objects are modules and results that live to the end."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    # None of our sums uses the BLAS threads, which would spin on the other cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """The exit status. With no `argv`, this is the reportgen program and not a call from another."""
     if argv is None:
-        _tune_own_process()
+        set_up_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

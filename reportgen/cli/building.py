@@ -1,17 +1,27 @@
 """What build, compare and render do. Each returns the exit status."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reportgen.api import load
 from reportgen.api.jobs import Job, Tracking
-from reportgen.cli.folders import REPORTS, check_out, default_folder, unused_folder_name
+from reportgen.cli.folders import (
+    REPORTS,
+    check_out,
+    default_folder,
+    mention_earlier_outputs,
+    unused_folder_name,
+)
 from reportgen.cli.hints import offering_a_config
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.cli.status import DONE, GATE_FAILED, show_failure
 from reportgen.cli.terminal import progress_display, show_results
+from reportgen.errors import ConfigError, InputError
+from reportgen.formatting import listed
 from reportgen.inputs import run_names
 from reportgen.report import IndexEntry, chosen_formats, write_index, write_reports
 from reportgen.results import StoredResults
@@ -23,6 +33,7 @@ def build(configs: Sequence[Path], out: Path | None, formats: str, tracking: Tra
     if len(configs) > 1:
         return _build_several(configs, out or REPORTS, chosen, tracking)
     results, written = _evaluate_and_write(Job.of(configs[0]), out, chosen, tracking)
+    mention_earlier_outputs([written[0].parent], written)
     return _show_outcome(results, written)
 
 
@@ -34,6 +45,7 @@ def compare(files: Sequence[str], settings: Mapping[str, Any], out: Path | None,
         results, written = _evaluate_and_write(job, out, chosen, Tracking())
     for note in results.data.notes:
         print_stderr(note)
+    mention_earlier_outputs([written[0].parent], written)
     return _show_outcome(results, written)
 
 
@@ -42,8 +54,12 @@ def render(path: Path, out: Path | None, formats: str) -> int:
     chosen = chosen_formats(formats)
     check_out(out)
     results = load(path)
-    for file in write_reports(results, out or default_folder(results.name), chosen, warn):
+    folder = out or default_folder(results.name)
+    written = write_reports(results, folder, chosen, warn)
+    for file in written:
         print(one_line(f"Wrote {file}"))
+    if folder.resolve() != path.parent.resolve():  # what lies beside the results is of their own build
+        mention_earlier_outputs([folder], written)
     return DONE
 
 
@@ -51,13 +67,18 @@ def _build_several(configs: Sequence[Path], root: Path, formats: Sequence[str], 
     """A config that fails does not stop the rest, and the index says as much of it as was known by then."""
     entries: list[IndexEntry] = []
     statuses = []
+    all_written: list[Path] = []
+    clashes = _history_clashes(configs) if tracking.folder else {}
     for path in configs:
         entry = IndexEntry(name=path.stem, folder="", results=None, files=[])
         try:
             job = Job.of(path)
             folder = unused_folder_name(job.config.name, used=[str(earlier.folder) for earlier in entries])
             entry = replace(entry, name=job.config.name, folder=folder)
+            if path in clashes:
+                raise ConfigError(clashes[path])
             results, written = _evaluate_and_write(job, root / folder, formats, tracking)
+            all_written += written
             entry = replace(entry, results=results, files=[file.name for file in written])
             statuses.append(_show_outcome(results, written))
         except Exception as error:
@@ -67,7 +88,25 @@ def _build_several(configs: Sequence[Path], root: Path, formats: Sequence[str], 
         entries.append(entry)
     index = write_index(entries, root)
     print(one_line(f"Wrote {index}"))
+    mention_earlier_outputs([root, *sorted(root.iterdir())], [index, *all_written])
     return max(statuses)
+
+
+def _history_clashes(configs: Sequence[Path]) -> dict[Path, str]:
+    """Why each config is refused that would be gated against another's builds."""
+    owners: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    for path in configs:
+        with suppress(InputError):  # shown when its turn comes
+            config = Job.of(path).config
+            for run in config.settings.runs:
+                owners[config.name, run.name].append(path)
+    return {
+        path: f"{path}: {listed([str(one) for one in paths])} share the name {name!r} and the run {run!r}, "
+        "so they would share one history. Give each config its own `name`."
+        for (name, run), paths in owners.items()
+        if len(paths) > 1
+        for path in paths
+    }
 
 
 def _evaluate_and_write(

@@ -1,10 +1,14 @@
 """Where the commands write."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from reportgen.cli.messages import warn
 from reportgen.errors import InputError
+from reportgen.formatting import listed
+from reportgen.report import FORMATS
 
 REPORTS = Path("reports")
 _FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]+')
@@ -17,6 +21,17 @@ def check_out(out: Path | None) -> None:
     for path in (out, *out.parents):
         if path.is_file():
             raise InputError(f"--out must be a folder, and {path} is a file.")
+
+
+def mention_earlier_outputs(folders: Iterable[Path], written: Iterable[Path]) -> None:
+    """A reader would take them for this build's. They are the user's to delete."""
+    names = ["index.html", *(one.file_name for one in FORMATS.values())]
+    fresh = set(written)
+    paths = [folder / name for folder in folders for name in names]
+    # os.path's, since Path's raises on a neighbour's folder that we may not read.
+    earlier = [str(path) for path in paths if path not in fresh and os.path.isfile(path)]  # noqa: PTH113
+    if earlier:
+        warn(f"Left from an earlier build, and not rewritten: {listed(earlier, 10)}.")
 
 
 def default_folder(experiment: str) -> Path:

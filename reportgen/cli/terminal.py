@@ -12,6 +12,7 @@ from rich.text import Text
 from reportgen.cli.messages import one_line, print_stderr
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import number, with_interval
+from reportgen.report.sections.gates import unchecked_lines
 from reportgen.results import Estimate, GateResult, StoredResults
 
 _OTHER_METRICS = 3
@@ -98,8 +99,11 @@ def show_results(results: StoredResults, written: Sequence[Path]) -> None:
     out.print(_table(results))
     lines = _first_lines([f"{finding.severity}: {finding.message}" for finding in results.findings])
     lines += _first_lines([f"gate skipped: {gate.message}" for gate in results.gates if gate.skipped])
+    lines += _first_lines(unchecked_lines(results.gates))
     if results.gates:
         lines.append(_gate_counts(results.gates))
+    if results.accepted:
+        lines.append("This build is now the accepted one.")
     lines += [one_line(f"Wrote {path}") for path in written]
     print("\n".join(lines), flush=True)
     for line in _first_lines([f"gate failed: {gate.message}" for gate in results.gates if not gate.passed]):

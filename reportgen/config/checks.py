@@ -158,6 +158,8 @@ def _gate_form(gate: Gate, keys: KeyPath) -> Iterator[Problem]:
     if gate.significant and given and not gate.max_drop:
         reason = " (`min_gain` always uses the interval)" if gate.min_gain else ""
         yield Problem((*keys, "significant"), f"goes only with `max_drop`{reason}. Remove it.")
+    if "builds" in gate.model_fields_set and gate.against != "accepted":
+        yield Problem((*keys, "builds"), "goes only with `against: accepted`. Add that, or remove it.")
     if "against" in gate.model_fields_set and given and not (gate.max_drop or gate.min_gain):
         yield Problem((*keys, "against"), "goes only with `max_drop` or `min_gain`. Remove it.")
 

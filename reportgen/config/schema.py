@@ -97,6 +97,7 @@ _DESCRIPTIONS = {
         "slice": "A column in `slices`: tests each of its slices.",
         "class": "Tests the metric of this one class.",
         "against": "The reference: the baseline run, or the accepted build in --history.",
+        "builds": "With against: accepted: the mean of that build and the next passing ones, up to so many.",
     },
     "Report": {
         "logo": "An image file for the top of the report.",

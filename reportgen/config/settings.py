@@ -187,6 +187,7 @@ class Gate(Keys):
     slice: Text | None = None
     class_: Text | None = Field(default=None, alias="class")
     against: Literal["baseline", "accepted"] = "baseline"
+    builds: Size = 1
 
 
 class Report(Keys):

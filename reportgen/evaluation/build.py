@@ -20,10 +20,11 @@ from reportgen.evaluation.plan import Plan, make_plan, naming_problems
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.records import tracking
 from reportgen.evaluation.records.look import read_look
-from reportgen.evaluation.records.provenance import created, provenance
+from reportgen.evaluation.records.provenance import config_path, created, provenance
 from reportgen.history import History, Record
 from reportgen.inputs import load_dataset
 from reportgen.results import DataSummary, Look, StoredResults
+from reportgen.results.verdicts import unchecked_gates
 from reportgen.tasks import reading_of
 
 
@@ -70,6 +71,7 @@ def build(
     *,
     history: History | None = None,
     accept: bool = False,
+    require_accepted: bool = False,
     notes: Sequence[str] = (),
     progress: Progress = silent,
     engine: Engine = in_memory,
@@ -85,10 +87,21 @@ def build(
         compared = comparisons(plan, measured)
         findings = find_all(measured.whole, runs, compared)
     now = tracking.summarise(
-        plan, runs, name=config.name, created=moment, commit=origin.commit, accept=accept
+        plan,
+        runs,
+        name=config.name,
+        created=moment,
+        commit=origin.commit,
+        config=config_path(config) if history else None,
+        accept=accept,
     )
-    decided = gates.decide(plan, measured.for_gates, References(plan, history, now))
-    now = now.model_copy(update={"gates_passed": all(gate.passed for gate in decided)})
+    decided = gates.decide(plan, measured.for_gates, References(plan, history, now, require_accepted))
+    now = now.model_copy(
+        update={
+            "gates_passed": all(gate.passed for gate in decided),
+            "gates_checked": not unchecked_gates(decided),
+        }
+    )
     results = StoredResults(
         name=config.name,
         title=settings.title or config.name,

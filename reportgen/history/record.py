@@ -22,11 +22,17 @@ class Summary(Stored):
     created: str
     recorded_ns: int = 0  # orders the builds; unlike `created`, SOURCE_DATE_EPOCH does not set it
     commit: str | None = None
+    config: str | None = None  # its path in its git repository, or else its full path
     task: str
     confidence_level: float
     gates_passed: bool = True
+    gates_checked: bool = True  # false if a rule tested nothing of some run
     accepted: bool = False  # made with --accept
     runs: dict[str, RunSummary]
+
+    def config_unlike(self, other: "Summary") -> str | None:
+        """This build's config, if the other is known to come from a different one."""
+        return self.config if other.config not in (None, self.config) else None
 
 
 class GatedValue(Stored):

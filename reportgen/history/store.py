@@ -8,6 +8,7 @@ import os
 import re
 import time
 import uuid
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -63,7 +64,7 @@ class History:
         self.damaged: list[str] = []
         self.entries: list[Entry] = []
         self._records: dict[Path, Record | None] = {}
-        self._accepted: dict[str, Record | None] = {}
+        self._accepted: dict[tuple[str, int], list[Record]] = {}
         for path in _record_paths(folder):
             try:
                 summary = _read_summary(path)
@@ -83,21 +84,24 @@ class History:
                 self.damaged.append(path.name)
         return self._records[path]
 
-    def accepted(self, run: str) -> Record | None:
-        """The run's latest build made with --accept, or else its first whose gates passed."""
-        if run not in self._accepted:
-            self._accepted[run] = self._find_accepted(run)
-        return self._accepted[run]
+    def accepted(self, run: str, builds: int = 1) -> list[Record]:
+        """The run's accepted build, then the next ones whose gates passed: at most `builds` in all.
 
-    def _find_accepted(self, run: str) -> Record | None:
-        builds = [entry for entry in self.entries if run in entry.summary.runs]
-        pinned = [entry for entry in reversed(builds) if entry.summary.accepted]
-        passed = [entry for entry in builds if entry.summary.gates_passed]
-        for entry in pinned + passed:
-            record = self._open(entry.path)
-            if record is not None:
-                return record
-        return None
+        The accepted build is the latest made with --accept, or else the first whose gates passed.
+        """
+        if (run, builds) not in self._accepted:
+            self._accepted[run, builds] = self._find_accepted(run, builds)
+        return self._accepted[run, builds]
+
+    def _find_accepted(self, run: str, builds: int) -> list[Record]:
+        own = [entry for entry in self.entries if run in entry.summary.runs]
+        pinned = (entry for entry in reversed(own) if entry.summary.accepted and self._open(entry.path))
+        candidates = [entry for entry in own if entry.summary.gates_passed]
+        if latest := next(pinned, None):
+            later = own[own.index(latest) + 1 :]
+            candidates = [latest, *(entry for entry in later if entry.summary.gates_passed)]
+        readable = (record for entry in candidates if (record := self._open(entry.path)))
+        return list(islice(readable, min(builds, len(candidates))))
 
     def add(self, record: Record) -> Path:
         now = time.time_ns()

@@ -6,7 +6,7 @@ from pydantic import JsonValue, model_validator
 
 from reportgen.results.base import Definition, Stored
 from reportgen.results.runs import RunResult, Source
-from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Trend
+from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Trend, unchecked_gates
 from reportgen.task_names import TaskName
 
 
@@ -79,8 +79,27 @@ class StoredResults(Stored):
 
     @property
     def passed(self) -> bool:
-        """Whether every gate passed."""
+        """Whether no gate failed. Some may be `unchecked`."""
         return all(gate.passed for gate in self.gates)
+
+    @property
+    def unchecked(self) -> list[GateResult]:
+        """The checks of each gate that passed only because it could test nothing of a run."""
+        return unchecked_gates(self.gates)
+
+    @property
+    def outcome(self) -> Literal["failed", "unchecked", "passed"] | None:
+        """Of the gates as a whole, or None if there are none."""
+        if not self.gates:
+            return None
+        if not self.passed:
+            return "failed"
+        return "unchecked" if self.unchecked else "passed"
+
+    @property
+    def accepted(self) -> bool:
+        """Whether this build was made with --accept."""
+        return self.trend is not None and self.trend.points[-1].accepted
 
     def run(self, name: str) -> RunResult:
         """Raises KeyError if no run has that name."""

@@ -1,6 +1,6 @@
 """What was concluded: comparisons, findings, gates and the trend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -65,14 +65,22 @@ class GateResult(Stored):
     reference: float | None = None  # the baseline's or the accepted build's value
     limit: float | None  # the value at which the gate tips
     passed: bool
-    skipped: bool = False  # passed, but with nothing to test; the message says why
+    skipped: bool = False  # passed, but a limit had nothing to test; the message says why
     message: str  # one line that names the run, the value, the limit and the interval
+
+
+def unchecked_gates(checks: Sequence[GateResult]) -> list[GateResult]:
+    """The skipped checks of each rule that tested nothing of a run, in any of its slices."""
+    tested = {(check.rule, check.run) for check in checks if not check.skipped}
+    return [check for check in checks if (check.rule, check.run) not in tested]
 
 
 class TrendPoint(Stored):
     created: str
     commit: str | None = None
     gates_passed: bool
+    gates_checked: bool = True  # false if a rule tested nothing of some run
+    other_config: str | None = None  # the config that made it, if that is not this build's
     accepted: bool = False  # the build that `against: accepted` compares with
     test_set_changed: bool = False  # since the point before
     settings_changed: bool = False

@@ -1,9 +1,12 @@
 """What a relative gate measures against: the baseline, or the accepted build."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from reportgen.evaluation.conclude.past_builds import PastValue, mean_of_builds
 from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
+from reportgen.formatting import listed
 from reportgen.history import History, Summary
 from reportgen.inference.differences import Difference, unpaired
 
@@ -22,8 +25,24 @@ class References:
     plan: Plan
     history: History | None
     now: Summary  # this build
+    require_accepted: bool = False
 
-    def find(self, planned: PlannedGate, run: str, label: str | None, found: Assessment) -> Reference | None:
+    def by_slice(
+        self, planned: PlannedGate, run: str, evidence: dict[str | None, Assessment]
+    ) -> dict[str | None, Reference | None]:
+        """For each slice that the run has rows in. One new slice is excused even if a build is required."""
+        references = {
+            label: self._find(planned, run, label, found)
+            for label, found in evidence.items()
+            if run in found.estimates
+        }
+        is_required = self.require_accepted and planned.gate.against == "accepted" and not self.now.accepted
+        absent = {label: one for label, one in references.items() if one and one.value is None}
+        if is_required and len(absent) == len(references):
+            return {label: _required(one) for label, one in absent.items()}
+        return references
+
+    def _find(self, planned: PlannedGate, run: str, label: str | None, found: Assessment) -> Reference | None:
         gate = planned.gate
         if gate.max_drop is None and gate.min_gain is None:
             return None
@@ -40,31 +59,50 @@ class References:
 
     def _accepted(self, planned: PlannedGate, run: str, label: str | None, found: Assessment) -> Reference:
         assert self.history is not None
-        record = self.history.accepted(run)
-        if record is None:
+        records = self.history.accepted(run, planned.gate.builds)
+        if not records:
             return Reference("", note="the history has no accepted build of this run yet", excused=True)
-        then = record.summary
-        name = f"the accepted build of {then.created[:10]}"
+        name = f"the accepted build of {records[0].summary.created[:10]}"
         class_name = None if planned.class_index is None else self.plan.dataset.classes[planned.class_index]
-        estimate = record.estimate(run, planned.metric.key, label, class_name)
-        if estimate is None or estimate.value is None:
+        builds, past = [], []
+        for record in records:
+            estimate = record.estimate(run, planned.metric.key, label, class_name)
+            if estimate is not None and estimate.value is not None:
+                then = record.summary
+                builds.append(then)
+                past.append(PastValue(estimate, then.confidence_level, then.runs[run].test_set))
+        if not past:
             return Reference(
                 name, note=f"{name} has no such value (`--accept` pins a newer build)", excused=True
             )
-        notes = []
-        if then.runs[run].test_set != self.now.runs[run].test_set:
-            tested = planned.gate.significant or planned.gate.max_drop is None
-            notes.append("the test set has changed" + ("" if tested else ", so consider `significant: true`"))
-        if then.runs[run].settings != self.now.runs[run].settings:
-            notes.append("the settings have changed")
-        if self.now.accepted:
-            notes.append("this build is now the accepted one")
+        if planned.gate.builds > 1:
+            name = f"the mean of {len(past)} of {planned.gate.builds} builds, from {builds[0].created[:10]}"
+        mean = mean_of_builds(past, planned.metric.direction)
         difference = unpaired(
             found.estimates[run],
-            estimate,
+            mean.estimate,
             planned.metric.direction,
-            (self.plan.level, then.confidence_level),
+            (self.plan.level, mean.level),
             support=found.support.get(run, 1.0),
             rounding=2 * found.rounding.get(run, 0.0),
         )
-        return Reference(name, estimate.value, difference, "; ".join(notes), excused=self.now.accepted)
+        note = "; ".join(self._changes_since(builds, planned, run))
+        return Reference(name, mean.estimate.value, mean.widen(difference), note, excused=self.now.accepted)
+
+    def _changes_since(self, builds: list[Summary], planned: PlannedGate, run: str) -> Iterator[str]:
+        now = self.now.runs[run]
+        other_configs = {config for build in builds if (config := build.config_unlike(self.now))}
+        if other_configs:
+            yield f"that reference came from another config, {listed(sorted(other_configs))}"
+        if any(build.runs[run].test_set != now.test_set for build in builds):
+            is_tested = planned.gate.significant or planned.gate.max_drop is None
+            yield "the test set has changed" + ("" if is_tested else ", so consider `significant: true`")
+        if any(build.runs[run].settings != now.settings for build in builds):
+            yield "the settings have changed"
+        if self.now.accepted:
+            yield "this build is now the accepted one"
+
+
+def _required(absent: Reference) -> Reference:
+    note = f"{absent.note}, and one is required. Restore the history or the run's name, or use `--accept`"
+    return replace(absent, note=note, excused=False)

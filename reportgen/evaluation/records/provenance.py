@@ -33,13 +33,21 @@ def created() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _commit(folder: Path) -> str | None:
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+def _git(folder: Path, *arguments: str) -> str | None:
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=10, check=False)
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, timeout=10, check=False)
     except (OSError, subprocess.TimeoutExpired):
         return None
-    return done.stdout.strip() or None
+    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+
+
+def config_path(config: Config) -> str | None:
+    """Within its git repository if it has one, so that every checkout gives the same path."""
+    if config.file is None:
+        return None
+    prefix = _git(config.folder, "rev-parse", "--show-prefix")
+    folder = config.folder.resolve() if prefix is None else Path(prefix)
+    return os.fsencode((folder / config.file.name).as_posix()).decode(errors="replace")
 
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
@@ -67,7 +75,7 @@ def provenance(config: Config, plan: Plan) -> Provenance:
     return Provenance(
         versions={"reportgen": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        commit=_commit(config.folder),
+        commit=_git(config.folder, "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
         config=describe(config.file, config.file.name, "config")
         if config.file and config.file.is_file()
         else None,

@@ -10,12 +10,20 @@ _MOST_POINTS = 365
 
 
 def summarise(
-    plan: Plan, runs: list[RunResult], *, name: str, created: str, commit: str | None, accept: bool
+    plan: Plan,
+    runs: list[RunResult],
+    *,
+    name: str,
+    created: str,
+    commit: str | None,
+    config: str | None,
+    accept: bool,
 ) -> Summary:
     return Summary(
         name=name,
         created=created,
         commit=commit,
+        config=config,
         task=plan.settings.task,
         confidence_level=plan.level,
         accepted=accept,
@@ -55,7 +63,7 @@ def record_of(plan: Plan, measured: Measurements, summary: Summary) -> Record:
 def trend(plan: Plan, history: History, now: Summary) -> Trend:
     gated = [g.metric.key for g in plan.gates if g.gate.against == "accepted" and g.class_index is None]
     keys = list(dict.fromkeys([plan.primary.key, *gated]))
-    pinned = {record.summary.recorded_ns for name in now.runs if (record := history.accepted(name))}
+    pinned = {record.summary.recorded_ns for name in now.runs for record in history.accepted(name)}
     builds = [
         e.summary
         for e in history.entries
@@ -74,6 +82,8 @@ def trend(plan: Plan, history: History, now: Summary) -> Trend:
                     created=build.created,
                     commit=build.commit,
                     gates_passed=build.gates_passed,
+                    gates_checked=build.gates_checked,
+                    other_config=build.config_unlike(now),
                     accepted=build is now if now.accepted else build.recorded_ns in pinned,
                     test_set_changed=any(old.test_set != new.test_set for old, new in before),
                     settings_changed=any(old.settings != new.settings for old, new in before),

@@ -130,7 +130,7 @@ def _spare_height(view: ResultsView, page: FirstPage) -> float:
     if summary.gates:
         height += _HEADING
 
-    entries = [summary.gates, *summary.failures, *(text for _, text in summary.facts)]
+    entries = [summary.gates, *summary.failures, *summary.unchecked, *(text for _, text in summary.facts)]
     for finding, likewise in summary.findings:
         entries.append(" ".join([f"{finding.title}.", *finding.messages, likewise, finding.advice]))
     if not summary.findings:

@@ -7,10 +7,11 @@ from reportgen.formatting import counted, listed
 from reportgen.report.content.blocks import Block, Cell, Row, RowGroup, Table, text_column
 from reportgen.report.content.view import ResultsView
 from reportgen.results import GateResult
+from reportgen.results.verdicts import unchecked_gates
 
 _MOST_ROWS = 60
 _MOST_PASSES = 6  # a rule with more lists none of them
-_TONES = {"failed": "worse", "passed": "better", "skipped": "muted"}
+_TONES = {"failed": "worse", "passed": "better", "unchecked": "warning", "skipped": "muted"}
 
 
 def blocks(view: ResultsView) -> Iterator[Block]:
@@ -27,10 +28,26 @@ def blocks(view: ResultsView) -> Iterator[Block]:
     yield Table("Gate checks", caption, columns, groups, sortable=False)
 
 
-def _outcome(check: GateResult) -> str:
-    if check.skipped:
-        return "skipped"
-    return "passed" if check.passed else "failed"
+def _with_outcomes(checks: Sequence[GateResult]) -> list[tuple[GateResult, str]]:
+    """A skipped check is "unchecked" if its rule tested nothing else of that run."""
+    unchecked = {(check.rule, check.run) for check in unchecked_gates(checks)}
+
+    def outcome(check: GateResult) -> str:
+        if (check.rule, check.run) in unchecked:
+            return "unchecked"
+        if check.skipped:
+            return "skipped"
+        return "passed" if check.passed else "failed"
+
+    return [(check, outcome(check)) for check in checks]
+
+
+def unchecked_lines(checks: Sequence[GateResult]) -> list[str]:
+    """A sentence for each rule that tested nothing of some run."""
+    return [
+        f"Not checked: {rule}, for {checked_runs(own, 3)}."
+        for rule, own in checks_by_rule(unchecked_gates(checks)).items()
+    ]
 
 
 def checks_by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:
@@ -42,7 +59,11 @@ def checks_by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:
 
 
 def outcome_counts(checks: Sequence[GateResult]) -> str:
-    counts = Counter(map(_outcome, checks))
+    return _counted_outcomes(_with_outcomes(checks))
+
+
+def _counted_outcomes(checks: Sequence[tuple[GateResult, str]]) -> str:
+    counts = Counter(outcome for _, outcome in checks)
     return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in _TONES if counts[outcome])
 
 
@@ -70,18 +91,18 @@ def _coverage(view: ResultsView, checks: Sequence[GateResult]) -> str:
 
 
 def _rows(checks: Sequence[GateResult], most: int) -> list[Row]:
-    passes = [check for check in checks if check.passed and not check.skipped]
-    others = [check for check in checks if check.skipped or not check.passed]
+    outcomes = _with_outcomes(checks)
+    passes = [(check, outcome) for check, outcome in outcomes if outcome == "passed"]
+    others = [(check, outcome) for check, outcome in outcomes if outcome != "passed"]
     shown, hidden = others[:most], others[most:]
     if len(passes) <= _MOST_PASSES:
         shown += passes
     else:
         hidden += passes
     rows: list[Row] = []
-    for check in shown:
-        outcome = _outcome(check)
+    for check, outcome in shown:
         rows.append([Cell(outcome, tone=_TONES[outcome]), Cell(check.message)])
     if hidden:
-        remark = f"Not listed: {outcome_counts(hidden)}. results.json has every check."
+        remark = f"Not listed: {_counted_outcomes(hidden)}. results.json has every check."
         rows.append([Cell(), Cell(remark, tone="muted")])
     return rows

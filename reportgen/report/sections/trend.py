@@ -9,7 +9,7 @@ from reportgen.formatting import counted, listed
 from reportgen.report.content import cells
 from reportgen.report.content.blocks import Block, Cell, Note, RowGroup, Table, TableColumn, text_column
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
-from reportgen.report.content.styles import ACCEPTED, FAILED, NEW_DATA, NEW_SETTINGS, LineStyle
+from reportgen.report.content.styles import ACCEPTED, FAILED, NEW_DATA, NEW_SETTINGS, UNCHECKED, LineStyle
 from reportgen.report.content.view import ResultsView
 from reportgen.results import Estimate, RunResult, Trend, TrendPoint
 
@@ -51,7 +51,7 @@ def _time_axis(builds: Sequence[TrendPoint], most_ticks: int) -> Axis:
 def _events(builds: Sequence[TrendPoint]) -> list[tuple[Series, str]]:
     """The marks of what happened, each with its label in the legend."""
     half_width = max(0.35, len(builds) / 200)  # or among many builds the stripe would vanish
-    accepted, new_data, new_settings, failed = [], [], [], []
+    accepted, new_data, new_settings, failed, unchecked = [], [], [], [], []
     for position, build in enumerate(builds):
         if build.accepted:
             accepted += [position - half_width, position + half_width]
@@ -61,11 +61,14 @@ def _events(builds: Sequence[TrendPoint]) -> list[tuple[Series, str]]:
             new_settings.append(position - 0.4)
         if not build.gates_passed:
             failed.append(position)
+        elif not build.gates_checked:
+            unchecked.append(position)
     events = [
         (Series("vspan", ACCEPTED, accepted), "accepted build"),
         (Series("vlines", NEW_DATA, new_data), "test set changed"),
         (Series("vlines", NEW_SETTINGS, new_settings), "settings changed"),
         (Series("rug", FAILED, failed), "gates failed"),
+        (Series("rug", UNCHECKED, unchecked), "gates not checked"),
     ]
     return [(marks, label) for marks, label in events if marks.x]
 
@@ -117,6 +120,8 @@ def _remarks(build: TrendPoint, is_latest: bool) -> Cell:
         "this build": is_latest,
         "accepted": build.accepted,
         "gates failed": not build.gates_passed,
+        "gates not checked": not build.gates_checked,
+        f"from {build.other_config}": build.other_config is not None,
         "new test set": build.test_set_changed,
         "new settings": build.settings_changed,
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reportgen.report.assets import font_uris
 from reportgen.report.content.styles import DEFAULT_ACCENT
+from reportgen.report.sections.gates import unchecked_lines
 from reportgen.report.writers.folder import put_in_place
 from reportgen.report.writers.templating import render_template
 from reportgen.results import StoredResults
@@ -23,7 +24,8 @@ class IndexEntry:
 def _trouble_first(entry: IndexEntry) -> int:
     if entry.error:
         return 0
-    return 2 if entry.results and entry.results.passed else 1
+    outcome = entry.results.outcome if entry.results else None
+    return {"failed": 1, "unchecked": 2}.get(outcome or "", 3)
 
 
 def write_index(entries: Sequence[IndexEntry], out: Path) -> Path:
@@ -32,6 +34,8 @@ def write_index(entries: Sequence[IndexEntry], out: Path) -> Path:
         "entries": [(entry, Path(entry.folder).as_posix()) for entry in ordered],
         "errors": sum(bool(entry.error) for entry in entries),
         "failures": sum(entry.results is not None and not entry.results.passed for entry in entries),
+        "unchecked": sum(entry.results is not None and bool(entry.results.unchecked) for entry in entries),
+        "unchecked_lines": unchecked_lines,
         "fonts": font_uris(),
         "accent": DEFAULT_ACCENT,
     }

@@ -5,7 +5,13 @@ from functools import partial
 
 from reportgen.report.content.text import clipped
 from reportgen.report.content.view import ResultsView
-from reportgen.report.sections.gates import checked_runs, checks_by_rule, gates_in_a_sentence, outcome_counts
+from reportgen.report.sections.gates import (
+    checked_runs,
+    checks_by_rule,
+    gates_in_a_sentence,
+    outcome_counts,
+    unchecked_lines,
+)
 from reportgen.report.sections.metrics.values import metric_table
 from reportgen.report.sections.summary.facts import data_facts, scope
 from reportgen.report.sections.summary.findings import merge_findings
@@ -39,6 +45,7 @@ def render_markdown(results: StoredResults) -> str:
         "gates": gates_in_a_sentence(results.gates),
         "rules": rules,
         "failures": [gate.message for gate in results.gates if not gate.passed],
+        "unchecked": unchecked_lines(results.gates),
         "skips": [gate.message for gate in results.gates if gate.skipped],
         "concerns": merge_findings(results.findings),
         "facts": data_facts(results),

@@ -28,6 +28,7 @@ def decide(
 def _checks(
     plan: Plan, planned: PlannedGate, run: str, by_slice: dict[str | None, Assessment], references: References
 ) -> list[GateCheck]:
+    reference_of = references.by_slice(planned, run, by_slice)
     return [
         GateCheck(
             planned=planned,
@@ -36,7 +37,7 @@ def _checks(
             estimate=assessment.estimates[run],
             undefined_by_truth=run in assessment.undefined_by_truth,
             rounding=assessment.rounding.get(run, 0.0),
-            reference=references.find(planned, run, label, assessment),
+            reference=reference_of[label],
         )
         for label, assessment in by_slice.items()
         if run in assessment.estimates
@@ -58,7 +59,7 @@ def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> 
     planned = check.planned
     class_name = None if planned.class_index is None else plan.dataset.classes[planned.class_index]
     failures = [outcome for outcome in outcomes if not outcome.passed]
-    skipped = all(outcome.skipped for outcome in outcomes)
+    skipped = not failures and any(outcome.skipped for outcome in outcomes)
     limits = [outcome.limit for outcome in failures + outcomes if outcome.limit is not None]
     return GateResult(
         rule=wording.rule(planned.gate, planned.metric.key),

@@ -35,6 +35,8 @@ def rule(gate: Gate, metric_key: str) -> str:
         parts.append("significant")
     if gate.against == "accepted":
         parts.append("against accepted")
+    if gate.builds > 1:
+        parts.append(f"over {gate.builds} builds")
     if gate.class_ is not None:
         parts.append(f"for class {gate.class_}")
     if gate.slice is not None:
@@ -57,7 +59,8 @@ def message(
         value = with_interval(estimate.value, estimate.low, estimate.high)
     because = "; ".join(_reason(outcome) for outcome in reasons)
     if skipped:
-        because += ", so the gate is skipped"
+        what = "the gate" if all(outcome.skipped for outcome in reasons) else "that limit"
+        because += f", so {what} is skipped"
     return f"{run}: {subject} is {value}: {because}."
 
 

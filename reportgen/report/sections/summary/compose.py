@@ -7,7 +7,7 @@ from reportgen.formatting import counted, listed
 from reportgen.report.content.blocks import Fact, Table
 from reportgen.report.content.text import clipped
 from reportgen.report.content.view import ResultsView
-from reportgen.report.sections.gates import gates_in_a_sentence
+from reportgen.report.sections.gates import gates_in_a_sentence, unchecked_lines
 from reportgen.report.sections.summary.facts import data_facts
 from reportgen.report.sections.summary.findings import MergedFinding, merge_findings
 from reportgen.report.sections.summary.ranking import ranking_table, verdict_details
@@ -34,6 +34,7 @@ class Summary:
     ranking: Table | None
     gates: str
     failures: Sequence[str]
+    unchecked: Sequence[str]
     findings: Sequence[tuple[MergedFinding, str]]  # each with a sentence on the runs that it does not quote
     facts: Sequence[Fact]
     # Beyond the limits:
@@ -54,6 +55,7 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
 
     details = " ".join(verdict_details(view))
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
+    unchecked = unchecked_lines(results.gates)[: limits.failures]
     findings = merge_findings(results.findings)
     quoted, left_out = findings[: limits.findings], findings[limits.findings :]
     return Summary(
@@ -64,6 +66,7 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
         ranking=ranking_table(view, limits.runs) if limits.runs and view.challengers else None,
         gates=gates_in_a_sentence(results.gates),
         failures=[clipped(message, limits.characters + 100) for message in failures],
+        unchecked=[clipped(line, limits.characters + 100) for line in unchecked],
         findings=[(_first_part(one, limits), _likewise(one.runs[limits.messages :])) for one in quoted],
         facts=[(label, shortened(label, text, limits.characters)) for label, text in data_facts(results)],
         later_titles=" ".join(dict.fromkeys(f"{finding.title}." for finding in left_out)),

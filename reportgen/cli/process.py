@@ -1,0 +1,41 @@
+"""What reportgen changes when it is the program, and not a call from another."""
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+from typing import Any, TextIO
+
+_KILLED_BY_SIGNAL = 128  # shells add the signal's number to this
+
+
+class _ReaderMayLeave(io.FileIO):
+    """After `| head` has read enough, the build goes on and its exit status still tells of the gates."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _unbreakable(stream: TextIO | None) -> TextIO:
+    if stream is None:  # closed from the start, as by `>&-`
+        return open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123  (open until the process ends)
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return stream
+    raw = _ReaderMayLeave(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), encoding=stream.encoding, line_buffering=True)
+
+
+def set_up_process() -> None:
+    # It is short: most of its objects are modules and results that live to the end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # None of our sums uses the BLAS threads, which would spin on the other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout, sys.stderr = _unbreakable(sys.stdout), _unbreakable(sys.stderr)
+    # A cancelled CI job then unwinds, and removes the files that it had half written.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY_SIGNAL + number))

@@ -1,0 +1,124 @@
+"""Gates that could test nothing, the mean of several builds, and whose builds a history holds."""
+
+import math
+from pathlib import Path
+from statistics import stdev
+from xml.etree import ElementTree
+
+import pytest
+from command_data import read_results, write_config, write_run
+
+import reportgen
+from reportgen.cli import main
+
+GATE = {"metric": "accuracy", "max_drop": 0.03, "against": "accepted"}
+
+
+@pytest.fixture
+def night(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def build(wrong, gate=GATE, run="model", rows=100, first_id=0, slices=(), **options):
+        write_run(tmp_path / f"{run}.csv", wrong, rows, first_id)
+        config = write_config(tmp_path, runs=[run], gates=[gate], slices=list(slices))
+        return reportgen.evaluate(config, history="history", **options)
+
+    return build
+
+
+def test_a_renamed_run_is_unchecked_wherever_the_outcome_is_shown(night, capsys):
+    night(10)
+    results = night(40, run="renamed", record=False)
+    line = "Not checked: accuracy max_drop 0.03 against accepted, for renamed."
+    assert (results.passed, results.outcome) == (True, "unchecked")
+    assert [gate.run for gate in results.unchecked] == ["renamed"]
+    assert line in str(results) and line in repr(results)
+    other = write_config(Path(), "other")
+    flags = ["--history", "history", "--out", "out", "--format", "html,md,junit,json"]
+    assert main(["build", "nightly.yaml", other, *flags]) == 0
+    assert line in capsys.readouterr().out
+    for page in ("out/index.html", "out/nightly/report.html"):
+        text = Path(page).read_text(encoding="utf-8")
+        assert line in text and ">Unchecked<" in text and ">Passed<" not in text
+    summary = Path("out/nightly/summary.md").read_text(encoding="utf-8")
+    assert summary.startswith("## Gates not checked: nightly") and "Gates passed" not in summary
+    assert ElementTree.parse("out/nightly/junit.xml").find(".//skipped") is not None
+    assert [point.gates_checked for point in night(40, run="renamed").trend.points] == [False, True]
+
+
+def test_a_floor_does_not_hide_an_unchecked_limit_beside_it(night):
+    assert night(10, GATE | {"min": 0.5}).outcome == "unchecked"
+    assert night(10, GATE | {"min": 0.5}).outcome == "passed"
+
+
+def test_a_required_build_must_exist_until_one_is_accepted(night):
+    night(10)
+    required = {"run": "renamed", "require_accepted": True}
+    assert [night(10, **required).outcome for _ in range(2)] == ["failed", "failed"]
+    assert night(10, accept=True, **required).passed
+    assert night(10, **required).outcome == "passed"
+
+
+def test_a_gate_with_every_slice_skipped_is_unchecked(night):
+    night(10)
+    sliced = {"gate": GATE | {"slice": "region"}, "slices": ["region"]}
+    assert len(night(10, **sliced).unchecked) == 2
+    assert night(10, require_accepted=True, **sliced).outcome == "failed"
+
+
+def test_one_new_slice_is_only_skipped(night):
+    night(10, slices=["region"], gate=GATE | {"slice": "region"})
+    Path("model.csv").write_text(Path("model.csv").read_text().replace(",w\n", ",north\n"))
+    results = reportgen.evaluate("nightly.yaml", history="history", require_accepted=True)
+    assert (results.outcome, [gate.skipped for gate in results.gates]) == ("passed", [False, True])
+
+
+def test_builds_averages_the_accepted_build_and_the_next_passing_ones(night):
+    gate = GATE | {"builds": 3}
+    references = [night(wrong, gate).gates[0].reference for wrong in (10, 12, 30, 5, 1, 10)]
+    assert references == pytest.approx([None, 0.9, 0.89, 0.89, 0.91, 0.91])
+    night(30, gate, accept=True)
+    assert [night(wrong, gate).gates[0].reference for wrong in (32, 30)] == pytest.approx([0.7, 0.69])
+
+
+def test_the_spread_of_builds_counts_in_significant(night):
+    """Against the textbook prediction interval, which applies where the spread dwarfs each test set's."""
+    wrongs, rows = (1000, 1400, 600, 1200, 800), 5000
+    for index, wrong in enumerate(wrongs):
+        night(wrong, {"metric": "accuracy", "min": 0}, rows=rows, first_id=index * rows)
+    limit = 1000 + 2.776 * stdev(wrongs) * math.sqrt(1 + 1 / 5)  # Student's t with 4 degrees of freedom
+    gate = GATE | {"max_drop": 0, "significant": True}
+    tonight = {"rows": rows, "first_id": 5 * rows, "record": False}
+    assert night(round(limit) - 30, gate | {"builds": 5}, **tonight).passed
+    assert not night(round(limit) + 30, gate | {"builds": 5}, **tonight).passed
+    assert not night(round(limit) - 30, gate, **tonight).passed
+
+
+def test_builds_needs_a_history_to_average(night):
+    with pytest.raises(reportgen.ConfigError, match="only with `against: accepted`"):
+        night(10, {"metric": "accuracy", "min": 0.5, "builds": 3})
+
+
+def test_the_summary_shows_a_failure_in_its_title_and_an_acceptance(night):
+    def summary(results):
+        return reportgen.write(results, "out", "md")[0].read_text(encoding="utf-8")
+
+    night(10)
+    failed = summary(night(30))
+    assert failed.startswith("## Gates failed: nightly") and "--accept" not in failed
+    assert "Built with `--accept`" in summary(night(30, accept=True))
+
+
+def test_configs_with_one_name_are_refused_together_and_named_apart(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    configs = []
+    for team, wrong in (("fraud", 30), ("churn", 10)):
+        Path(team).mkdir()
+        write_run(Path(team, "model.csv"), wrong)
+        configs.append(write_config(Path(team), gates=[GATE]))
+    flags = ["--history", "history", "--out", "out", "--format", "json"]
+    assert main(["build", *configs, *flags]) == 2
+    assert "its own `name`" in capsys.readouterr().err and not Path("history").exists()
+    assert [main(["build", config, *flags]) for config in configs] == [0, 0]
+    assert "fraud/nightly.yaml, and this is" in capsys.readouterr().err
+    assert "fraud/nightly.yaml" in read_results(Path("out"))["gates"][0]["message"]
