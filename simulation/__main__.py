@@ -9,6 +9,7 @@ STUDIES = (
     "coverage",
     "dependent_rows",
     "unnamed_dependence",
+    "findings",
 )  # fmt: skip
 
 

@@ -1,14 +1,19 @@
 """What a check may look at, and the wording that checks share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.formatting import counted, number, with_interval
+from reportgen.inference.estimates import estimate as estimate_of
+from reportgen.inference.measurement import measure
 from reportgen.inference.sample import Sample
+from reportgen.metrics.metric import Metric
+from reportgen.metrics.quantity import Quantity
 from reportgen.results import Definition, Estimate, Finding, RunResult, Severity
 
 FEWEST_GROUPS = 20
 ROWS_TO_SHOW_SKILL = 100
+_FALSE_ALARM_RATE = 0.005  # of one check, over all the runs
 _ROWS_TO_DOUBT_PERFECTION = 20
 _UNITS_TO_DOUBT_PERFECTION = 5
 
@@ -20,6 +25,23 @@ class Evidence:
     classes: Sequence[str]
     primary: str
     definitions: Mapping[str, Definition]
+    prominent: Sequence[str] = ()  # the keys of the metrics that are in the main table or gated
+    are_classes_listed: bool = False  # by the config, which then gives their order
+
+    @property
+    def false_alarm_rate(self) -> float:
+        """What a check may spend on one run."""
+        return _FALSE_ALARM_RATE / len(self.runs)
+
+    def strict_estimate(self, run: str, quantity: Quantity) -> Estimate:
+        """A quantity of the run's first training, with an interval that errs at `false_alarm_rate`.
+
+        It is measured as any metric is, so it allows for the design. That takes a pass over the rows.
+        """
+        sample = self.samples[run]
+        first_training = replace(sample, tallies={run: sample.tallies[run][:1]})
+        metric = Metric("", "", "", "", lambda tally: quantity, family="", bounds=(None, None))
+        return estimate_of(measure(first_training, {metric: ()})[metric], run, 1 - self.false_alarm_rate)
 
     def test_sets(self) -> dict[str | None, Sample]:
         """Each test set by the run that it belongs to, or by None when the runs share it."""
@@ -44,6 +66,22 @@ def shown(estimate: Estimate) -> str:
 
 def is_clearly_above(estimate: Estimate, chance: float) -> bool:
     return estimate.low is not None and estimate.low > chance
+
+
+def is_clearly_below(estimate: Estimate, limit: float) -> bool:
+    return estimate.high is not None and estimate.high < limit
+
+
+def skill_not_shown(run: RunResult, facts: str) -> Finding:
+    """For a run that these rows show to be neither useful nor useless."""
+    return Finding(
+        code="small_sample",
+        severity="warning",
+        run=run.name,
+        title="Too few rows to show skill",
+        message=f"{facts} These rows cannot tell it from a trivial guess.",
+        advice="Test it on more data.",
+    )
 
 
 def trivial(run: RunResult, severity: Severity, message: str, advice: str) -> Finding:

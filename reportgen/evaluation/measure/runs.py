@@ -21,7 +21,7 @@ from reportgen.tasks.task import CurveSettings
 def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
     whole = measured.whole
     curves = plan.task.curves(whole.samples, _curve_settings(plan)) if plan.task.curves else {}
-    confusions = total_by_run(whole.samples, _confusion_counts)
+    matrices = confusions(whole)
     changed = changes(whole)
     costs = criteria.costs(plan, measured.overall[plan.primary.key])
     return [
@@ -32,7 +32,7 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
             threshold=run.threshold,
             score_kind=_score_kind(run),
             metrics=_metrics(plan, measured, run),
-            confusion=_confusion(whole, run, confusions[run.name]),
+            confusion=matrices[run.name],
             classes=measured.classes.get(run.name, []),
             slices=measured.slices[run.name],
             curves=curves.get(run.name, Curves()),
@@ -71,6 +71,11 @@ def _metrics(plan: Plan, measured: Measurements, run: RunData) -> dict[str, Esti
         else:
             metrics[key] = Estimate(value=None, reason=f"the run has no {LACKS[metric.needs]}")
     return metrics
+
+
+def confusions(whole: Scope) -> dict[str, Confusion | None]:
+    counts = total_by_run(whole.samples, _confusion_counts)
+    return {run.name: _confusion(whole, run, counts[run.name]) for run in whole.plan.dataset.runs}
 
 
 def _confusion_counts(run: str, rows: ModelRows) -> Floats | None:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, entr
 
 from reportgen.arrays import Floats
 from reportgen.formatting import counted, listed, number, p_value, percent
+from reportgen.inference.design import Design
 from reportgen.inference.influence import Request, spreads
 from reportgen.inference.sample import Sample
 from reportgen.metrics.quantity import Quantity
@@ -18,8 +19,10 @@ from reportgen.tasks.evidence import (
     Evidence,
     about,
     is_clearly_above,
+    is_clearly_below,
     quoted,
     shown,
+    skill_not_shown,
     trivial,
 )
 
@@ -28,6 +31,8 @@ _FLATTERED = ("accuracy", "error_rate", "roc_auc", "gini")
 # From these up, a value is not called useless just because a few positives or groups cannot prove it.
 _SOME_MCC = 0.2
 _SOME_AUC = 0.6
+_FAIR_AUC = 0.65
+_FEWEST_CHANCE_HITS = 10  # outside the commonest class
 
 
 def _is_inverted(auc: Estimate, sample: Sample) -> bool:
@@ -78,13 +83,20 @@ def _trivial_labels(evidence: Evidence, run: RunResult, auc: Estimate) -> Findin
         f"{run.name} is {percent(accuracy.value)} accurate, and always predicting {guess} is "
         f"{percent(majority)} accurate; its MCC is {shown(mcc)}."
     )
+    too_few = trivial(
+        run, "warning", f"{facts} These rows are too few to show skill.", "Test it on more data."
+    )
     if mcc.value >= _SOME_MCC:
-        return trivial(
-            run, "warning", f"{facts} These rows are too few to show skill.", "Test it on more data."
-        )
+        return too_few
     if auc.value is not None and is_clearly_above(auc, 0.5):
         advice = f"Its scores do rank the rows (ROC AUC {number(auc.value)}), so try another threshold."
-        return trivial(run, "warning", f"{facts} These labels are useless.", advice)
+        return trivial(run, "warning", f"{facts} These labels add nothing.", advice)
+    if auc.value is None:
+        is_useless = _labels_could_show_skill(run, design)
+    else:
+        is_useless = _scores_are_useless(run, auc, design)
+    if not is_useless:
+        return too_few
     advice = "Do not ship it. Check the labels, the features and the threshold."
     return trivial(run, "critical", f"{facts} On this evidence it is useless.", advice)
 
@@ -95,7 +107,31 @@ def _trivial_scores(evidence: Evidence, run: RunResult, auc: Estimate) -> Findin
     if auc.value > (_SOME_AUC if run.rows >= ROWS_TO_SHOW_SKILL else 0.5):
         return None
     message = f"{run.name} has a ROC AUC of {shown(auc)}, and chance has 0.5."
+    if not _scores_are_useless(run, auc, evidence.samples[run.name].design):
+        return skill_not_shown(run, message)
     return trivial(run, "critical", message, "Do not ship it. Check the score column and the features.")
+
+
+def _labels_could_show_skill(run: RunResult, design: Design) -> bool:
+    """A constant label has none. A rare event that is rarely predicted leaves too few hits to count."""
+    assert run.confusion is not None
+    predicted = np.array(run.confusion.counts).sum(axis=0)
+    if np.count_nonzero(predicted) == 1:
+        return True
+    rarely_true, rarely_predicted = 1 - design.class_shares.max(), 1 - predicted.max() / predicted.sum()
+    return bool(design.effective_units * rarely_true * rarely_predicted >= _FEWEST_CHANCE_HITS)
+
+
+def _scores_are_useless(run: RunResult, auc: Estimate, design: Design) -> bool:
+    """Given that they do not clearly beat chance, as even the true probability of a rare event may not."""
+    if auc.value is None or auc.value > _SOME_AUC:
+        return False
+    is_constant = auc.value == 0.5 and not auc.se
+    log_loss = run.metrics["log_loss"]
+    if log_loss.value is None:  # the ranking is all the evidence that raw scores give
+        return is_constant or is_clearly_below(auc, _FAIR_AUC)
+    loss_of_class_shares = float(entr(design.class_shares).sum())
+    return is_constant or is_clearly_below(auc, _SOME_AUC) or is_clearly_above(log_loss, loss_of_class_shares)
 
 
 def class_never_predicted(evidence: Evidence) -> Iterator[Finding]:
@@ -106,7 +142,7 @@ def class_never_predicted(evidence: Evidence) -> Iterator[Finding]:
         missed = np.flatnonzero(counts.any(axis=1) & ~counts.any(axis=0)).tolist()
         if missed:
             names = listed([quoted(run.confusion.labels[index]) for index in missed])
-            rows = counted(sum(run.classes[index].rows for index in missed), "row")
+            rows = counted(int(evidence.samples[run.name].design.counts.class_rows[missed].sum()), "row")
             yield Finding(
                 code="class_never_predicted",
                 severity="warning",

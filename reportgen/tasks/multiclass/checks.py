@@ -1,11 +1,85 @@
 """The findings of a multiclass task."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from reportgen.tasks.classification import checks
-from reportgen.tasks.evidence import suspiciously_perfect
+import numpy as np
+
+from reportgen.arrays import Codes, highest_column
+from reportgen.formatting import listed
+from reportgen.inference.sample import total_by_run
+from reportgen.inputs.spelling import as_number
+from reportgen.results import Finding, RunResult
+from reportgen.tasks.classification import checks, swaps
+from reportgen.tasks.evidence import Evidence, quoted, suspiciously_perfect
+from reportgen.tasks.multiclass.label_sets import sets_of_labels
+from reportgen.tasks.multiclass.tally import MulticlassRows
+
+
+def classes_swapped(evidence: Evidence) -> Iterator[Finding]:
+    for run in evidence.runs:
+        has_own_labels = "y_pred" in run.columns or run.score_kind is None
+        in_labels, in_scores = swaps.swapped_labels(evidence, run), _swapped_scores(evidence, run)
+        if in_labels and has_own_labels:
+            yield swaps.classes_swapped(evidence, run.name, in_labels, "labels", swaps.CHECK_THE_CODES)
+        elif swap := in_scores or in_labels:
+            advice = "Check that each score column belongs to the class that it is named or listed for."
+            yield swaps.classes_swapped(evidence, run.name, swap, "scores", advice)
+
+
+def _swapped_scores(evidence: Evidence, run: RunResult) -> swaps.Swap | None:
+    if run.score_kind is None:
+        return None
+    if run.score_kind == "raw":
+        return swaps.swapped_choices(evidence, run.name, lambda rows: highest_column(rows.score))
+    # A rare class is hardly ever the likeliest, so each column is taken relative to its own total.
+    samples = {run.name: evidence.samples[run.name]}
+    totals = total_by_run(samples, lambda run, rows: rows.probability.sum(axis=0))[run.name]
+
+    def most_raised(rows: MulticlassRows) -> Codes:
+        chosen, highest = np.zeros(len(rows.truth), np.intp), np.zeros(len(rows.truth))
+        for index in np.flatnonzero(totals):  # a column at a time, which spares a copy of them all
+            relative = rows.probability[:, index] / totals[index]
+            np.putmask(chosen, relative > highest, index)
+            np.maximum(highest, relative, out=highest)
+        return chosen
+
+    return swaps.swapped_choices(evidence, run.name, most_raised)
+
+
+def class_order(evidence: Evidence) -> Iterator[Finding]:
+    classes = evidence.classes
+    if "kappa_quadratic" not in evidence.prominent or evidence.are_classes_listed or len(classes) < 3:
+        return
+    if any(as_number(name) is None for name in classes):
+        yield Finding(
+            code="class_order",
+            severity="warning",
+            run=None,
+            title="The order of the classes is assumed",
+            message="Quadratic kappa depends on the order of the classes, and took them alphabetically: "
+            f"{listed([quoted(name) for name in classes])}.",
+            advice="List them from lowest to highest in `classes`.",
+        )
+
+
+def looks_multilabel(evidence: Evidence) -> Iterator[Finding]:
+    if sets := sets_of_labels(evidence.classes):
+        yield Finding(
+            code="looks_multilabel",
+            severity="warning",
+            run=None,
+            title="The classes look like sets of labels",
+            message=f"Each combination, such as {quoted(sets[0])}, is scored as a class of its own, so a "
+            "partly right prediction counts as wholly wrong.",
+            advice="If a row can have several labels, score each label as a binary task.",
+        )
+
 
 CHECKS = (
+    classes_swapped,
+    class_order,
+    looks_multilabel,
     partial(checks.scores_inverted, "roc_auc_macro"),
     partial(checks.no_better_than_trivial, "roc_auc_macro"),
     partial(suspiciously_perfect, ("mcc",)),

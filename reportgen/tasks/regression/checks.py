@@ -1,46 +1,108 @@
 """The findings of a regression task."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.formatting import listed
+from reportgen.formatting import listed, percent
 from reportgen.inference.sample import total_by_run
-from reportgen.results import Finding
+from reportgen.metrics.quantity import Quantity
+from reportgen.results import Finding, RunResult
 from reportgen.tasks.evidence import (
-    ROWS_TO_SHOW_SKILL,
     Evidence,
     is_clearly_above,
+    is_clearly_below,
     shown,
+    skill_not_shown,
     suspiciously_perfect,
     trivial,
 )
-from reportgen.tasks.regression.tally import RegressionRows, error, error_size_counts
+from reportgen.tasks.regression import metrics
+from reportgen.tasks.regression.metrics import covariance, predicted_variance, true_variance
+from reportgen.tasks.regression.tally import RegressionRows, RegressionTally, error, error_size_counts
 
 _ROUNDING = 1e-9
 _SOME_R2 = 0.05
+_FAR_WORSE_R2 = -0.25
+_HOPELESS_R2 = -1.0  # twice the MSE of the mean. If a few rows cause that, no interval excludes 0
+_FLAT = 0.02  # the predictions' standard deviation, as a share of the target's
+_PLAIN_ERRORS = 3.0
+_LEAST_SHARE_OF_BIAS = 0.1  # in the MSE
 _ROWS_TO_SHOW_TAILS = 100
 _HEAVY_KURTOSIS = 7.0
 _FEWEST_IN_TAIL = 200
 
 
 def no_better_than_trivial(evidence: Evidence) -> Iterator[Finding]:
+    """A small R² proves nothing: even the true mean of a noisy target, such as insurance claims, has one."""
     for run in evidence.runs:
         r2 = run.metrics["r2"]
-        if r2.value is None:
+        if r2.value is None or r2.value > _SOME_R2 or is_clearly_above(r2, 0):
             continue
-        if r2.value < -_ROUNDING:
-            outcome = "better"
-        elif r2.value <= _ROUNDING:
-            outcome = "as well"
-        elif r2.value <= _SOME_R2 and run.rows >= ROWS_TO_SHOW_SKILL and not is_clearly_above(r2, 0):
-            outcome = "about as well"
-        else:
+        facts = f"{run.name} has an R² of {shown(r2)}"
+        is_correlated = any(is_clearly_above(run.metrics[key], 0) for key in ("pearson", "spearman"))
+        if _is_useless(evidence, run, is_correlated):
+            outcome = "better" if r2.value < -_ROUNDING else "as well"
+            message = f"{facts}: always predicting the mean does {outcome}. On this evidence it is useless."
+            yield trivial(
+                run, "critical", message, "Do not ship it. Check the target's units and the features."
+            )
+        elif r2.value <= 0 or not is_correlated:
+            yield skill_not_shown(run, f"{facts}, and always predicting the mean has 0.")
+
+
+def _is_useless(evidence: Evidence, run: RunResult, is_correlated: bool) -> bool:
+    tally = evidence.samples[run.name].tallies[run.name][0]
+    assert isinstance(tally, RegressionTally)
+    spread, true_spread = tally.mean(predicted_variance), tally.mean(true_variance)
+    is_flat = spread.value < _FLAT**2 * true_spread.value and not is_correlated
+    if tally.predicted_range.is_constant or is_flat:
+        return True
+    r2 = run.metrics["r2"]
+    assert r2.value is not None
+    if r2.value >= 0:
+        return False
+    if r2.value < _HOPELESS_R2 or (r2.value < _FAR_WORSE_R2 and is_clearly_below(r2, 0)):
+        return True
+    # The slope of the true values on the predictions is 1 for a sound model, however weak, and 0 for noise.
+    slope = tally.mean(covariance) / spread
+    if not is_correlated and _falls_short_of_one(evidence, run.name, slope, true_spread.value / spread.value):
+        return True
+    return r2.value < -_SOME_R2 and is_clearly_below(evidence.strict_estimate(run.name, metrics.r2(tally)), 0)
+
+
+def _falls_short_of_one(evidence: Evidence, run: str, slope: Quantity, variance_ratio: float) -> bool:
+    """Also by the error that the slope would have if all rows varied alike.
+
+    A test set that happens to lack a skewed target's large values gives too narrow an interval.
+    """
+    plain_error = math.sqrt(variance_ratio / evidence.samples[run].design.effective_units)
+    if 1 - slope.value < _PLAIN_ERRORS * plain_error:
+        return False
+    return is_clearly_below(evidence.strict_estimate(run, slope), 1)
+
+
+def biased(evidence: Evidence) -> Iterator[Finding]:
+    for run in evidence.runs:
+        bias, rmse = run.metrics["bias"], run.metrics["rmse"].value
+        if not bias.value or not rmse or (bias.value / rmse) ** 2 < _LEAST_SHARE_OF_BIAS:
             continue
-        message = (
-            f"{run.name} has an R² of {shown(r2)}: always predicting the mean does {outcome}. On "
-            "this evidence it is useless."
-        )
-        yield trivial(run, "critical", message, "Do not ship it. Check the target's units and the features.")
+        tally = evidence.samples[run.name].tallies[run.name][0]
+        assert isinstance(tally, RegressionTally)
+        if abs(bias.value) < _ROUNDING * tally.true_range.largest_size:
+            continue
+        strict = evidence.strict_estimate(run.name, tally.mean(error))
+        is_same_on_every_row = strict.se == 0
+        if is_same_on_every_row or is_clearly_above(strict, 0) or is_clearly_below(strict, 0):
+            yield Finding(
+                code="biased",
+                severity="warning",
+                run=run.name,
+                title="The predictions are biased",
+                message=f"{run.name} predicts too {'high' if bias.value > 0 else 'low'}: its bias of "
+                f"{shown(bias)} makes up {percent((bias.value / rmse) ** 2)} of its squared error.",
+                advice="Look for a shift since training, or a transform of the target that was not undone.",
+            )
 
 
 def heavy_tails(evidence: Evidence) -> Iterator[Finding]:
@@ -68,4 +130,4 @@ def heavy_tails(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-CHECKS = (no_better_than_trivial, partial(suspiciously_perfect, ("r2",)), heavy_tails)
+CHECKS = (no_better_than_trivial, biased, partial(suspiciously_perfect, ("r2",)), heavy_tails)

@@ -3,6 +3,7 @@
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
+from reportgen.evaluation.conclude.findings.selection import best_of_many
 from reportgen.evaluation.measure.scope import Scope
 from reportgen.results import Comparison, Finding, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
@@ -10,13 +11,18 @@ from reportgen.tasks.evidence import Evidence
 
 # Within one severity. A code that is not listed comes last.
 _READING_ORDER = (
+    "classes_swapped",
     "scores_inverted",
     "no_better_than_trivial",
     "rows_not_independent",
     "slice_regression",
+    "looks_multilabel",
+    "class_order",
+    "best_of_many",
     "suspiciously_perfect",
     "identical_runs",
     "class_never_predicted",
+    "biased",
     "miscalibrated",
     "rows_dropped",
     "small_sample",
@@ -26,10 +32,19 @@ _READING_ORDER = (
 
 def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison]) -> list[Finding]:
     plan = whole.plan
-    evidence = Evidence(runs, whole.samples, plan.dataset.classes, plan.primary.key, plan.definitions)
+    evidence = Evidence(
+        runs,
+        whole.samples,
+        plan.dataset.classes,
+        plan.primary.key,
+        plan.definitions,
+        prominent=[*plan.main, *plan.gated],
+        are_classes_listed=bool(plan.settings.classes),
+    )
     findings = [
         *slice_regression(plan, comparisons),
         *identical_runs(evidence),
+        *best_of_many(whole, runs),
         *rows_dropped(plan.dataset),
         *small_sample(plan.task, evidence),
         *series_too_short(evidence),
