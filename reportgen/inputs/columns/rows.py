@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Codes, Mask
 from reportgen.config import Reading
 from reportgen.inputs.columns.ids import Ids
 from reportgen.inputs.columns.layouts import ROW_NUMBERS
@@ -43,8 +43,12 @@ class Rows:
         """The columns behind a role's values, if it has several."""
         return list(self.roles.column_sets.get(_set_behind(role), {}).values())
 
+    def stored(self, rows: Codes) -> Codes:
+        """Where the table has these rows."""
+        return rows % (self.size // self.copies)
+
     def place(self, row: int) -> str:
-        return self.table.place(row % (self.size // self.copies))
+        return self.table.place(int(self.stored(np.array(row))))
 
     def is_index(self, ids: Ids) -> bool:
         has_index_name = ids.column == self.table.index or loose_name(ids.column) in ROW_NUMBERS

@@ -20,6 +20,7 @@ from reportgen.inputs.pairing.partitions import group_codes, partition
 from reportgen.inputs.pairing.repetitions import check_same_rows, folds_of_all
 from reportgen.inputs.pairing.run_tables import RunTables
 from reportgen.inputs.pairing.series import check_series_within_groups
+from reportgen.inputs.pairing.spare_columns import spare_columns
 from reportgen.inputs.pairing.testset import PairedTable, Selection, TestSet, only_kept
 from reportgen.inputs.tables.times import time_codes
 from reportgen.inputs.tables.values import Column, Numbers, Texts
@@ -91,6 +92,7 @@ def _truth(
             partition(entry.column, columns[slice_role(entry.column)], entry.bins)
             for entry in settings.slices
         ),
+        spare_columns=spare_columns(test_set, kept, settings),
         ids=ids if settings.example_ids else None,
         fingerprint=fingerprint(ids, y, weight, partial(task.fingerprint_values, classes=classes)),
     )

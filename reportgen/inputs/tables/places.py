@@ -17,6 +17,7 @@ class Places:
         self.shown = shown
         self.size = sum(size for _, size in parts)
         self._parts = parts
+        self.part_sizes = [size for _, size in parts]
 
     def of(self, rows: Sequence[int]) -> list[tuple[str, str]]:
         """The file and the place in it of each row; the rows are in rising order."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -22,6 +23,8 @@ from reportgen.inputs.tables.places import Places
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_MOST_PARTS_IN_HEAD = 100
 
 
 class Table:
@@ -73,7 +76,7 @@ class Table:
         sized_parts, problems = [], Problems()
         for part, partition in self._parts:
             with problems.gathered():
-                size, found = _read_part(part, partition, wanted)
+                size, found = _read_part(part, partition, wanted, part.read)
                 sized_parts.append((part, size))
                 for name, chunks in found.items():
                     columns[name] += [chunk for chunk in chunks if len(chunk)]
@@ -88,6 +91,27 @@ class Table:
             numeric=[name for name, read_as in requests if read_as == "number"],
             point_may_mark_thousands=self._point_may_mark_thousands,
         )
+
+    def head(self, names: Sequence[str], rows: int) -> Cells:
+        """The first rows of some columns, after a `read`; or fewer, where that many would be slow."""
+        wanted: dict[str, ReadAs] = dict.fromkeys(names, "text")
+        columns: dict[str, Chunks] = {name: [] for name in names}
+        sized_parts = []
+        for (part, partition), full_size in zip(self._parts, self._places.part_sizes, strict=True):
+            if not full_size:
+                continue
+            size, found = _read_part(part, partition, wanted, partial(part.head, rows=rows))
+            size = min(size, rows)
+            sized_parts.append((part, size))
+            for name, chunks in found.items():
+                columns[name] += _first_rows(chunks, size)
+            rows -= size
+            if not rows or size < full_size or len(sized_parts) == _MOST_PARTS_IN_HEAD:
+                break
+        places = Places(self.shown, sized_parts)
+        if not places.size:
+            raise EmptyError.of(self.shown)
+        return Cells(columns, places, self.options, numeric=(), point_may_mark_thousands=False)
 
     def places(self, rows: Sequence[int]) -> list[tuple[str, str]]:
         return self._places.of(rows)
@@ -109,7 +133,10 @@ class Table:
 
 
 def _read_part(
-    part: Part, partition: Mapping[str, str], wanted: Mapping[str, ReadAs]
+    part: Part,
+    partition: Mapping[str, str],
+    wanted: Mapping[str, ReadAs],
+    read: Callable[[Mapping[int, ReadAs]], list[Chunks]],
 ) -> tuple[int, dict[str, Chunks]]:
     """The part's number of rows, and its columns by name."""
     positions = _positions_in(part, list(wanted))
@@ -120,7 +147,7 @@ def _read_part(
     asked: dict[int, ReadAs] = {at: wanted[name] for name, at in positions.items()}
     if not asked:
         asked = {0: "text"}  # only to count the rows
-    stored = part.read(asked)
+    stored = read(asked)
     size = sum(map(len, stored[0]))
     by_position = dict(zip(asked, stored, strict=True))
     columns = {}
@@ -130,6 +157,15 @@ def _read_part(
         else:
             columns[name] = [pa.repeat(from_texts([partition[name]])[0], size)]
     return size, columns
+
+
+def _first_rows(chunks: Chunks, rows: int) -> Chunks:
+    first = []
+    for chunk in chunks:
+        if rows and len(chunk):
+            first.append(chunk[:rows])
+            rows -= len(first[-1])
+    return first
 
 
 def _positions_in(part: Part, names: Sequence[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Parquet and Feather, whose columns have types of their own."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -49,6 +49,15 @@ class _Columnar(Part):
             columns[len(self._schema)] = [from_numpy(ids)]
         return [columns[at] for at in wanted]
 
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        with refusing_damage(self.shown, self.format_name, *_DAMAGE):
+            fields = [self._schema.field(at) for at in positions if at < len(self._schema)]
+            flat = [field.name for field in fields if not pa.types.is_nested(field.type)]
+            top = self._read_top(flat, rows)
+            top.validate(full=True)
+        stored_names = [self._schema.names[at] if at < len(self._schema) else None for at in positions]
+        return [top[name].chunks if name in flat else [pa.nulls(top.num_rows)] for name in stored_names]
+
     def _are_ids(self, index: range, name: str) -> bool:
         only_counts_the_rows = not name and (index.start, index.step) == (0, 1)
         # A tool that filters the rows may keep the metadata, which then describes other rows.
@@ -56,6 +65,9 @@ class _Columnar(Part):
 
     @abstractmethod
     def _read_schema(self) -> pa.Schema: ...
+
+    @abstractmethod
+    def _read_top(self, names: list[str], rows: int) -> pa.Table: ...
 
     @abstractmethod
     def _count_rows(self) -> int: ...
@@ -90,6 +102,10 @@ class Parquet(_Columnar):
             _check_lengths(columns, parquet.metadata.num_rows)
         return columns
 
+    def _read_top(self, names: list[str], rows: int) -> pa.Table:
+        with self._open() as parquet:
+            return _top_of(parquet.iter_batches(rows, columns=names, use_threads=False), rows)
+
     @contextmanager
     def _open(self) -> Iterator["pa.parquet.ParquetFile"]:
         import pyarrow.parquet
@@ -98,6 +114,16 @@ class Parquet(_Columnar):
             yield pyarrow.parquet.ParquetFile(
                 stream, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True
             )
+
+
+def _top_of(batches: Iterable[pa.RecordBatch], rows: int) -> pa.Table:
+    top = []
+    for batch in batches:
+        top.append(batch[:rows])
+        rows -= len(top[-1])
+        if not rows:
+            break
+    return pa.Table.from_batches(top)
 
 
 def _check_lengths(columns: list[Chunks], stated_rows: int) -> None:
@@ -114,6 +140,13 @@ class Feather(_Columnar):
     def _read_schema(self) -> pa.Schema:
         with self._file.open_for_arrow() as stream:
             return pa.ipc.open_file(stream).schema
+
+    def _read_top(self, names: list[str], rows: int) -> pa.Table:
+        positions = sorted(map(self._schema.get_field_index, names))
+        options = pa.ipc.IpcReadOptions(included_fields=positions or [0])  # none would mean all
+        with self._file.open_for_arrow() as stream:
+            feather = pa.ipc.open_file(stream, options=options)
+            return _top_of(map(feather.get_batch, range(feather.num_record_batches)), rows)
 
     def _count_rows(self) -> int:
         (first_column,) = self._read_stored([0])

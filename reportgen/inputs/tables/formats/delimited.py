@@ -1,6 +1,6 @@
 """CSV and its kin. Arrow reads a regular file; any other is read row by row, to mend it or name its fault."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,8 @@ from reportgen.inputs.tables.formats.text_file import BLOCK_SIZE, TextFile
 
 _TYPES = {"number": pa.float64(), "label": pa.dictionary(pa.int32(), pa.string()), "text": TEXT}
 _TYPES_WITH_NUMBERS_AS_TEXT = _TYPES | {"number": TEXT}
+_HEAD_BYTES = 8 * 2**20
+_HEAD_ROWS_IN_PYTHON = 10_000
 
 
 class Delimited(Part):
@@ -39,9 +41,18 @@ class Delimited(Part):
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         table = self._read_if_regular(wanted)
         if table is None:
+            self._rows_read_by_arrow = None
             return self._rows.read(list(wanted))
         self._rows_read_by_arrow = table.num_rows
         return [column.chunks for column in table.columns]
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        if self._rows_read_by_arrow is None:
+            return self._rows.read(list(positions), min(rows, _HEAD_ROWS_IN_PYTHON))
+        lines = self._dialect.header_line + 2 * rows  # every other line may be empty
+        top = pa.BufferReader(self._file.top(lines, _HEAD_BYTES))
+        table = self._parse(dict.fromkeys(positions, "text"), _TYPES, has_quotes=True, source=top)
+        return [[] for _ in positions] if table is None else [column.chunks for column in table.columns]
 
     def places(self, rows: Sequence[int]) -> list[str]:
         if self._rows_read_by_arrow == self._lines_of_data:
@@ -87,7 +98,12 @@ class Delimited(Part):
         return breaks - breaks_at_end + 1 - self._dialect.header_line
 
     def _parse(
-        self, wanted: Mapping[int, ReadAs], types: Mapping[str, pa.DataType], *, has_quotes: bool
+        self,
+        wanted: Mapping[int, ReadAs],
+        types: Mapping[str, pa.DataType],
+        *,
+        has_quotes: bool,
+        source: pa.NativeFile | None = None,
     ) -> pa.Table | None:
         width = len(self._dialect.header)
         layout = pa.csv.ReadOptions(
@@ -103,7 +119,7 @@ class Delimited(Part):
             column_types=columns, include_columns=list(columns), null_values=[""]
         )
         try:
-            return pa.csv.read_csv(self._file.for_arrow(), layout, syntax, conversion)
+            return pa.csv.read_csv(source or self._file.for_arrow(), layout, syntax, conversion)
         except pa.ArrowInvalid:
             return None
 

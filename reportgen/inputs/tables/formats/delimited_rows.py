@@ -26,9 +26,9 @@ class DelimitedRows:
     def __init__(self, file: TextFile, dialect: Dialect, names: Sequence[str]) -> None:
         self._file, self._dialect, self._names = file, dialect, names
 
-    def read(self, positions: Sequence[int]) -> list[Chunks]:
+    def read(self, positions: Sequence[int], most_rows: int | None = None) -> list[Chunks]:
         columns: list[Chunks] = [[] for _ in positions]
-        rows = self._checked_rows()
+        rows = islice(self._checked_rows(), most_rows)
         while batch := [[row[at] for at in positions] for row in islice(rows, _BATCH_ROWS)]:
             for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
                 column.append(from_texts(cells))

@@ -6,7 +6,7 @@ calamine is faster than openpyxl, but gives errors such as #N/A as empty cells, 
 import datetime
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
@@ -27,6 +27,7 @@ from reportgen.inputs.tables.formats.part import (
 )
 from reportgen.inputs.tables.formats.python_values import cell_text, to_chunks
 
+_HEAD_CELLS = 20_000
 Head = dict[int, list[str]]  # a sheet's first rows that hold anything, by their numbers
 
 
@@ -73,6 +74,11 @@ class Sheet(Part):
             if area.column in columns:
                 self._fill_down(columns[area.column], area)
         return [to_chunks(columns[at], read_as) for at, read_as in wanted.items()]
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        with _workbook(self._file) as book:
+            top = list(islice(self._data_rows(book[self._title]), min(rows, _HEAD_CELLS // len(self.names))))
+        return [to_chunks([row[at] for _, row in top], "text") for at in positions]
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {self._row_numbers[row]}" for row in rows]

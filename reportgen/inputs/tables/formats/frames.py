@@ -1,6 +1,6 @@
 """A pandas DataFrame that stands in for a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -32,6 +32,9 @@ class Frame(Part):
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [_series_to_chunks(self._series(at), read_as) for at, read_as in wanted.items()]
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        return Frame(self._frame.iloc[:rows], self.shown).read(dict.fromkeys(positions, "text"))
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {row + 1} (index {self._frame.index[row]})" for row in rows]

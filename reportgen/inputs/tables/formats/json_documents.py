@@ -3,7 +3,7 @@
 Arrow reads none of these, and pandas must be told which it is.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -35,6 +35,9 @@ class JsonDocument(Part):
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [to_chunks(self._cells[at], read_as) for at, read_as in wanted.items()]
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        return [to_chunks(self._cells[at][:rows], "text") for at in positions]
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"record {row + 1}" for row in rows]

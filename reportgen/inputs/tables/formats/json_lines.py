@@ -1,6 +1,6 @@
 """JSON with a record on each line. Arrow reads a long file, unless a column changes its type."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,7 @@ from reportgen.inputs.tables.formats.python_values import to_chunks
 from reportgen.inputs.tables.formats.text_file import BLOCK_SIZE, TextFile
 
 _SAMPLE_RECORDS = 1000  # they give the names and types of the columns
+_HEAD_CELLS = 100_000
 _NUMBERS = pa.list_(pa.float64())
 _SPARK_VECTOR = pa.struct({"size": pa.int64(), "indices": pa.list_(pa.int64()), "values": _NUMBERS})
 
@@ -51,6 +52,14 @@ class JsonLines(Part):
             for key, cells in columns.items():
                 cells.append(record.get(key))
         return [to_chunks(columns[key], read_as) for key, read_as in by_key.items()]
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        keys = list(self._examples)
+        columns: dict[str, list[Any]] = {keys[at]: [] for at in positions}
+        for record in islice(self._records(), min(rows, _HEAD_CELLS // len(keys))):
+            for key, cells in columns.items():
+                cells.append(record.get(key))
+        return [to_chunks(cells, "text") for cells in columns.values()]
 
     def places(self, rows: Sequence[int]) -> list[str]:
         up_to_last = islice(self._numbered_lines(), max(rows) + 1)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -49,6 +49,10 @@ class Part(ABC):
     @abstractmethod
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         """The columns at these positions in `names`, in the order asked for."""
+
+    def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
+        """The top of some columns, after a `read`. A slow format gives fewer rows than it is asked for."""
+        return self.read(dict.fromkeys(positions, "text"))
 
     def places(self, rows: Sequence[int]) -> list[str]:
         """Where a user finds these rows, which are in rising order."""

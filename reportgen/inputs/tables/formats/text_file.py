@@ -21,6 +21,7 @@ _PYTHON_CODECS = (".xz", ".zip")
 COMPRESSIONS = {*_ARROW_CODECS, *_PYTHON_CODECS}
 BLOCK_SIZE = 2**20
 _DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, NotImplementedError)
+_TOP_BLOCK_SIZE = 2**16
 _ZIP_ENCRYPTED_FLAG = 1
 
 
@@ -58,6 +59,16 @@ class TextFile:
                         "limit. Write one row on each line."
                     )
                 yield line
+
+    def top(self, lines: int, size: int) -> pa.Buffer:
+        """As UTF-8, whole lines: at least so many, unless they reach that many bytes first."""
+        sink = pa.BufferOutputStream()
+        with self.open() as text:
+            while lines > 0 and sink.tell() < size and (block := text.read(_TOP_BLOCK_SIZE)):
+                block += text.readline()
+                lines -= block.count("\n")
+                sink.write(block.encode(errors="replace"))
+        return sink.getvalue()
 
     def for_arrow(self) -> pa.NativeFile:
         """As UTF-8, in a stream that Arrow's threads can read without calling back into Python."""

@@ -1,0 +1,106 @@
+"""A look at the top of the columns that have no role, since one may be a forgotten group or time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Codes
+from reportgen.config import Settings
+from reportgen.errors import InputError
+from reportgen.inputs.columns.header import looked_for
+from reportgen.inputs.columns.layouts import LAYOUTS, is_named_like_repetition
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.tables import arrow, numerals
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.times import time_codes
+
+_MOST_SAMPLED = 100  # columns
+_SAMPLE_ROWS = 200  # which show what a column holds
+_LONGEST_NAME = 200  # characters in a cell; more are prose, which is costly and names nothing
+_ID_NAMES = {"id", *(loose_name(name) for layout in LAYOUTS.values() for name in layout.id)}
+_TIME_WORDS = {"date", "datetime", "day", "ds", "hour", "month", "period", "time", "timestamp", "week"}
+_GROUP_WORDS = {
+    *("id", "uid", "uuid", "key", "group", "cluster", "subject", "patient", "participant", "person"),
+    *("user", "customer", "speaker", "session", "site", "store", "series", "device", "document"),
+}
+
+
+def spare_names(rows: Rows, settings: Settings) -> list[str]:
+    """The columns that may hold names, whole numbers or dates, the likeliest to matter first."""
+    names = sorted(_without_role(rows, settings), key=lambda name: not is_telling(name))[:_MOST_SAMPLED]
+    with suppress(InputError):
+        if names:
+            sample = rows.table.head(names, _SAMPLE_ROWS)
+            return [name for name in names if _is_discrete(sample, name)]
+    return []
+
+
+def is_telling(name: str) -> bool:
+    """Whether a column is named like an id, a group, a repetition or a time."""
+    return bool(_words(name) & (_GROUP_WORDS | _TIME_WORDS)) or is_named_like_repetition(name)
+
+
+def spare_codes(rows: Rows, names: Sequence[str], count: int) -> Iterator[tuple[str, Codes]]:
+    """Each column's codes in the first `count` rows, or in fewer where those would be slow to read."""
+    with suppress(InputError):
+        cells = rows.table.head(names, count)
+        for name in names:
+            if _is_discrete(cells, name):
+                yield name, _codes(cells, name)
+
+
+def _without_role(rows: Rows, settings: Settings) -> list[str]:
+    """Nor named like true values or predictions, of this run or another: by those, rows always err alike."""
+    table, roles = rows.table, rows.roles
+    in_use = {"", table.index, *roles.columns.values(), *roles.slices.values()}
+    for column_set in roles.column_sets.values():
+        in_use.update(column_set.values())
+    with_own_names = [run for run in settings.runs if run.columns.model_fields_set]
+    known_to_runs = [looked_for(settings, reading) for reading in (settings, *with_own_names)]
+    counts = Counter(table.names)
+    return [
+        name
+        for name in table.names
+        if name not in in_use
+        and counts[name] == 1
+        and (loose_name(name) in _ID_NAMES or not any(is_known(name) for is_known in known_to_runs))
+    ]
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def _is_discrete(cells: Cells, name: str) -> bool:
+    with suppress(InputError):  # such as a column of lists
+        texts = cells.ids(name).values.unique().drop_null()
+        if not len(texts):
+            return is_telling(name)
+        is_prose = pc.max(pc.utf8_length(texts)).as_py() > _LONGEST_NAME
+        return not is_prose and not _holds_fractions(texts)
+    return False
+
+
+def _holds_fractions(texts: pa.Array) -> bool:
+    """Alone or in lists, with either decimal mark."""
+    fraction = r"^\[|^[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?$|^[-+]?\d[eE]-\d+$"
+    return bool(arrow.to_mask(pc.match_substring_regex(texts, fraction)).any())
+
+
+def _codes(cells: Cells, name: str) -> Codes:
+    texts = cells.texts(name).values
+    present = texts.drop_null()
+    first = present[0].as_py() if len(present) else ""
+    is_number = not numerals.to_numbers(present[:1], ".", ())[1].any()
+    is_iso_date = re.match(r"\d{4}-\d\d-\d\d", first)
+    # Reading a date in any other form imports pandas, so it takes a name that promises one.
+    is_other_date = _words(name) & _TIME_WORDS and re.search(r"\d{4}", first)
+    if is_number or is_iso_date or is_other_date:
+        with suppress(InputError):
+            return time_codes(cells.times(name))
+    return arrow.to_codes(texts.dictionary_encode().indices)
