@@ -22,7 +22,7 @@ class Ids:
     def __init__(self, column: str, texts: Texts, *, from_roles: bool = False) -> None:
         """`from_roles` says that these are made of columns with other roles, such as a series and a time."""
         self.column, self.texts, self.from_roles = column, texts, from_roles
-        self._values = texts.values
+        self._values = texts.keys
 
     @cached_property
     def repeated(self) -> Mask | None:

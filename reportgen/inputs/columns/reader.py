@@ -155,7 +155,8 @@ def _gap_column(rows: Rows, role: str, row: int) -> str:
 
 
 def _groups(texts: Texts) -> Texts:
-    """One empty cell makes pandas write every whole number with a point."""
+    """One spelling for each group. One empty cell makes pandas write every whole number with a point."""
+    texts = Texts(texts.keys)
     if not to_mask(pc.ends_with(texts.values, ".0")).any():
         return texts
     return Texts(pc.replace_substring_regex(texts.values, r"^(\d+)\.0$", r"\1"))

@@ -16,7 +16,7 @@ from reportgen.inputs.columns.layouts import ROW_NUMBERS, is_named_like_repetiti
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.pairing.series import time_ids, time_roles
 from reportgen.inputs.problems import EXAMPLES, Problems, quoted
-from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.spelling import TIMESTAMP, loose_name
 from reportgen.inputs.tables.values import Texts, differing
 
 # Columns such as fold_id, whose values each run may choose for itself.
@@ -242,6 +242,9 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
     if absent.all() or examples[0].startswith("0"):
         first_id = quoted(its_ids.texts.text(0))
         hint = f" Ids compare exactly, and those in {lacking.shown} look like {first_id}."
+        times = [re.match(TIMESTAMP, text) for text in (examples[0], its_ids.texts.text(0))]
+        if len({bool(found and found["zone"]) for found in times}) > 1:
+            hint += " Only one of the files has times with a time zone: give both a zone, or neither."
     return DataError(
         f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
         f"at {having.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",

@@ -16,7 +16,7 @@ from reportgen.inputs.spelling import label_key, tidy
 from reportgen.inputs.tables import arrow, numerals, vectors
 from reportgen.inputs.tables.formats.part import Chunks
 from reportgen.inputs.tables.places import Places
-from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_texts, trimmed
+from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_label_texts, to_texts, trimmed
 from reportgen.inputs.tables.times import to_times
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
 
@@ -95,7 +95,7 @@ class Cells:
         codes = np.empty(self.size, dtype=np.int32)
         for rows, chunk in self._chunks(name):
             distinct, positions = factorize(chunk, where)
-            texts = to_texts(distinct[:most_texts], where).to_pylist()
+            texts = to_label_texts(distinct[:most_texts], where).to_pylist()
             for text in texts:
                 if text in code_of_text:
                     continue
@@ -119,7 +119,7 @@ class Cells:
         return Texts(arrow.null_where(values, is_missing))
 
     def ids(self, name: str) -> Texts:
-        if any(map(may_have_lost_digits, self._columns[name])):
+        if any(may_have_lost_digits(arrow.decoded(chunk)) for chunk in self._columns[name]):
             raise DataError(
                 f"{self._where(name)}: its values are stored as floating-point numbers, and are long enough "
                 "to have lost digits. Store them as text or integers."
@@ -185,6 +185,7 @@ class Cells:
     def _fill_with_finite_numbers(self, values: Floats, name: str) -> None:
         not_numbers = self._fill_with_numbers(values, name)
         if not_numbers.any():
+            self._refuse_times(name)
             fix = (
                 f"Write a plain number, with {self._decimal_mark()!r} as the decimal mark (read.decimal), or "
                 "list the value in read.missing_values."
@@ -197,6 +198,14 @@ class Cells:
             raise self._fault(
                 too_large, name, what, "Correct it, or list it in read.missing_values.", needs_config=True
             )
+
+    def _refuse_times(self, name: str) -> None:
+        for chunk in map(arrow.decoded, self._columns[name]):
+            if pa.types.is_temporal(chunk.type):
+                raise DataError(
+                    f"{self._where(name)}: holds {quoted(chunk.type)} values, where numbers are needed. "
+                    "Store them as numbers in the unit that you mean, such as days or seconds."
+                )
 
     def _where(self, name: str) -> str:
         return f"{self._places.shown}, column {quoted(name)}"
@@ -213,7 +222,11 @@ class Cells:
         )
 
     def _cell(self, name: str, row: int) -> object:
-        return next(chunk[row - rows.start].as_py() for rows, chunk in self._chunks(name) if row < rows.stop)
+        cell = next(chunk[row - rows.start] for rows, chunk in self._chunks(name) if row < rows.stop)
+        try:
+            return cell.as_py()
+        except (OverflowError, ValueError):  # such as a date beyond Python's year 9999
+            return cell.type
 
 
 def _too_many_labels(

@@ -20,6 +20,7 @@ from reportgen.inputs.tables.formats import format_of, open_part
 from reportgen.inputs.tables.formats.frames import Frame
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
 from reportgen.inputs.tables.places import Places
+from reportgen.inputs.tables.plain_types import plain
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -79,7 +80,7 @@ class Table:
                 size, found = _read_part(part, partition, wanted, part.read)
                 sized_parts.append((part, size))
                 for name, chunks in found.items():
-                    columns[name] += [chunk for chunk in chunks if len(chunk)]
+                    columns[name] += [plain(chunk) for chunk in chunks if len(chunk)]
         problems.check()
         self._places = Places(self.shown, sized_parts)
         if not self._places.size:

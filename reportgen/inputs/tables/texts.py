@@ -7,13 +7,17 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
+from reportgen.inputs.spelling import NEEDLESS_IN_TIME
 from reportgen.inputs.tables import arrow
+from reportgen.inputs.tables.time_texts import duration_texts
 
 
 def to_texts(chunk: pa.Array, where: str) -> pa.Array:
     """`where` names the file and the column, for a message."""
     if pa.types.is_floating(chunk.type):
         return _floats_to_texts(chunk)
+    if pa.types.is_duration(chunk.type) or pa.types.is_interval(chunk.type):
+        return duration_texts(chunk)
     try:
         texts = chunk.cast(arrow.TEXT)
     except pa.ArrowException:
@@ -26,6 +30,17 @@ def to_texts(chunk: pa.Array, where: str) -> pa.Array:
     return texts
 
 
+def to_label_texts(chunk: pa.Array, where: str) -> pa.Array:
+    """Without the zeros that only show a type's precision. Ids keep them, since stored fingerprints do."""
+    texts = to_texts(chunk, where)
+    if pa.types.is_timestamp(chunk.type) or pa.types.is_time(chunk.type):
+        for pattern, kept in NEEDLESS_IN_TIME:
+            texts = pc.replace_substring_regex(texts, pattern, kept)
+    if pa.types.is_decimal(chunk.type):
+        return pc.replace_substring_regex(texts, r"^0E-\d+$", "0")
+    return texts
+
+
 def factorize(chunk: pa.Array, where: str) -> tuple[pa.Array, Codes]:
     """The distinct values, and each row's position among them, or -1. Numbers are not yet made text."""
     if pa.types.is_dictionary(chunk.type):
@@ -35,8 +50,9 @@ def factorize(chunk: pa.Array, where: str) -> tuple[pa.Array, Codes]:
         if is_used[:-1].all():
             return chunk.dictionary, positions
         return factorize(chunk.dictionary_decode(), where)  # it lists categories that no row has
-    if not (pa.types.is_integer(chunk.type) or chunk.type == pa.float64()):
-        chunk = to_texts(chunk, where)
+    is_number = pa.types.is_integer(chunk.type) or chunk.type == pa.float64()
+    if not (is_number or pa.types.is_temporal(chunk.type)):
+        chunk = to_label_texts(chunk, where)
     encoded = chunk.dictionary_encode()
     return encoded.dictionary, arrow.to_codes(encoded.indices)
 

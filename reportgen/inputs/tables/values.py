@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.arrow import take, to_mask
+from reportgen.inputs.tables.time_texts import time_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,11 @@ class Texts:
 
     values: pa.Array
 
+    @cached_property
+    def keys(self) -> pa.Array:
+        """What is compared: the texts themselves, but one spelling for each time."""
+        return time_keys(self.values)
+
     def missing(self) -> Mask:
         return to_mask(self.values.is_null())
 
@@ -105,7 +111,7 @@ class Texts:
         return Texts(take(self.values, rows))
 
     def differs(self, other: Self) -> Mask:
-        return to_mask(pc.not_equal(self.values, other.values))
+        return to_mask(pc.not_equal(self.keys, other.keys))
 
     def text(self, row: int) -> str:
         return str(self.values[row].as_py() or "")

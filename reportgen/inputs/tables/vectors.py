@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.inputs.tables.arrow import TEXT, decoded, is_text, null_where, to_codes, to_mask
 from reportgen.inputs.tables.numerals import to_numbers
+from reportgen.inputs.tables.plain_types import plain
 
 _LONGEST_SPARSE_VECTOR = 2**15  # far more than the limit on classes; a faulty size must not fill the memory
 
@@ -53,7 +54,7 @@ def to_lists(chunk: pa.Array) -> Lists:
 
 def _from_arrow_lists(chunk: pa.Array) -> Lists:
     lengths = to_codes(pc.list_value_length(chunk))
-    values, not_numbers = to_numbers(chunk.flatten(), ".", ())
+    values, not_numbers = to_numbers(plain(chunk.flatten()), ".", ())
     faulty = np.zeros(len(chunk), dtype=bool)
     if not_numbers.any():
         faulty[_row_of_each_value(lengths)[not_numbers]] = True
@@ -113,8 +114,10 @@ def _starts(lengths: Codes) -> Codes:
 
 
 def _is_list(data_type: pa.DataType) -> bool:
-    tests = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
-    return any(test(data_type) for test in tests)
+    list_types = (
+        pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
+    )
+    return isinstance(data_type, list_types) and not pa.types.is_map(data_type)
 
 
 def _is_spark_vector(data_type: pa.DataType) -> bool:

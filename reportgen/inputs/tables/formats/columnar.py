@@ -11,6 +11,8 @@ from reportgen.config.settings import Read
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.arrow import from_numpy
 from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs, refusing_damage
+from reportgen.inputs.tables.plain_types import as_pandas_prints
+from reportgen.inputs.tables.time_texts import parquet_interval_texts
 
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)  # the last two: in pandas' metadata
 _NESTED_BATCH_ROWS = 2048  # decoding a whole column of lists at once takes several times its size
@@ -42,7 +44,8 @@ class _Columnar(Part):
         columns = {}
         if stored:
             with refusing_damage(self.shown, self.format_name, *_DAMAGE):
-                columns = dict(zip(stored, self._read_stored(stored), strict=True))
+                for at, chunks in zip(stored, self._read_stored(stored), strict=True):
+                    columns[at] = [as_pandas_prints(chunk, self._schema.field(at)) for chunk in chunks]
         if len(stored) < len(wanted):
             index = self._index_range
             ids = np.arange(index.start, index.stop, index.step, dtype=np.int64)
@@ -93,10 +96,13 @@ class Parquet(_Columnar):
         with self._open() as parquet:
             flat = parquet.read([field.name for field in fields if not pa.types.is_nested(field.type)])
             flat.validate(full=True)  # Arrow does not check that text is UTF-8 as it reads
+            intervals = {column.path for column in parquet.schema if column.converted_type == "INTERVAL"}
             for field in fields:
                 if pa.types.is_nested(field.type):
                     batches = parquet.iter_batches(_NESTED_BATCH_ROWS, columns=[field.name])
                     columns.append([batch[field.name] for batch in batches])
+                elif field.name in intervals:
+                    columns.append([parquet_interval_texts(chunk) for chunk in flat[field.name].chunks])
                 else:
                     columns.append(flat[field.name].chunks)
             _check_lengths(columns, parquet.metadata.num_rows)

@@ -66,4 +66,4 @@ def _is_pandas_own(data_type: pa.DataType) -> bool:
     """Such as periods, and the intervals of pandas.cut. They are read as pandas prints them."""
     if pa.types.is_dictionary(data_type):
         data_type = data_type.value_type
-    return isinstance(data_type, pa.BaseExtensionType)
+    return isinstance(data_type, pa.ExtensionType)
