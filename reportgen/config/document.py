@@ -38,6 +38,7 @@ class Unquoted(str):
 class Document:
     file: Path | None = None
     data: Any = None
+    content: bytes = b""  # of the file, when it was read
     lines: dict[KeyPath, int] = field(default_factory=dict)
     repeated_keys: list[str] = field(default_factory=list)  # a message for each
     tags: list[str] = field(default_factory=list)  # a message for each, such as !include; none is acted on
@@ -150,7 +151,7 @@ def read_yaml(file: Path) -> Document:
         raise ConfigError(
             f"{file}, line {line}: not readable as text ({error.reason}). Save it with the UTF-8 encoding."
         ) from None
-    document = Document(file)
+    document = Document(file, content=content)
     document.data = None if root is None else document._from_node(root, ())
     return document
 

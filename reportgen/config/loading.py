@@ -47,7 +47,7 @@ def load_config(
     except ValidationError as error:
         faults = [explain(detail) for detail in error.errors()[: _MOST_SHOWN + 1]]
         settings = _without_faults(document, faults)
-    config = Config(settings, document.file, document.lines)
+    config = Config(settings, document.file, document.lines, document.content)
     faulty = _keys_holding(faults)
     between_keys = check(settings, rules_of(settings.task))
     problems = faults + [problem for problem in between_keys if not _follows_from(problem, faulty)]

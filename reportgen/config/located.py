@@ -14,6 +14,7 @@ class Config:
     settings: Settings
     file: Path | None = None
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    content: bytes = field(default=b"", repr=False)  # what the settings were read from; the file may change
 
     @property
     def name(self) -> str:

@@ -14,8 +14,7 @@ from reportgen.config.located import Config
 from reportgen.config.settings import Run
 from reportgen.errors import InputError
 from reportgen.evaluation.plan import Plan
-from reportgen.inputs.sources.files import describe
-from reportgen.results import Provenance
+from reportgen.results import Provenance, Source
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pyarrow", "pandas")
@@ -71,14 +70,19 @@ def settings_fingerprint(plan: Plan, run: Run) -> str:
     return hashlib.sha256(json.dumps([_shared_settings(plan), own], sort_keys=True).encode()).hexdigest()[:16]
 
 
+def _config_source(config: Config) -> Source | None:
+    if not (config.file and config.content):
+        return None
+    digest = hashlib.sha256(config.content).hexdigest()
+    return Source(path=config.file.name, sha256=digest, bytes=len(config.content), role="config")
+
+
 def provenance(config: Config, plan: Plan) -> Provenance:
     return Provenance(
         versions={"reportgen": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
         commit=_git(config.folder, "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
-        config=describe(config.file, config.file.name, "config")
-        if config.file and config.file.is_file()
-        else None,
+        config=_config_source(config),
         truth=list(plan.dataset.truth_sources),
         settings=_shared_settings(plan),
     )

@@ -1,7 +1,8 @@
 """Turns the paths in a config into tables, and then into rows by role."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,8 @@ from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColum
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.sources.files import File, describe, find_files
+from reportgen.inputs.sources.files import File
+from reportgen.inputs.sources.paths import find_files
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.inputs.tables.table import Table
 from reportgen.results import Source
@@ -46,7 +48,7 @@ class Opener:
             self._files[name] = find_files(self._config.folder, name)
         for file in self._files[name]:
             if self._hasher and file.path not in self._digests:
-                self._digests[file.path] = self._hasher.submit(describe, file.path, file.shown, "")
+                self._digests[file.path] = self._hasher.submit(file.describe, "")
         is_known_name = looked_for(self._config.settings, reading)
         return Table.of_files(name, self._files[name], reading.read, is_known_name)
 
@@ -55,7 +57,7 @@ class Opener:
     ) -> Rows | None:
         """None when the table cannot be read at all."""
         settings, rows = self._config.settings, None
-        with problems.gathered():
+        with problems.gathered(), self._while_unchanged(name):
             table = self.table(name, reading)
             search = RoleSearch(table, settings, reading, purpose, self._truth)
             roles = find_roles(search, task)
@@ -70,7 +72,17 @@ class Opener:
     def sources(self, name: str, role: str) -> list[Source]:
         if name in self._frames:
             return [Source(path=name, role=role)]
-        return [
-            self._digests[file.path].result().model_copy(update={"path": file.shown, "role": role})
-            for file in self._files[name]
-        ]
+        with self._while_unchanged(name):
+            return [
+                self._digests[file.path].result().model_copy(update={"path": file.shown, "role": role})
+                for file in self._files[name]
+            ]
+
+    @contextmanager
+    def _while_unchanged(self, name: str) -> Iterator[None]:
+        """A change also explains whatever else went wrong, such as a file that seemed empty."""
+        try:
+            yield
+        finally:
+            for file in self._files.get(name, []):
+                file.check_unchanged()

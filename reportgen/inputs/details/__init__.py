@@ -6,7 +6,7 @@ from reportgen.inputs.details.params import flattened, read_params
 from reportgen.inputs.details.small_table import SmallTable
 from reportgen.inputs.details.training_log import training_curves
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.sources.files import describe
+from reportgen.inputs.sources.files import File
 from reportgen.results import RunDetails, Source
 
 
@@ -20,13 +20,16 @@ def read_details(config: Config, run: Run) -> tuple[RunDetails, tuple[Source, ..
 
     def read_table(path: str, role: str) -> SmallTable:
         table = SmallTable(config.resolve(path), path, read)
-        sources.append(describe(config.resolve(path), path, role))
+        sources.append(table.file.describe(role))
+        table.file.check_unchanged()
         return table
 
     with problems.gathered():
         if isinstance(run.params, str):
-            sources.append(describe(config.resolve(run.params), run.params, "params"))
-            details["params"] = flattened(read_params(config.resolve(run.params)), run.params)
+            file = File.at(config.resolve(run.params), run.params)
+            sources.append(file.describe("params"))
+            details["params"] = flattened(read_params(file.path), run.params)
+            file.check_unchanged()
         elif run.params:
             where = config.where("runs", config.settings.runs.index(run), "params")
             details["params"] = flattened(run.params, where)

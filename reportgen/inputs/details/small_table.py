@@ -18,7 +18,8 @@ class SmallTable:
     def __init__(self, path: Path, shown: str, read: Read) -> None:
         if not path.is_file():
             raise DataError(f"{shown}: there is no such file (looked for {path.absolute()}). Check the path.")
-        table = Table.of_files(shown, [File(path, shown)], read, is_known_name=lambda _: False)
+        self.file = File.at(path, shown)
+        table = Table.of_files(shown, [self.file], read, is_known_name=lambda _: False)
         cells = table.read([(name, "number") for name in table.names])
         self.shown, self.names = shown, table.names
         self.numbers: dict[str, Floats] = {}

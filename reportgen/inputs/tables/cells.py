@@ -1,6 +1,6 @@
 """The columns that were read from a table, turned into numbers, labels or ids."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from reportgen.inputs.tables import arrow, numerals, vectors
 from reportgen.inputs.tables.formats.part import Chunks
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_label_texts, to_texts, trimmed
+from reportgen.inputs.tables.time_texts import durations_as_seconds
 from reportgen.inputs.tables.times import to_times
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
 
@@ -110,8 +111,10 @@ class Cells:
         return Labels(tuple(code_of_label), codes)
 
     def texts(self, name: str) -> Texts:
-        chunks = [to_texts(arrow.decoded(chunk), self._where(name)) for chunk in self._columns[name]]
-        values = trimmed(pa.concat_arrays(chunks))
+        return self._texts_of(name, map(arrow.decoded, self._columns[name]))
+
+    def _texts_of(self, name: str, chunks: Iterable[pa.Array]) -> Texts:
+        values = trimmed(pa.concat_arrays([to_texts(chunk, self._where(name)) for chunk in chunks]))
         starts, _ = arrow.text_bytes(values)
         is_missing = starts[1:] == starts[:-1]
         if self._missing_values:
@@ -130,7 +133,8 @@ class Cells:
         def fault(faulty: Mask, what: str, fix: str) -> DataError:
             return self._fault(faulty, name, what, fix)
 
-        texts = self.texts(name)
+        chunks = map(arrow.decoded, self._columns[name])
+        texts = self._texts_of(name, map(durations_as_seconds, chunks))
         mark = self._given_mark or numerals.find_decimal_mark([texts.values], point_may_mark_thousands=False)
         return to_times(texts, mark or self._decimal_mark(), fault)
 

@@ -22,6 +22,14 @@ def duration_texts(chunk: pa.Array) -> pa.Array:
     return texts_by_value(chunk.cast(pa.int64()), lambda count: _duration_text(count * unit))
 
 
+def durations_as_seconds(chunk: pa.Array) -> pa.Array:
+    """Their texts do not sort. A chunk of another type stays as it is."""
+    if not pa.types.is_duration(chunk.type):
+        return chunk
+    counts_in_a_second = _NANOSECONDS_IN["s"] // _NANOSECONDS_IN[chunk.type.unit]
+    return arrow.from_numpy(arrow.to_floats(chunk.cast(pa.int64())) / counts_in_a_second)
+
+
 def parquet_interval_texts(chunk: pa.Array) -> pa.Array:
     """Arrow gives Parquet's INTERVAL as it is stored: months, days and milliseconds in 12 bytes."""
 

@@ -258,3 +258,13 @@ def test_a_parquet_interval_as_duckdb_writes_it(evaluate):
     (run,) = evaluate(path="a.parquet", task="regression", slices=["wait"]).runs
     errors = {entry.value: entry.metrics["mae"].value for entry in run.slices}
     assert errors == {"1 days 00:00:01.500000": 0, "2 days 00:00:01.500000": 3}
+
+
+@in_each_format(
+    ["date32", "timestamp[ns]", "timestamp in a zone", "duration[s]", "pandas' periods", "decimal"]
+)
+def test_as_times_and_series(read, name, kind):
+    values, _ = WITH_TEXTS[name]
+    table = {"at": repeated(values), "shop": repeated(UUID_BYTES, [0, 0, 0, 1, 1, 1])}
+    errors = {"y_true": [0] * 6, "y_pred": [1, 2, 4, 3, 9, 5]}
+    assert_values(read(kind, table | errors, columns={"time": "at", "series": "shop"}), *errors.values())
