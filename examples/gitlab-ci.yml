@@ -1,7 +1,11 @@
 # Evaluates the models on a pipeline schedule and on merge requests. Copy it into .gitlab-ci.yml.
 # To accept a build, run a pipeline on the default branch by hand, with ACCEPT set to true.
+#
+# History lives on a branch of its own: a cache can vanish, and the accepted build with it. To let the job
+# push there, turn on Settings > CI/CD > Job token permissions > Allow Git push requests to the repository.
 variables:
   CONFIG: configs/with_history/nightly.yaml
+  HISTORY_BRANCH: reportgen-history
   # In your own repository: git+<URL of reportgen's repository>@<commit>
   REPORTGEN: .
 
@@ -13,14 +17,28 @@ variables:
     - pip install "$REPORTGEN"
   script:
     # Your own command that writes the prediction files goes here.
-    - reportgen build "$CONFIG" --out reports --format html,pdf,json,md,junit --history history $HISTORY_FLAG
-  # A cache can be cleared, and the accepted build with it. Where runners share a disk, point --history there.
-  cache:
-    key: reportgen-history
-    paths: [history]
-    unprotect: true   # so that merge requests read the default branch's history
-    when: always      # a failed night is kept too
-    policy: $HISTORY_POLICY
+    - |
+      history=$(mktemp -d)
+      branch=$(git ls-remote --heads "$CI_REPOSITORY_URL" "refs/heads/$HISTORY_BRANCH")
+      if [ -n "$branch" ]; then
+        git clone --quiet --depth 1 --branch "$HISTORY_BRANCH" "$CI_REPOSITORY_URL" "$history"
+        HISTORY_FLAGS="$HISTORY_FLAGS --require-accepted"
+      else
+        git init --quiet --initial-branch "$HISTORY_BRANCH" "$history"
+      fi
+    - |
+      status=0
+      reportgen build "$CONFIG" --out reports --format html,pdf,json,md,junit \
+        --history "$history" $HISTORY_FLAGS || status=$?
+    # A failed night is kept too. With --no-record there is nothing to push.
+    - |
+      git -C "$history" add --all
+      if ! git -C "$history" diff --cached --quiet; then
+        git -C "$history" -c user.name=reportgen -c user.email="noreply@$CI_SERVER_HOST" \
+          commit --quiet --message "Record pipeline $CI_PIPELINE_IID"
+        git -C "$history" push "$CI_REPOSITORY_URL" "HEAD:refs/heads/$HISTORY_BRANCH"
+      fi
+    - exit "$status"
   artifacts:
     when: always
     paths: [reports]
@@ -29,19 +47,16 @@ variables:
 
 nightly:
   extends: .evaluate
-  resource_group: reportgen-history   # one writer at a time, since a cache is replaced whole
-  variables:
-    HISTORY_POLICY: pull-push
+  resource_group: reportgen-history   # one writer at a time, so that no push is refused
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
     - if: $CI_PIPELINE_SOURCE == "web" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $ACCEPT == "true"
       variables:
-        HISTORY_FLAG: --accept
+        HISTORY_FLAGS: --accept
 
 merge-request:
   extends: .evaluate
   variables:
-    HISTORY_FLAG: --no-record
-    HISTORY_POLICY: pull
+    HISTORY_FLAGS: --no-record
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

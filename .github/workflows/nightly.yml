@@ -29,9 +29,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
 
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
 
@@ -43,11 +43,13 @@ jobs:
           pip install --constraint constraints.txt .
 
       - name: Fetch the history
+        id: history
         run: |
-          branch=$(git ls-remote --heads origin "$HISTORY_BRANCH")
+          branch=$(git ls-remote --heads origin "refs/heads/$HISTORY_BRANCH")
           if [ -n "$branch" ]; then
             git fetch --depth 1 origin "$HISTORY_BRANCH"
             git worktree add --detach "$RUNNER_TEMP/history" FETCH_HEAD
+            echo "exists=true" >> "$GITHUB_OUTPUT"
           else
             git worktree add --detach "$RUNNER_TEMP/history"
             git -C "$RUNNER_TEMP/history" switch --orphan "$HISTORY_BRANCH"
@@ -59,8 +61,12 @@ jobs:
         id: build
         env:
           ACCEPT: ${{ inputs.accept }}
+          HAS_HISTORY: ${{ steps.history.outputs.exists }}
         run: |
           flags=()
+          if [ "$HAS_HISTORY" = true ]; then
+            flags+=(--require-accepted)
+          fi
           if [ "$RECORD" != true ]; then
             flags+=(--no-record)
           elif [ "$ACCEPT" = true ]; then
@@ -87,7 +93,7 @@ jobs:
 
       - name: Keep the PDF and the other reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: reports
           path: reports
