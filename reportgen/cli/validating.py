@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.cli.messages import one_line, print_stderr
+from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.config import Config, load_config
 from reportgen.errors import InputError
 from reportgen.evaluation.build import prepare
@@ -17,6 +17,8 @@ def validate(path: Path) -> None:
     dataset = prepare(load_config(path, reading_of, also_check=_later_problems)).plan.dataset
     for note in dataset.notes:
         print_stderr(note)
+    for finding in dataset.findings:
+        warn(f"{finding.message} {finding.advice}")
     runs = counted(len(dataset.runs), "run")
     rows = counted(len(dataset.runs[0].truth.y), "row")
     print(one_line(f"{path} is valid: {runs}, {rows}."))

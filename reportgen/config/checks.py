@@ -9,6 +9,8 @@ from reportgen.config.settings import Gate, Reading, Run, Settings
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.formatting import listed
 
+_OWN_NAME = "Give each column its own name."
+
 
 def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     yield from _keys_of_other_tasks(settings, rules)
@@ -17,6 +19,7 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
         yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
     yield from _lists(settings)
     yield from _scores_given_once(settings, ())
+    yield from _distinct(("read", "names"), settings.read.names, _OWN_NAME)
     names = [run.name for run in settings.runs]
     if names and settings.baseline_name not in names:
         yield _no_such_run(("baseline",), settings.baseline_name, names)
@@ -99,6 +102,7 @@ def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
         yield Problem((*keys, "repeats"), "needs two trainings at least. For one, use `predictions`.")
     yield from _distinct((*keys, "repeats"), run.repeats or None, "Each training has its own file.")
     yield from _scores_given_once(run, keys)
+    yield from _distinct((*keys, "read", "names"), run.read.names, _OWN_NAME)
     for index, point in enumerate(run.scaling):
         if point.train_seconds is None and point.predict_seconds is None:
             yield Problem((*keys, "scaling", index), "has no time. Add `train_seconds` or `predict_seconds`.")

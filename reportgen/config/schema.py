@@ -13,6 +13,7 @@ _READING = {
     "score_kind": "What the scores are: probability (the default), logit, raw, or confidence in the label.",
     "threshold": "Binary: positive when score >= threshold. A probability, 0.5 by default, unless raw.",
     "read": "How to read a file, where that cannot be told from the file itself.",
+    "where": "The rows to keep: for each column, a value or a list of them.",
 }
 _TIMES = {"train_seconds": "Time to train.", "predict_seconds": "Time to predict."}
 _DESCRIPTIONS = {
@@ -70,7 +71,8 @@ _DESCRIPTIONS = {
         "encoding": "The text encoding.",
         "separator": "The character between columns.",
         "decimal": "The decimal mark.",
-        "skip_rows": "How many lines stand above the header.",
+        "skip_rows": "How many lines stand above the header or, with `names`, above the data.",
+        "names": "The columns of a text file or a sheet that has no header.",
         "sheet": "A workbook's sheet, by name or by position from 0.",
         "missing_values": "What counts as missing, besides an empty cell.",
     },

@@ -13,6 +13,7 @@ from reportgen.config.values import (
     Encoding,
     FilePath,
     FreeText,
+    KeptValues,
     Number,
     OneOrMore,
     Parameters,
@@ -38,6 +39,7 @@ Texts = Annotated[tuple[Text, ...], OneOrMore]
 _MAY_BE_EMPTY = {
     *("title", "description", "note", "classes", "metrics", "at", "slices", "gates", "report", "columns"),
     *("read", "missing_values", "params", "cost", "scaling", "stress", "interpretability"),
+    "where",
 }
 
 
@@ -94,6 +96,7 @@ class Read(Keys):
     separator: Separator | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: Count | None = None
+    names: Texts | None = None
     sheet: Sheet | None = None
     missing_values: Annotated[tuple[FreeText, ...], OneOrMore] = ()
 
@@ -106,6 +109,7 @@ class Reading(Keys):
     score_kind: ScoreKind | None = None
     threshold: Number | None = None
     read: Read = Read()
+    where: dict[Text, KeptValues] = {}
 
 
 class Cost(Keys):
@@ -225,13 +229,14 @@ class Settings(Reading):
         return self.baseline or self.runs[0].name
 
     def reading_for(self, run: Run) -> Reading:
-        """The run's keys over the top-level ones; `columns` and `read` merge key by key."""
+        """The run's keys over the top-level ones; `columns`, `read` and `where` merge key by key."""
         columns = run.columns.model_dump(exclude_unset=True)
         if run.columns.y_score or run.columns.y_proba:  # two ways to give one thing, so either replaces both
             columns = {"y_score": None, "y_proba": None} | columns
         return Reading(
             columns=self.columns.model_copy(update=columns),
             read=self.read.model_copy(update=run.read.model_dump(exclude_unset=True)),
+            where=self.where | run.where,
             layout=run.layout or self.layout,
             score_kind=run.score_kind or self.score_kind,
             threshold=self.threshold if run.threshold is None else run.threshold,

@@ -46,6 +46,17 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) and value != "" else value
 
 
+def _as_kept_values(value: Any) -> Any:
+    """Null lets a run undo a top-level entry. Only in quotes does an empty value stand for empty cells."""
+    if isinstance(value, Unquoted) and not value:
+        raise ValueError('has no value. Give one or a list, or "" for empty cells.')
+    if isinstance(value, Unquoted) and value in NULLS:
+        return None
+    if isinstance(value, dict) or value == []:
+        raise ValueError("takes the value of the rows to keep, or a list of them, such as [test, holdout].")
+    return [value] if isinstance(value, str | int | float) else value
+
+
 def _as_sheet(value: Any) -> Any:
     """Unquoted digits count from zero; anything else is a sheet's name."""
     if isinstance(value, Unquoted) and value.isascii() and value.isdigit() and len(value) < 10:
@@ -125,6 +136,11 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_as_whole)]
 Size = Annotated[int, Field(gt=0), BeforeValidator(_as_whole)]
 
 OneOrMore = BeforeValidator(_as_list)
+KeptValues = Annotated[
+    tuple[FreeText, ...] | None,
+    BeforeValidator(_as_kept_values),
+    WithJsonSchema({"anyOf": [SCALAR_SCHEMA, {"type": "array", "items": SCALAR_SCHEMA, "minItems": 1}]}),
+]
 ClassColumns = Annotated[
     Annotated[Text, Tag("<text>")] | Annotated[dict[Text, Text], Field(min_length=2), Tag("<mapping>")],
     Discriminator(_shape),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from reportgen.arrays import Codes, Floats
-from reportgen.results import RunDetails, Source
+from reportgen.results import Finding, RunDetails, Source
 
 SCREENED_ROWS = 50_000  # enough to show dependence, and a bound on the cost of looking for it
 
@@ -82,3 +82,4 @@ class Dataset:
     truth_sources: tuple[Source, ...] = ()
     dropped: dict[str, int] = field(default_factory=dict)  # a cause, such as "with no y_score in a.csv": rows
     notes: tuple[str, ...] = ()  # sentences on what was inferred rather than told, such as a column's role
+    findings: tuple[Finding, ...] = ()  # on what was read as it stands, though it may not be meant so

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from reportgen.config import Config, Reading, Run
 from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.headerless import missing_headers
 from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.role_search import Purpose
 from reportgen.inputs.columns.roles import TEST_SET_ROLES
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
+from reportgen.inputs.columns.where import absent_where_columns
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.details import read_details
 from reportgen.inputs.pairing.assembly import assemble
@@ -61,10 +63,14 @@ class _Loader:
             self._truth = self._read(settings.truth, self._truth_reading(), "truth")
         baseline_first = sorted(settings.runs, key=lambda run: run.name != settings.baseline_name)
         runs = [self._load_run(run) for run in baseline_first]
+        for fault in missing_headers(self._tables, settings):
+            problems.add(fault)
         classes = Classes()
         with problems.gathered():
             classes = self._task.find_classes(self._config, self._tables)
         if not self._some_unreadable:
+            for absent in absent_where_columns(self._config, None, [rows.table for rows in self._tables]):
+                problems.add(absent)
             for run in runs:
                 check_run(self._config, run, runs, problems)
         problems.check()
@@ -87,7 +93,10 @@ class _Loader:
         for columns in (*(run.columns for run in reversed(settings.runs)), settings.columns):
             names |= {role: name for role in (*TEST_SET_ROLES, "fold") if (name := getattr(columns, role))}
         return Reading(
-            columns=settings.columns.model_copy(update=names), read=settings.read, layout=settings.layout
+            columns=settings.columns.model_copy(update=names),
+            read=settings.read,
+            layout=settings.layout,
+            where=settings.where,
         )
 
     def _read(self, path: str, reading: Reading, purpose: Purpose) -> Rows | None:

@@ -7,7 +7,7 @@ from reportgen.config import Reading, Settings, suggestion
 from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
 from reportgen.inputs.problems import all_quoted, quoted
-from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.spelling import as_number, loose_name
 from reportgen.inputs.tables.formats.part import IsKnownName
 from reportgen.inputs.tables.table import Table
 
@@ -118,12 +118,19 @@ class Header:
     @property
     def _may_be_misread(self) -> bool:
         """A wrong separator, or a title taken for the header, leaves a single column."""
-        return len(self.table.names) <= 1
+        return len(self.table.names) <= 1 or self._has_numbers_for_names
+
+    @property
+    def _has_numbers_for_names(self) -> bool:
+        return self.table.header_is_a_row and any(as_number(name) is not None for name in self.table.names)
 
     def _reading_hint(self) -> str:
-        if not self._may_be_misread:
-            return ""
-        return " If the file has more columns than one, check read.separator and read.skip_rows."
+        hint = ""
+        if len(self.table.names) <= 1:
+            hint += " If the file has more columns than one, check read.separator and read.skip_rows."
+        if self._has_numbers_for_names or (self.table.header_is_a_row and not self._claimed):
+            hint += " If it has no header, name its columns in read.names."
+        return hint
 
     def _unclaimed(self, name: str) -> list[str]:
         return [column for column in self._spellings.get(loose_name(name), []) if column not in self._claimed]

@@ -51,7 +51,11 @@ LAYOUTS: dict[Layout, Names] = {
         resamples=("Resample",),
         signatures=("pred obs",),
     ),
-    "h2o": Names(y_pred=("predict",), prefixes=("p", ""), signatures=("predict p0 p1",)),
+    "h2o": Names(
+        y_pred=("predict",),
+        prefixes=("p", ""),
+        signatures=("predict p0 p1", "predict p-1 p1", "predict p.1 p1"),
+    ),
     "spark": Names(
         y_true=("label",),
         y_pred=("prediction",),

@@ -13,7 +13,9 @@ from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.reader import RowReader
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.stacked_models import check_one_model
 from reportgen.inputs.columns.task_reading import TaskReading
+from reportgen.inputs.columns.where import where_in
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.sources.paths import find_files
@@ -42,6 +44,11 @@ class Opener:
         self._files[name] = [replace(file, shown=file.shown.replace(str(path), name, 1)) for file in files]
 
     def table(self, name: str, reading: Reading) -> Table:
+        table = self._whole_table(name, reading)
+        table.where = where_in(table, reading)
+        return table
+
+    def _whole_table(self, name: str, reading: Reading) -> Table:
         if name in self._frames:
             return Table.of_frame(name, self._frames[name], reading.read)
         if name not in self._files:
@@ -66,6 +73,8 @@ class Opener:
             if purpose == "truth":
                 labels = rows.labels("y_true")
                 self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
+            else:
+                check_one_model(rows, settings.task)
         release_memory()
         return rows
 

@@ -115,7 +115,12 @@ class RoleSearch:
     def _sole_column(self) -> str | None:
         """The only column left, as in Kaggle's files: an id, a value, and in a solution a Usage column."""
         header = self.header
-        spoken_for = {*header.possible_ids(), *self.roles.slices.values(), *self.layout.all()}
+        spoken_for = {
+            *header.possible_ids(),
+            *self.roles.slices.values(),
+            *self.layout.all(),
+            *header.table.where,
+        }
         layout_prefixes = (".", *filter(None, self.layout.prefixes))
         left = [
             name

@@ -12,6 +12,7 @@ from reportgen.inputs.columns.roles import Roles, slice_role
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Column, Labels, Numbers, Texts
+from reportgen.results import Finding
 
 
 @dataclass(eq=False)
@@ -26,6 +27,7 @@ class Rows:
     first_column: Ids | None = None  # when it has no role, and so may be an id
     copies: int = 1  # how often the table's rows stand here, one copy after another
     gaps: dict[str, Mask] = field(default_factory=dict)  # role: the rows that have no value for it
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def shown(self) -> str:
@@ -58,6 +60,12 @@ class Rows:
         column = self.values[role]
         assert isinstance(column, Texts)
         return column
+
+    def unused_columns(self) -> list[str]:
+        roles = self.roles
+        used = {*roles.columns.values(), *roles.slices.values(), self.table.index, ""}
+        used.update(column for column_set in roles.column_sets.values() for column in column_set.values())
+        return [name for name in self.table.names if name not in used]
 
     def labels(self, role: str) -> Labels | None:
         column = self.values.get(role)

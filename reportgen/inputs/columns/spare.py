@@ -56,18 +56,13 @@ def spare_codes(rows: Rows, names: Sequence[str], count: int) -> Iterator[tuple[
 
 def _without_role(rows: Rows, settings: Settings) -> list[str]:
     """Nor named like true values or predictions, of this run or another: by those, rows always err alike."""
-    table, roles = rows.table, rows.roles
-    in_use = {"", table.index, *roles.columns.values(), *roles.slices.values()}
-    for column_set in roles.column_sets.values():
-        in_use.update(column_set.values())
     with_own_names = [run for run in settings.runs if run.columns.model_fields_set]
     known_to_runs = [looked_for(settings, reading) for reading in (settings, *with_own_names)]
-    counts = Counter(table.names)
+    counts = Counter(rows.table.names)
     return [
         name
-        for name in table.names
-        if name not in in_use
-        and counts[name] == 1
+        for name in rows.unused_columns()
+        if counts[name] == 1
         and (loose_name(name) in _ID_NAMES or not any(is_known(name) for is_known in known_to_runs))
     ]
 

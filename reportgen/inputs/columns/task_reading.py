@@ -13,6 +13,7 @@ from reportgen.inputs.problems import Problems
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.values import Column
+from reportgen.results import Finding
 
 # Gives a role's values, row for row with the test set. It hands them over, so each role is asked for once.
 TakeColumn = Callable[[str], Column]
@@ -62,6 +63,10 @@ class TaskReading(TaskRules, ABC):
         return classes
 
     # For the dataset
+
+    def findings(self, tables: Sequence[Rows], settings: Settings, classes: Classes) -> Iterable[Finding]:
+        """On what was read as it stands, though it may not be meant so."""
+        return ()
 
     @abstractmethod
     def true_values(self, column: Column, classes: Classes) -> Codes | Floats:

@@ -8,7 +8,7 @@ from reportgen.config import Read
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.spelling import as_number, loose_name
+from reportgen.inputs.spelling import as_number, is_fraction, loose_name
 from reportgen.inputs.tables.table import Table
 
 
@@ -29,6 +29,9 @@ class SmallTable:
                 self.numbers[name] = numbers
             else:
                 self.texts[name] = [cell or "" for cell in cells.texts(name).values.to_pylist()]
+        names_are_numbers = all(as_number(name) is not None for name in self.numbers)
+        if table.header_is_a_row and names_are_numbers and any(map(is_fraction, self.numbers)):
+            raise DataError(f"{shown}: seems to have no header, since its first row holds numbers. Add one.")
 
     def find(self, usual_names: Sequence[str]) -> str | None:
         """The column with the first of these names that the table has."""

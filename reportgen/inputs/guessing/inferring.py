@@ -9,7 +9,18 @@ from reportgen.inputs.columns.opening import Frames
 from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import GuessableTask
 
-_READING_KEYS = ("truth", "align", "columns", "layout", "score_kind", "read", "slices", "classes", "positive")
+_READING_KEYS = (
+    "truth",
+    "align",
+    "columns",
+    "layout",
+    "score_kind",
+    "read",
+    "where",
+    "slices",
+    "classes",
+    "positive",
+)
 
 
 def infer_settings(

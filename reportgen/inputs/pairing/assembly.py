@@ -22,8 +22,10 @@ from reportgen.inputs.pairing.run_tables import RunTables
 from reportgen.inputs.pairing.series import check_series_within_groups
 from reportgen.inputs.pairing.spare_columns import spare_columns
 from reportgen.inputs.pairing.testset import PairedTable, Selection, TestSet, only_kept
+from reportgen.inputs.problems import EXAMPLES
 from reportgen.inputs.tables.times import time_codes
 from reportgen.inputs.tables.values import Column, Numbers, Texts
+from reportgen.results import Finding
 
 
 def assemble(
@@ -35,6 +37,10 @@ def assemble(
     if any(selection.kept is not None for selection in selections.values()):
         classes = task.classes_left(classes, settings, tables, _kept_values(selections))
     notes = notes_on(tables, settings, classes)
+    findings = [
+        *task.findings(tables, settings, classes),
+        *(found for rows in tables for found in rows.findings),
+    ]
     if zero_weight := sum(selection.zero_weight_rows for selection in selections.values()):
         notes.append(
             f"A row of weight zero counts for nothing, so {counted(zero_weight, 'such row')} played no part."
@@ -49,7 +55,22 @@ def assemble(
         truth, kept = truths[loaded.test_set], selections[loaded.test_set].kept
         by_name[loaded.run.name] = _run(loaded, runs[0], truth, kept, task, classes)
     in_order = tuple(by_name[run.name] for run in settings.runs)
-    return Dataset(in_order, classes.names, classes.positive, dropped=dict(dropped), notes=tuple(notes))
+    return Dataset(
+        in_order,
+        classes.names,
+        classes.positive,
+        dropped=dict(dropped),
+        notes=tuple(notes),
+        findings=_first_few(findings),
+    )
+
+
+def _first_few(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Of each kind, since many files may share a fault."""
+    by_code: dict[str, dict[str, Finding]] = {}
+    for finding in findings:
+        by_code.setdefault(finding.code, {})[finding.message] = finding
+    return tuple(finding for kind in by_code.values() for finding in list(kind.values())[:EXAMPLES])
 
 
 def _kept_values(selections: Mapping[TestSet, Selection]) -> Iterator[Column]:

@@ -196,6 +196,8 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
     """Unless the config says to trust the order, both tables need true values that can confirm it."""
     if reference.size != other.size:
         fix = "Give both the same rows" if trusted else "Give both an id column (columns.id)"
+        if abs(reference.size - other.size) == 1:
+            fix = f"If the shorter has no header, name its columns in read.names. {fix}"
         raise DataError(
             f"{other.shown}: has {counted(other.size, 'row')}, but {reference.shown} has {reference.size:,}, "
             f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "

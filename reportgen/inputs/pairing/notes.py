@@ -9,6 +9,7 @@ from reportgen.inputs.columns.roles import slice_role
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import label_key, loose_name
+from reportgen.inputs.tables.row_filter import described
 
 
 def notes_on(tables: Sequence[Rows], settings: Settings, classes: Classes) -> list[str]:
@@ -26,6 +27,10 @@ def notes_on(tables: Sequence[Rows], settings: Settings, classes: Classes) -> li
 
 def _clauses(rows: Rows, settings: Settings, classes: Classes) -> Iterator[str]:
     roles = rows.roles
+    # A run's own `where` mostly picks its model, and would add a sentence for each run.
+    shared = set(map(loose_name, settings.where))
+    if where := {name: values for name, values in rows.table.where.items() if loose_name(name) in shared}:
+        yield f"only the rows with {described(where)} were read"
     if roles.recognised:
         yield f"the columns were read in the {roles.recognised} layout"
     guesses = [

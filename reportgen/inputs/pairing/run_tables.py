@@ -8,6 +8,7 @@ from reportgen.errors import ConfigError, DataError
 from reportgen.formatting import listed
 from reportgen.inputs.columns.roles import is_prediction
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.where import absent_where_columns
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems, quoted
 from reportgen.results import RunDetails, Source
@@ -26,6 +27,8 @@ class RunTables:
 
 def check_run(config: Config, loaded: RunTables, runs: Sequence[RunTables], problems: Problems) -> None:
     _check_named_columns(config, loaded, runs, problems)
+    for absent in absent_where_columns(config, loaded.run, [loaded.trainings[0].rows.table]):
+        problems.add(absent)
     _check_predictions(loaded, problems)
 
 

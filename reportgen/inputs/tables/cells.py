@@ -194,6 +194,8 @@ class Cells:
                 f"Write a plain number, with {self._decimal_mark()!r} as the decimal mark (read.decimal), or "
                 "list the value in read.missing_values."
             )
+            if not_numbers[0] and self.size > 1 and not not_numbers[2:].any():
+                fix += " If this is a second row of the header, such as of units, remove it."
             raise self._fault(not_numbers, name, "is not a finite number", fix, needs_config=True)
         too_large = (values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER)
         if too_large.any():

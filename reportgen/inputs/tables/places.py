@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Codes, Mask
 from reportgen.errors import DataError
 from reportgen.formatting import listed
 from reportgen.inputs.problems import EXAMPLES, quoted
@@ -12,15 +12,17 @@ from reportgen.inputs.tables.formats.part import Part
 
 
 class Places:
-    def __init__(self, shown: str, parts: Sequence[tuple[Part, int]]) -> None:
-        """Each part comes with its number of rows."""
+    def __init__(self, shown: str, parts: Sequence[tuple[Part, int]], kept: Codes | None = None) -> None:
+        """Each part comes with its number of rows. If only some are `kept`, rows are counted among those."""
         self.shown = shown
-        self.size = sum(size for _, size in parts)
-        self._parts = parts
         self.part_sizes = [size for _, size in parts]
+        self.size = sum(size for _, size in parts) if kept is None else len(kept)
+        self._parts, self._kept = parts, kept
 
     def of(self, rows: Sequence[int]) -> list[tuple[str, str]]:
         """The file and the place in it of each row; the rows are in rising order."""
+        if self._kept is not None:
+            rows = self._kept[list(rows)].tolist()
         found, start = [], 0
         for part, size in self._parts:
             if inside := [row - start for row in rows if start <= row < start + size]:

@@ -21,6 +21,7 @@ from reportgen.inputs.tables.formats.frames import Frame
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.plain_types import plain
+from reportgen.inputs.tables.row_filter import RowFilter
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,6 +44,9 @@ class Table:
         # pandas stores an index in some parts and not in others, by whether it is evenly spaced.
         self.index = first.index if all(part.index == first.index for part, _ in parts) else None
         self.notes = first.notes
+        self.header_is_a_row = first.header_is_a_row
+        self.where: Mapping[str, Sequence[str]] = {}  # the values to keep, by column; set before any read
+        self._filter: RowFilter | None = None
         self._point_may_mark_thousands = first.point_may_mark_thousands
 
     @classmethod
@@ -69,6 +73,14 @@ class Table:
         return cls(shown, [(Frame(frame, shown), {})], read)
 
     def read(self, requests: Sequence[tuple[str, ReadAs]]) -> Cells:
+        """Of the rows that `where` keeps."""
+        if self.where and self._filter is None:
+            cells = self._read([(column, "label") for column in self.where], None)
+            self._filter = RowFilter(self.shown, self.where, cells)
+            self.notes = (*self.notes, *self._filter.notes)
+        return self._read(requests, self._filter)
+
+    def _read(self, requests: Sequence[tuple[str, ReadAs]], row_filter: RowFilter | None) -> Cells:
         wanted: dict[str, ReadAs] = {}
         for name, read_as in requests:
             if wanted.setdefault(name, read_as) != read_as:
@@ -82,7 +94,9 @@ class Table:
                 for name, chunks in found.items():
                     columns[name] += [plain(chunk) for chunk in chunks if len(chunk)]
         problems.check()
-        self._places = Places(self.shown, sized_parts)
+        if row_filter:
+            columns = {name: row_filter.apply(chunks) for name, chunks in columns.items()}
+        self._places = Places(self.shown, sized_parts, row_filter.rows if row_filter else None)
         if not self._places.size:
             raise EmptyError.of(self.shown)
         return Cells(
@@ -95,6 +109,8 @@ class Table:
 
     def head(self, names: Sequence[str], rows: int) -> Cells:
         """The first rows of some columns, after a `read`; or fewer, where that many would be slow."""
+        if self._filter:
+            rows = int(self._filter.rows[:rows][-1]) + 1
         wanted: dict[str, ReadAs] = dict.fromkeys(names, "text")
         columns: dict[str, Chunks] = {name: [] for name in names}
         sized_parts = []
@@ -110,6 +126,9 @@ class Table:
             if not rows or size < full_size or len(sized_parts) == _MOST_PARTS_IN_HEAD:
                 break
         places = Places(self.shown, sized_parts)
+        if self._filter:
+            columns = {name: self._filter.apply(list(map(plain, chunks))) for name, chunks in columns.items()}
+            places = Places(self.shown, sized_parts, self._filter.rows[self._filter.rows < places.size])
         if not places.size:
             raise EmptyError.of(self.shown)
         return Cells(columns, places, self.options, numeric=(), point_may_mark_thousands=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit
@@ -13,6 +14,7 @@ from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, ThresholdCounts
+from reportgen.tasks.binary.predictions import score_cuts
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
 from reportgen.tasks.task import CurveSettings
 
@@ -129,15 +131,24 @@ def _threshold_grid(rising: Floats, *, is_raw: bool) -> Floats:
 def _threshold_counts(
     run: str, steps: _Thresholds, sample: Sample, settings: CurveSettings
 ) -> ThresholdCounts:
-    rising = expit(steps.scores[::-1]) if run in settings.with_logits else steps.scores[::-1]
-    grid = _threshold_grid(rising, is_raw="probabilities" not in sample.tallies[run][0].offers)
+    rising, are_logits = steps.scores[::-1], run in settings.with_logits
+    is_raw = "probabilities" not in sample.tallies[run][0].offers
+    grid = _threshold_grid(expit(rising) if are_logits else rising, is_raw=is_raw)
     own = settings.thresholds[run]
     grid = np.unique(grid if own is None else np.append(grid, own))
-    flagged = len(rising) - np.searchsorted(rising, grid)
+    cuts, cuts_in_32_bits = np.transpose([score_cuts(cut, are_logits=are_logits) for cut in grid.tolist()])
+    just_under = np.minimum(cuts, cuts_in_32_bits)
     weight_unit = sample.design.sampling.weight_unit
 
     def at_grid(running: Floats) -> list[float]:
-        return list((np.where(flagged > 0, running[flagged - 1], 0.0) * weight_unit).tolist())
+        def from_score(lowest: Floats, side: Literal["left", "right"] = "left") -> Floats:
+            flagged = len(rising) - np.searchsorted(rising, lowest, side)
+            return np.where(flagged > 0, running[flagged - 1], 0.0)
+
+        exactly_under = np.where(
+            just_under < cuts, from_score(just_under) - from_score(just_under, "right"), 0.0
+        )
+        return list(((from_score(cuts) + exactly_under) * weight_unit).tolist())
 
     return ThresholdCounts(
         thresholds=grid.tolist(),

@@ -38,14 +38,22 @@ def binary_predictions(
 
 
 def _reaches(score: Floats, threshold: float, kind: ScoreKind) -> Mask:
-    if kind == "logit":
-        return score >= _logit(threshold)
-    reaches: Mask = (score >= threshold) | (score == in_single_precision(threshold))
+    cut, cut_in_32_bits = score_cuts(threshold, are_logits=kind == "logit")
+    reaches: Mask = (score >= cut) | (score == cut_in_32_bits)
     return reaches
+
+
+def score_cuts(threshold: float, *, are_logits: bool) -> tuple[float, float]:
+    """A score reaches the threshold if it is at least the first of these, or is the second."""
+    if are_logits:
+        return _logit(threshold), _logit(threshold)
+    return threshold, in_single_precision(threshold)
 
 
 def _complement(probability: Floats) -> Floats:
     """Rounded, so that 1 - 0.9 meets a threshold of 0.1. Tiny probabilities keep all the digits they can."""
+    short = probability.round(4)
+    probability = np.where(short.astype(np.float32) == probability, short, probability)  # a 0.1 in 32 bits
     exact = 1 - probability
     return np.where(probability.round(12) == probability, exact.round(12), exact)
 

@@ -10,15 +10,16 @@ from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Predictions
 from reportgen.inputs.problems import quoted
-from reportgen.inputs.spelling import is_fraction, label_key, loose_name
+from reportgen.inputs.spelling import is_fraction, label_key
 from reportgen.inputs.tables.cells import Cells, TooManyLabelsError
 from reportgen.inputs.tables.values import Labels
 from reportgen.tasks.binary import class_pair
+from reportgen.tasks.binary.confidence import may_be_confidence
 from reportgen.tasks.binary.predictions import binary_predictions, score_of_positive
 from reportgen.tasks.classification.reading.checks import Fix, LabelColumn
 from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
 from reportgen.tasks.classification.reading.classifier_reading import ClassifierReading
-from reportgen.tasks.classification.reading.score_checks import FEWEST_ROWS_TO_DOUBT, missing_column_words
+from reportgen.tasks.classification.reading.score_checks import missing_column_words
 from reportgen.tasks.classification.reading.score_columns import (
     find_default_scores,
     guess_y_proba,
@@ -27,7 +28,6 @@ from reportgen.tasks.classification.reading.score_columns import (
 from reportgen.tasks.classification.reading.scores import check_scores, read_scores
 
 _DEFAULT_THRESHOLD = 0.5
-_CONFIDENCE_NAMES = ("prediction_score", "confidence")
 
 
 class BinaryReading(ClassifierReading):
@@ -72,11 +72,11 @@ class BinaryReading(ClassifierReading):
         scores = read_scores(cells, rows)
         check_scores(scores, rows)
         kind_is_assumed = rows.roles.score_kind == "probability" and not rows.reading.score_kind
-        if kind_is_assumed and _may_be_confidence(rows, scores.values, label_key(settings.positive or "1")):
+        if kind_is_assumed and may_be_confidence(rows, scores.values, label_key(settings.positive or "1")):
             raise DataError(
                 f"{rows.shown}, column {quoted(rows.column('y_score'))}: is never under 0.5, so it may be "
                 "the confidence in the predicted class. Set score_kind to confidence if so, or to "
-                "probability if it is the positive's.",
+                "probability if it is the positive's. A confidence needs that class in columns.y_pred.",
                 needs_config=True,
             )
         rows.values["y_score"] = scores
@@ -133,23 +133,3 @@ def _labels_unless_continuous(cells: Cells, column: str) -> Labels | None:
     except TooManyLabelsError:
         return None
     return None if any(map(is_fraction, labels.spellings)) else labels
-
-
-def _may_be_confidence(rows: Rows, scores: Floats, positive: str) -> bool:
-    """Many tools call their confidence in the predicted class `score` or `probability`."""
-    if scores.ndim > 1 or (scores < 0.5).any():
-        return False
-    name_is_suspect = (
-        "y_score" in rows.roles.guessed or loose_name(rows.column("y_score")) in _CONFIDENCE_NAMES
-    )
-    enough_rows = rows.size >= FEWEST_ROWS_TO_DOUBT
-    labels = rows.labels("y_pred")
-    if labels is None:
-        return name_is_suspect and enough_rows
-    predicted = labels.in_use()
-    if len(predicted) != 2:
-        return name_is_suspect and positive not in predicted  # when all are positive, both readings agree
-    # Labels that came from a high threshold would split the scores cleanly.
-    one, other = (scores[labels.rows_of({key})] for key in predicted)
-    scores_overlap = bool(one.max() > other.min() and other.max() > one.min())
-    return name_is_suspect or (enough_rows and scores_overlap)

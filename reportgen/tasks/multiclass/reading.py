@@ -24,6 +24,7 @@ from reportgen.tasks.classification.reading.score_columns import (
     find_default_scores,
     guess_y_proba,
     named_after_labels,
+    with_prefix,
 )
 from reportgen.tasks.classification.reading.scores import check_scores, read_scores
 
@@ -110,7 +111,7 @@ class MulticlassReading(ClassifierReading):
 
 
 def _class_columns(search: RoleSearch, prefix: str) -> dict[str, str]:
-    prefixed = search.header.prefixed(prefix)
+    prefixed = with_prefix(search, prefix)
     if prefix.endswith("_") and len(prefixed) > 1 and any(map(search.is_label, prefixed)):
         return prefixed  # all of them, since a class may be absent from the test set
     return named_after_labels(search, prefix, fewest=2)

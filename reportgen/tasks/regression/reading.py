@@ -1,20 +1,25 @@
 """How a regression's files are read: one true number and one predicted number in each row."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config import Settings
 from reportgen.errors import DataError
+from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
 from reportgen.inputs.dataset import Predictions
-from reportgen.inputs.problems import Problems
+from reportgen.inputs.problems import Problems, quoted
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Column, Numbers
+from reportgen.results import Finding
 
 _TOTALS = ("total", "totals", "grand_total", "sum")
+_PLACEHOLDERS = (-99, -100, -999, -9999, -99999, 9999, 99999, 999999)
 _FEWEST_SUMMED = 5  # fewer values add up to the next too often by chance
 
 
@@ -30,6 +35,11 @@ class RegressionReading(TaskReading):
                 f"{rows.table.place(rows.size - 1)}: is a row of totals, not a prediction. Remove it."
             )
 
+    def findings(self, tables: Sequence[Rows], settings: Settings, classes: Classes) -> Iterator[Finding]:
+        for rows in tables:
+            for role in ("y_true", "y_pred"):
+                yield from _placeholders(rows, role)
+
     def true_values(self, column: Column, classes: Classes) -> Floats:
         return _amounts(column)
 
@@ -40,6 +50,27 @@ class RegressionReading(TaskReading):
 def _amounts(column: Column) -> Floats:
     assert isinstance(column, Numbers)
     return column.values
+
+
+def _placeholders(rows: Rows, role: str) -> Iterator[Finding]:
+    """A code such as -999 that lies over twice as far out as any other value."""
+    column = rows.numbers(role)
+    if column is None:
+        return
+    for extreme in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
+        if extreme not in _PLACEHOLDERS:
+            continue
+        count = int(np.count_nonzero(column.values == extreme))
+        if count < rows.size and np.count_nonzero(column.values / extreme > 0.5) == count:
+            cells = f"{counted(count, 'row')} of {quoted(rows.column(role))}"
+            yield Finding(
+                code="placeholder_scored",
+                severity="warning",
+                run=None,
+                title="A value looks like a placeholder",
+                message=f"In {rows.shown}, {extreme:.0f} ({cells}) lies far from all other values.",
+                advice="If it stands for no value, list it in read.missing_values and set `missing: drop`.",
+            )
 
 
 def _ends_in_totals(rows: Rows) -> bool:

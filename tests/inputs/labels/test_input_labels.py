@@ -138,9 +138,9 @@ def test_a_confidence_cannot_rank_several_classes(evaluate):
 
 
 def test_binary_score_kinds(evaluate):
-    text = "y_true,y_score\n1,-800\n0,0\n1,1\n1,41\n"
+    text = "y_true,y_score\n1,-800\n0,0\n1,1\n1,31\n"
     (logit,) = evaluate(text, score_kind="logit", threshold=0.7).runs
-    assert_scores(logit, [1, 0, 1, 1], expit([-800, 0, 1, 41]))
+    assert_scores(logit, [1, 0, 1, 1], expit([-800, 0, 1, 31]))
     assert confusion(logit) == {("1", "0"): 1, ("0", "0"): 1, ("1", "1"): 2}
     (raw,) = evaluate(text, score_kind="raw").runs
     assert (raw.confusion, raw.metrics["log_loss"].value) == (None, None)

@@ -12,6 +12,8 @@ from reportgen.tasks.evidence import Evidence
 # Within one severity. A code that is not listed comes last.
 _READING_ORDER = (
     "classes_swapped",
+    "looks_stacked",
+    "placeholder_scored",
     "scores_inverted",
     "no_better_than_trivial",
     "rows_not_independent",
@@ -25,6 +27,7 @@ _READING_ORDER = (
     "biased",
     "miscalibrated",
     "rows_dropped",
+    "scores_unused",
     "small_sample",
     "class_imbalance",
 )
@@ -45,6 +48,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
         *slice_regression(plan, comparisons),
         *identical_runs(evidence),
         *best_of_many(whole, runs),
+        *plan.dataset.findings,
         *rows_dropped(plan.dataset),
         *small_sample(plan.task, evidence),
         *series_too_short(evidence),

@@ -16,6 +16,7 @@ from reportgen.inputs.tables.arrow import TEXT, from_texts, to_codes, to_mask
 from reportgen.inputs.tables.formats.delimited_rows import DelimitedRows
 from reportgen.inputs.tables.formats.dialect import find_dialect
 from reportgen.inputs.tables.formats.header import filled_width
+from reportgen.inputs.tables.formats.orange import annotation_note
 from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs
 from reportgen.inputs.tables.formats.text_file import BLOCK_SIZE, TextFile
 
@@ -37,6 +38,9 @@ class Delimited(Part):
         self._rows_read_by_arrow: int | None = None
         if dialect.has_title:
             self.notes = (f"The header of {file.shown} is on line {dialect.header_line}, beneath a title.",)
+        if dialect.has_annotations:
+            self.notes = (*self.notes, annotation_note(file.shown))
+        self.header_is_a_row = not read.names
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         table = self._read_if_regular(wanted)

@@ -17,12 +17,14 @@ from reportgen.errors import DataError
 from reportgen.inputs.limits import LONGEST_LINE
 from reportgen.inputs.tables.formats.header import (
     HEAD_ROWS,
+    check_given_names,
     check_title,
     count_known_names,
     filled_width,
     find_header,
     is_blank,
 )
+from reportgen.inputs.tables.formats.orange import count_annotation_rows
 from reportgen.inputs.tables.formats.part import EmptyError, IsKnownName
 from reportgen.inputs.tables.formats.text_file import TextFile
 
@@ -34,8 +36,11 @@ _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?\s*', re.IGNORECASE)
 class Dialect:
     separator: str
     header: list[str]  # with any empty cells at its end
-    header_line: int  # counted from 1; the last, if the header spans several
+    header_line: (
+        int  # counted from 1; the last, if the header spans several. With no header, the line above the data
+    )
     has_title: bool
+    has_annotations: bool  # the header ends in rows of types and flags
     is_padded: bool  # spaces stand before quotes or line up the columns, and Arrow would keep them
 
 
@@ -98,9 +103,23 @@ def find_dialect(file: TextFile, read: Read, is_known_name: IsKnownName) -> Dial
     samples = {}
     for candidate in [separator] if separator else [*_SEPARATORS, " "]:
         samples[candidate] = _split_sample(file.shown, lines, candidate, read, is_known_name)
+    if read.names:
+        sample = samples[separator] if separator else _likeliest_of_width(samples, len(read.names))
+        check_given_names(
+            sample.rows, read, is_known_name, f"{file.shown}, line {skipped + sample.last_lines[0]}"
+        )
+        return Dialect(
+            separator=sample.separator,
+            header=list(read.names),
+            header_line=skipped,
+            has_title=False,
+            has_annotations=False,
+            is_padded=_is_padded(sample.separator, lines),
+        )
     sample = samples[separator] if separator else _likeliest(samples)
 
     line_numbers = [skipped + line for line in sample.last_lines]
+    annotation_rows = count_annotation_rows(sample.body, line_numbers[sample.header_row + 1 :])
     check_title(sample.rows, sample.header_row, file.shown, "line", line_numbers)
     if _has_r_row_names(sample, lines):
         header = ["", *sample.names]
@@ -109,10 +128,15 @@ def find_dialect(file: TextFile, read: Read, is_known_name: IsKnownName) -> Dial
     return Dialect(
         separator=sample.separator,
         header=header,
-        header_line=line_numbers[sample.header_row],
+        header_line=line_numbers[sample.header_row + annotation_rows],
+        has_annotations=annotation_rows > 0,
         has_title=sample.header_row > 0,
-        is_padded=sample.separator == " " or any(f'{sample.separator} "' in line for line in lines),
+        is_padded=_is_padded(sample.separator, lines),
     )
+
+
+def _is_padded(separator: str, lines: Sequence[str]) -> bool:
+    return separator == " " or any(f'{separator} "' in line for line in lines)
 
 
 def _first_lines(file: TextFile, skip: int) -> tuple[int, list[str]]:
@@ -136,7 +160,7 @@ def _split_sample(
                 last_lines.append(reader.line_num)
     if not rows:
         raise EmptyError.of(shown)
-    header_row = find_header(rows, is_known_name) if read.skip_rows is None else 0
+    header_row = find_header(rows, is_known_name) if read.skip_rows is None and not read.names else 0
     known_names = count_known_names(rows[header_row], is_known_name)
     return _Sample(separator, rows, last_lines, header_row, known_names)
 
@@ -154,6 +178,21 @@ def _likeliest(samples: dict[str, _Sample]) -> _Sample:
         return spaced
     # With one column, a comma in a row is a fault to report and not a decimal mark to guess.
     return samples[","]
+
+
+def _likeliest_of_width(samples: dict[str, _Sample], width: int) -> _Sample:
+    """With no header to go by, the separator that gives the most rows a cell for each name."""
+
+    def fitting_rows(sample: _Sample) -> int:
+        return sum(filled_width(row) <= width <= len(row) for row in sample.rows)
+
+    best = max(samples.values(), key=fitting_rows)
+    # Any separator that the file lacks would make it one column.
+    return best if width > 1 and fitting_rows(best) else _likeliest_of_any_width(samples)
+
+
+def _likeliest_of_any_width(samples: dict[str, _Sample]) -> _Sample:
+    return next((samples[mark] for mark in "\t;" if len(samples[mark].names) > 1), samples[","])
 
 
 def _without_comment_sign(sample: _Sample, is_known_name: IsKnownName) -> list[str]:

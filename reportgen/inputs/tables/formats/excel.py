@@ -15,7 +15,7 @@ from reportgen.config.settings import Read
 from reportgen.errors import ConfigError, DataError
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.tables.formats import header
+from reportgen.inputs.tables.formats import header, orange
 from reportgen.inputs.tables.formats.excel_xml import Area, find_merged_and_uncomputed
 from reportgen.inputs.tables.formats.part import (
     Chunks,
@@ -47,11 +47,20 @@ class Sheet(Part):
             )
 
         numbers, rows = zip(*heads[self._title].items(), strict=True)
+        self._row_numbers: list[int] = []
+        if read.names:
+            header.check_given_names(rows, read, is_known_name, f"{file.shown}, row {numbers[0]}")
+            super().__init__(file.shown, read.names)
+            self._header_row = numbers[0] - 1
+            return
         at = header.find_header(rows, is_known_name) if read.skip_rows is None else 0
         header.check_title(rows, at, file.shown, "row", numbers)
         super().__init__(file.shown, rows[at][: header.filled_width(rows[at])])
-        self._header_row = numbers[at]
-        self._row_numbers: list[int] = []
+        self.header_is_a_row = True
+        annotation_rows = orange.count_annotation_rows(rows[at + 1 :], numbers[at + 1 :])
+        if annotation_rows:
+            self.notes = (*self.notes, orange.annotation_note(file.shown))
+        self._header_row = numbers[at + annotation_rows]
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         with refusing_damage(self.shown, "xlsx", Exception), self._file.open() as stream:

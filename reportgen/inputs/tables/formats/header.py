@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from reportgen.config.settings import Read
 from reportgen.errors import DataError
+from reportgen.formatting import counted
+from reportgen.inputs.problems import all_quoted
 from reportgen.inputs.spelling import as_number, loose_name
 from reportgen.inputs.tables.formats.part import IsKnownName
 
 HEAD_ROWS = 60  # how far down the header is looked for
 Row = Sequence[str]
 _MORE_OFTEN_LABELS_THAN_NAMES = {"true", "y"}
+_NO_NAMES = {"", "na", "nan", "null", "none", *_MORE_OFTEN_LABELS_THAN_NAMES}
 
 
 def is_blank(row: Row) -> bool:
@@ -70,8 +74,32 @@ def check_title(rows: Sequence[Row], header: int, shown: str, unit: str, numbers
             raise DataError(
                 f"{shown}, {unit} {number}: looks like data, but stands above the header on {unit} "
                 f"{numbers[header]}. Move the header to the top or, if this is a title, set read.skip_rows "
-                f"to {numbers[header] - 1}.",
+                f"to {numbers[header] - 1}. If there is no header, name the columns in read.names.",
                 needs_config=True,
+            )
+
+
+def check_given_names(rows: Sequence[Row], read: Read, is_known_name: IsKnownName, where: str) -> None:
+    """Refuses a table that `read.names` does not fit. `where` is the file and the place of the first row."""
+    first, *body = rows
+    names = read.names or ()
+    fix = "A run can set its own read.names, or null for a file with a header."
+    width = max(map(filled_width, rows))
+    if filled_width(first) > len(names) or max(width, len(first)) < len(names):
+        raise DataError(
+            f"{where}: has {counted(filled_width(first), 'cell')} ({all_quoted(first)}), but read.names "
+            f"lists {len(names):,}. Give one name for each column. {fix}"
+        )
+    if read.skip_rows is not None:
+        return
+    for at, cell in enumerate(first):
+        beneath = [row[at].strip() for row in body if at < filled_width(row)]
+        is_word = as_number(cell.strip()) is None and loose_name(cell) not in _NO_NAMES
+        is_above_numbers = bool(beneath) and all(_number_pattern(beneath))
+        if is_word and cell.strip() not in beneath and (is_above_numbers or is_known_name(cell)):
+            raise DataError(
+                f"{where}: looks like a header ({all_quoted(first)}), but read.names is for a file with "
+                f"none. Set read.skip_rows to the lines above the data, or to 0 if this is data. {fix}"
             )
 
 
@@ -82,7 +110,7 @@ def repeats_header(row: Iterable[str], header: Row) -> bool:
 def repeated_header(shown: str, place: str) -> DataError:
     return DataError(
         f"{shown}, {place}: the header is repeated inside the data, as when files are joined end to end. "
-        "Remove that row, or give the files as a glob."
+        "Remove that row, or give the files as a glob. If there is no header, name the columns in read.names."
     )
 
 

@@ -35,6 +35,7 @@ class Part(ABC):
     """
 
     notes: tuple[str, ...] = ()  # what the reader chose by itself, for the report to say
+    header_is_a_row = False  # whether the names came from a row that could as well be data
     point_may_mark_thousands = False  # whether 1.234 could as well be 1234
 
     def __init__(self, shown: str, names: Iterable[str], index: str | None = None) -> None:

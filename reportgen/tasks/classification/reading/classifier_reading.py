@@ -21,7 +21,8 @@ from reportgen.inputs.spelling import in_order, loose_name
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.values import Column, Labels, Numbers
-from reportgen.tasks.classification.reading import checks, score_checks
+from reportgen.results import Finding
+from reportgen.tasks.classification.reading import checks, doubts, score_checks
 from reportgen.tasks.classification.reading.checks import Fix, LabelColumn, refuse
 from reportgen.tasks.classification.reading.classes import (
     NamesByKey,
@@ -31,6 +32,7 @@ from reportgen.tasks.classification.reading.classes import (
     with_scored_classes,
 )
 from reportgen.tasks.classification.reading.score_columns import find_named_y_proba
+from reportgen.tasks.classification.reading.second_header import second_header_rows
 
 
 class ClassifierReading(TaskReading):
@@ -130,6 +132,7 @@ class ClassifierReading(TaskReading):
         if listed:
             refuse(checks.unlisted_labels(columns, listed, self.continuous_fix))
             return
+        refuse(second_header_rows(columns))
         refuse(checks.continuous_labels(columns, settings.task, self.continuous_fix))
         refuse(islice(checks.lookalike_labels(columns), EXAMPLES))
         refuse(self.label_faults(columns))
@@ -151,6 +154,11 @@ class ClassifierReading(TaskReading):
     @abstractmethod
     def check_class_columns(self, rows: Rows, classes: Classes, labels: Sequence[LabelColumn]) -> None:
         """Refuses a table with columns for some classes, and none for a class that needs one."""
+
+    def findings(self, tables: Sequence[Rows], settings: Settings, classes: Classes) -> Iterator[Finding]:
+        if not settings.classes:
+            yield from doubts.placeholder_classes(checks.label_columns(tables), classes)
+        yield from doubts.unused_scores(tables, classes)
 
     def true_values(self, column: Column, classes: Classes) -> Codes:
         return _class_codes(column, classes)

@@ -1,11 +1,14 @@
 """Finds the columns that hold a classifier's scores."""
 
+import re
 from collections.abc import Callable
 
 from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.spelling import loose_name
+
+_INTEGER = re.compile(r"-?[0-9]+")
 
 # For a prefix that other columns may share, the columns that are one for each class, by class.
 FindClassColumns = Callable[[RoleSearch, str], dict[str, str]]
@@ -22,7 +25,7 @@ def find_named_y_proba(search: RoleSearch) -> None:
         # The prefix `p` also starts `prediction`.
         search.assign("y_pred", header.first(["y_pred", *search.layout.y_pred]))
         label_names = set(map(loose_name, COMMON.y_pred))
-        prefixed = header.prefixed(named)
+        prefixed = with_prefix(search, named)
         found = {label: name for label, name in prefixed.items() if loose_name(name) not in label_names}
         if not found:
             raise header.lacks(
@@ -65,13 +68,27 @@ def guess_y_proba(search: RoleSearch, class_columns: FindClassColumns) -> None:
         search.roles.guessed.add("y_proba")
 
 
+def with_prefix(search: RoleSearch, prefix: str) -> dict[str, str]:
+    """The free columns that start so, by class. H2O calls that of the class -1 p-1, and R makes that p.1."""
+    found = {}
+    for label, column in search.header.prefixed(prefix).items():
+        negative = "-" + label.removeprefix(".")
+        if not (_INTEGER.fullmatch(negative) and search.is_label(negative)):
+            found[label] = column
+        elif label.startswith("."):
+            found[negative] = column
+        elif not column.endswith(negative):  # else the minus sign was taken for the end of the prefix
+            found[label] = column
+    return found
+
+
 def named_after_labels(search: RoleSearch, prefix: str, *, fewest: int) -> dict[str, str]:
     """The free columns whose name is the prefix and then a label, by label; none if they are too few."""
-    prefixed = search.header.prefixed(prefix)
+    prefixed = with_prefix(search, prefix)
     if len(prefixed) < fewest:
         return {}
     found = {label: name for label, name in prefixed.items() if search.is_label(label)}
-    if found and prefix and all(label.isdigit() for label in found):
+    if found and prefix and all(map(_INTEGER.fullmatch, found)):
         # Beside p0 and p1, p2 is for a class that no row has.
-        found = {label: name for label, name in prefixed.items() if label.isdigit()}
+        found = {label: name for label, name in prefixed.items() if _INTEGER.fullmatch(label)}
     return found if len(found) >= fewest else {}

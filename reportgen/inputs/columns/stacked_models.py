@@ -1,0 +1,158 @@
+"""Notices a table that stacks several models' predictions for the same rows."""
+
+import json
+import re
+from contextlib import suppress
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats
+from reportgen.config.limits import MAX_RUNS
+from reportgen.errors import DataError, InputError
+from reportgen.inputs.columns.header import Header
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.spelling import in_order, loose_name
+from reportgen.inputs.tables.arrow import to_codes
+from reportgen.inputs.tables.values import Labels, Numbers
+from reportgen.results import Finding
+
+_NAMES_A_MODEL = re.compile(
+    r"(.*[_.])?(model|algorithm|algo|method|estimator|classifier|clf|regressor|learner|forecaster|predictor|"
+    r"system|run|experiment|variant|version|checkpoint|ckpt|epoch|seed|trial|config|wflow|workflow|pipeline|"
+    r"arch|architecture|approach|llm)s?([_.]?(name|id|type|version|key))?|name"
+)
+_BY_CHANCE = 1e-3  # true values that agree against these odds are those of the same rows
+_MOST_SHOWN = 5
+
+
+def check_one_model(rows: Rows, task: str) -> None:
+    """A column's name only raises the question, since `model` may be a car's. The rows answer it."""
+    for column in rows.unused_columns():
+        if not _NAMES_A_MODEL.fullmatch(loose_name(column)) or len(rows.table.where.get(column, ())) == 1:
+            continue
+        models = _read_models(rows, column)
+        if models is None or len(names := in_order(models.in_use().values())) < 2:
+            continue
+        blocks = sorted((np.flatnonzero(models.rows_of({key})) for key in models.in_use()), key=len)
+        if _are_repetitions(rows, blocks):
+            continue
+        true = _true_values(rows)
+        if _repeat_ids(rows, column, blocks, true) or _repeat_true_values(rows, blocks, true):
+            raise _refusal(rows, column, names, task)
+        if true is not None and _hold_the_same_values(blocks, true):
+            rows.findings.append(_suspicion(rows, column, names))
+
+
+def _read_models(rows: Rows, column: str) -> Labels | None:
+    with suppress(InputError):  # too many values, or none that could be a name
+        return rows.table.read([(column, "label")]).labels(column, MAX_RUNS, fix="")
+    return None
+
+
+def _are_repetitions(rows: Rows, blocks: list[Codes]) -> bool:
+    """As when each repetition of cross-validation has its own seed."""
+    repetition = rows.labels("repetition")
+    if repetition is None:
+        return False
+    held = [set(repetition.take(block).in_use()) for block in blocks]
+    return sum(map(len, held)) == len(set().union(*held))
+
+
+def _true_values(rows: Rows) -> Codes | Floats | None:
+    column = rows.values.get("y_true")
+    if isinstance(column, Labels):
+        return column.recoded({key: code for code, key in enumerate(column.keys)})
+    return np.nan_to_num(column.values) if isinstance(column, Numbers) else None
+
+
+def _repeat_ids(rows: Rows, column: str, blocks: list[Codes], true: Codes | Floats | None) -> bool:
+    """Whether the two largest blocks share most of their ids, with the same true value for each."""
+    id_columns = [rows.ids.column] if rows.ids else Header(rows.table).possible_ids()
+    for name in id_columns:
+        if name == column or name == rows.table.index:
+            continue
+        with suppress(InputError):
+            texts = rows.table.read([(name, "text")]).ids(name)
+            ids = to_codes(texts.values.dictionary_encode().indices)
+            ours, theirs = blocks[-2:]
+            shared, in_ours, in_theirs = np.intersect1d(ids[ours], ids[theirs], return_indices=True)
+            if len(shared) < 2 or 2 * len(shared) <= len(ours):
+                continue
+            if true is None:
+                return rows.ids is not None
+            shared_true = true[ours[in_ours]]
+            if np.array_equal(shared_true, true[theirs[in_theirs]]):
+                return rows.ids is not None or _is_beyond_chance(shared_true, repeats=1)
+    return False
+
+
+def _repeat_true_values(rows: Rows, blocks: list[Codes], true: Codes | Floats | None) -> bool:
+    """Whether all blocks have the same true values: row by row or, if they are measurements, in any order."""
+    if true is None:
+        return False
+    smallest = true[blocks[0]]
+    if not _is_beyond_chance(smallest, repeats=len(blocks) - 1):
+        return False
+    has_distinct_ids = rows.ids is not None and rows.ids.repeated is None
+    if has_distinct_ids and _follows_a_design(smallest):
+        return False
+    if all(np.array_equal(true[block[: len(smallest)]], smallest) for block in blocks):
+        return True
+    mostly_differ = 2 * len(np.unique(smallest)) > len(smallest)
+    return (
+        mostly_differ
+        and bool((smallest % 1 > 0).any())
+        and all(np.isin(smallest, true[block]).all() for block in blocks)
+    )
+
+
+def _is_beyond_chance(values: Codes | Floats, repeats: int) -> bool:
+    _, counts = np.unique(values, return_counts=True)
+    chance_that_two_agree = float(((counts / len(values)) ** 2).sum())
+    return chance_that_two_agree ** (len(values) * repeats) < _BY_CHANCE
+
+
+def _follows_a_design(values: Codes | Floats) -> bool:
+    """Sorted, or taking turns, as the rows of a balanced sample may be."""
+    distinct = len(np.unique(values))
+    if 2 * distinct > len(values):
+        return False
+    changes = np.count_nonzero(values[1:] != values[:-1])
+    return bool(changes < distinct) or np.array_equal(values[distinct:], values[:-distinct])
+
+
+def _hold_the_same_values(blocks: list[Codes], true: Codes | Floats) -> bool:
+    first = np.sort(true[blocks[0]])
+    return len(first) > 1 and all(np.array_equal(np.sort(true[block]), first) for block in blocks[1:])
+
+
+def _suspicion(rows: Rows, column: str, names: list[str]) -> Finding:
+    return Finding(
+        code="looks_stacked",
+        severity="warning",
+        run=None,
+        title="A file may hold several models",
+        message=f"In {rows.shown}, each value of {quoted(column)} ({all_quoted(names)}) has the same mix of "
+        "true values. All were scored as one model.",
+        advice="If they are several, give each a run with `where`. If not, list the column in `slices`.",
+    )
+
+
+def _refusal(rows: Rows, column: str, names: list[str], task: str) -> DataError:
+    other_use = (
+        "name the column in columns.repetition" if rows.roles.has("fold") else "list the column in `slices`"
+    )
+    lines = [
+        f"{rows.shown}, column {quoted(column)}: {all_quoted(names)} have the same rows, so the file seems "
+        f"to stack several models, which would be scored as one. If it holds one, {other_use}. "
+        "Otherwise give each model a run with `where`, in a config for `reportgen build`:",
+        f"  task: {task}",
+        "  runs:",
+    ]
+    for name in names[:_MOST_SHOWN]:
+        run = {"name": name, "predictions": rows.shown, "where": {column: name}}
+        lines.append(f"    - {json.dumps(run, ensure_ascii=False)}")
+    if len(names) > _MOST_SHOWN:
+        lines.append(f"    # and {len(names) - _MOST_SHOWN:,} more")
+    return DataError("\n".join(lines))
