@@ -10,6 +10,7 @@ STUDIES = (
     "dependent_rows",
     "unnamed_dependence",
     "findings",
+    "small_samples",
 )  # fmt: skip
 
 

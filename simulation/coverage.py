@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.task_names import TASK_NAMES
-from simulation.trials import Outcome, Tries, run_trials, slice_false_alarms
+from simulation.trials import CAUTIOUS, Outcome, Tries, run_trials, slice_false_alarms
 from simulation.worlds import World
 
 DESIGNS: dict[str, dict[str, Any]] = {
@@ -70,10 +70,11 @@ def _broken_promises(outcomes: list[Outcome], slack: float) -> list[str]:
                 for t in (outcome.covered, outcome.difference_covered, outcome.false_alarm)
             )
             # The fold test is cautious by design, so only its floor is held.
-            ceiling = 1.0 if world.folds else HIGHEST + slack
+            ceiling = 1.0 if family == CAUTIOUS else HIGHEST + slack
+            ceiling_of_differences = 1.0 if world.folds else ceiling
             if not (
-                LOWEST - slack <= covered <= HIGHEST + slack
-                and LOWEST - slack <= differences <= ceiling
+                LOWEST - slack <= covered <= ceiling
+                and LOWEST - slack <= differences <= ceiling_of_differences
                 and alarms <= MOST_FALSE_ALARMS + slack
             ):
                 broken.append(

@@ -22,6 +22,7 @@ from reportgen.tasks import reading_of
 from simulation.worlds import SKILL, World, draw, population
 
 EQUAL, UNEQUAL = ("b", "a"), ("c", "a")
+CAUTIOUS = "Cautious"  # such metrics are a family of their own here, or they would flatter the others
 Tries = dict[str, list[bool]]  # by metric
 
 
@@ -43,7 +44,7 @@ def plan_of(world: World, dataset: Dataset) -> Plan:
     return make_plan(load_config({"task": world.task, "runs": runs}, reading_of), dataset)
 
 
-def _true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float]]:
+def true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float]]:
     tallies = {run: sample.tallies[run] for run, sample in whole_scope(plan, in_memory).samples.items()}
     return {
         m.key: {run: float(np.mean([compute(m, t).value for t in own])) for run, own in tallies.items()}
@@ -51,7 +52,7 @@ def _true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float
     }
 
 
-def _score(outcome: Outcome, metric: Metric, found: Assessment, true: dict[str, float]) -> None:
+def score(outcome: Outcome, metric: Metric, found: Assessment, true: dict[str, float]) -> None:
     """A trial with no interval counts neither way: the report shows none, and says why."""
     estimate = found.estimates["a"]
     if estimate.low is not None and estimate.high is not None:
@@ -71,14 +72,16 @@ def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     rng = _generator(world)
     plan = plan_of(world, population(world, rng, population_rows))
     metrics = [m for m in plan.metrics.values() if not m.no_interval and m.key != "top_5_accuracy"]
-    true = _true_values(plan, metrics)
-    outcome = Outcome({m.family: [o.key for o in metrics if o.family == m.family] for m in metrics})
+    true = true_values(plan, metrics)
+    outcome = Outcome({})
+    for metric in metrics:
+        outcome.families.setdefault(CAUTIOUS if metric.is_cautious else metric.family, []).append(metric.key)
     for _ in range(trials):
         plan = plan_of(world, draw(world, rng))
         scope = whole_scope(plan, in_memory)
         assessed = scope.assess(dict.fromkeys(metrics, (EQUAL, UNEQUAL)))
         for metric in metrics:
-            _score(outcome, metric, assessed[metric.key], true[metric.key])
+            score(outcome, metric, assessed[metric.key], true[metric.key])
         outcome.warned.append(_is_called_small(scope))
     return outcome
 

@@ -1,9 +1,11 @@
 """A measured value with its standard error and interval."""
 
 import math
+from statistics import fmean
 
 from reportgen.inference.intervals import critical_value, satterthwaite, wilson, within_bounds
 from reportgen.inference.measurement import Measured, Measurement
+from reportgen.metrics.metric import Bounds
 from reportgen.results import Estimate
 
 _TOO_FEW = "it rests on a single row or group"
@@ -30,7 +32,10 @@ def estimate(measurement: Measurement, name: str, level: float) -> Estimate:
     if not math.isfinite(se):
         return Estimate(value=run.value, note=_OVERFLOW)
     design = measurement.design
-    if run.trials is not None and (design.units > 1 or design.is_plain):
+    if run.selected and (measurement.is_testable or design.is_plain):
+        low, high = _cautious(measurement, run, level)
+        se = (high - low) / (2 * critical_value(level))
+    elif run.trials is not None and (design.units > 1 or design.is_plain):
         low, high = _proportion(measurement, run, se, level)
     elif not measurement.is_testable:
         return Estimate(value=run.value, note=_TOO_FEW)
@@ -39,6 +44,43 @@ def estimate(measurement: Measurement, name: str, level: float) -> Estimate:
     if not high - low > abs(run.value) * 1e-13:
         return Estimate(value=run.value, se=0.0, note=_NO_SPREAD)
     return Estimate(value=run.value, se=se, low=min(low, run.value), high=max(high, run.value))
+
+
+def cautious_df(measurement: Measurement, run: Measured) -> float:
+    """Score intervals of independent rows estimate no variance, so they need no t."""
+    return min(measurement.df, run.most_df) if measurement.design.sampling.is_dependent else math.inf
+
+
+def cautious_margins(measurement: Measurement, run: Measured, level: float) -> tuple[float, float]:
+    """How far a Selected quantity's limits lie below and above it, from the choice of test rows alone."""
+    critical = critical_value(level, cautious_df(measurement, run))
+    design_effect = _design_effect(measurement, run)
+    below, above = [], []
+    for quantity in run.selected:
+        low, high = _clipped(*quantity.limits(critical, design_effect), measurement.metric.bounds)
+        below.append(max(quantity.value - low, 0.0))
+        above.append(max(high - quantity.value, 0.0))
+    return fmean(below), fmean(above)
+
+
+def _design_effect(measurement: Measurement, run: Measured) -> float:
+    """How many times its variance is that of independent rows of equal weight. Never less than once."""
+    design = measurement.design
+    if design.is_plain:
+        return 1.0
+    by_kish = design.rows / design.effective_units
+    plain_variance = fmean(quantity.plain_variance for quantity in run.selected)
+    if not run.variance or not plain_variance:  # no spread to go by, so a group counts as one row
+        return by_kish
+    # The measured ratio is noisy where few rows decide, and the weights' part of it is known.
+    return max(run.variance / plain_variance, 1.0 if design.sampling.is_grouped else by_kish)
+
+
+def _cautious(measurement: Measurement, run: Measured, level: float) -> tuple[float, float]:
+    below, above = cautious_margins(measurement, run, level)
+    training = critical_value(level, combined_df(run.variance, math.inf, run)) * run.training_variance**0.5
+    low, high = run.value - math.hypot(below, training), run.value + math.hypot(above, training)
+    return _clipped(low, high, measurement.metric.bounds)
 
 
 def _proportion(measurement: Measurement, run: Measured, se: float, level: float) -> tuple[float, float]:
@@ -63,7 +105,15 @@ def _smooth(measurement: Measurement, run: Measured, se: float, level: float) ->
         # A perfect score shows no spread. Allow for as many faults as Wilson's interval would.
         shares = wilson(float(value == ceiling), measurement.support, z)
         low, high = (floor + (ceiling - floor) * share for share in shares)
-    if any(run.unseen):
-        low = value - math.hypot(value - low, z * run.unseen[0])
-        high = value + math.hypot(high - value, z * run.unseen[1])
+    down, up = run.unseen
+    if se and value not in bounds:
+        down, up = max(down, run.jumps[0]), max(up, run.jumps[1])
+    if down or up:
+        low = value - math.hypot(value - low, z * down)
+        high = value + math.hypot(high - value, z * up)
+    return _clipped(low, high, bounds)
+
+
+def _clipped(low: float, high: float, bounds: Bounds) -> tuple[float, float]:
+    floor, ceiling = bounds
     return low if floor is None else max(low, floor), high if ceiling is None else min(high, ceiling)

@@ -12,6 +12,7 @@ from reportgen.inference.design import Design
 from reportgen.inference.influence import Pair, Request, Spread, spreads
 from reportgen.inference.sample import Sample
 from reportgen.metrics.metric import PROPORTION_METHODS, Metric
+from reportgen.metrics.nonsmooth import Coarse, Selected
 from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError
 from reportgen.metrics.tally import Tally
 
@@ -33,6 +34,8 @@ class Measured:
     trials: float | None = None  # of a proportion from one training
     unseen: tuple[float, float] = (0.0, 0.0)  # how far rows of the kinds not seen would move it down, and up
     rounding: float = 0.0  # how far floating point alone can move it
+    jumps: tuple[float, float] = (0.0, 0.0)  # of a Coarse quantity
+    selected: list[Selected] = field(default_factory=list)  # each training's, of a cautious metric
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Measurement:
     # For a pair and a sign, the test-set variance of run + sign × other, and the most df that time allows.
     contrasts: dict[tuple[Pair, float], tuple[float, float]] = field(default_factory=dict)
     changed_rows: dict[Pair, int] = field(default_factory=dict)
+    tested_as: "Measurement | None" = None  # of the metric's `tested_as`, if any runs are compared
 
     @property
     def df(self) -> float:
@@ -66,6 +70,8 @@ def compute(metric: Metric, tally: Tally) -> Quantity:
         raise ValueError(f"{metric.key} is {quantity.value}, outside its declared bounds={metric.bounds}")
     if metric.method in PROPORTION_METHODS and not isinstance(quantity, Proportion):
         raise TypeError(f"{metric.key} has method={metric.method!r}, so it must return a Proportion")
+    if metric.is_cautious and not isinstance(quantity, Selected):
+        raise TypeError(f"{metric.key} has method={metric.method!r}, so it must return a Selected")
     return quantity
 
 
@@ -81,15 +87,28 @@ def measure(sample: Sample, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Met
     """Each metric for the runs that have what it needs, with the covariances of the given pairs of runs."""
     measurements: dict[Metric, Measurement] = {}
     requests: dict[Metric, Request] = {}
-    for metric, pairs in wanted.items():
+    for metric, pairs in _with_lenders_of_tests(wanted).items():
         measurements[metric], quantities = _values(metric, sample)
-        if quantities and not metric.no_interval:
+        is_trained_once = all(len(trainings) == 1 for trainings in quantities.values())
+        has_own_limits = metric.is_cautious and sample.design.is_plain and is_trained_once and not pairs
+        if quantities and not metric.no_interval and not has_own_limits:
             defined = [(run, other) for run, other in pairs if run in quantities and other in quantities]
             requests[metric] = Request(quantities, defined)
     answers = spreads(sample, list(requests.values()))
     for (metric, request), spread in zip(requests.items(), answers, strict=True):
         _add_spread(measurements[metric], request, spread)
-    return measurements
+    for metric, pairs in wanted.items():
+        if metric.tested_as and pairs:
+            measurements[metric].tested_as = measurements[metric.tested_as]
+    return {metric: measurements[metric] for metric in wanted}
+
+
+def _with_lenders_of_tests(wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Metric, Sequence[Pair]]:
+    needed = dict(wanted)
+    for metric, pairs in wanted.items():
+        if metric.tested_as and pairs:
+            needed[metric.tested_as] = list(dict.fromkeys([*needed.get(metric.tested_as, ()), *pairs]))
+    return needed
 
 
 def _values(metric: Metric, sample: Sample) -> tuple[Measurement, dict[str, list[Quantity]]]:
@@ -115,6 +134,10 @@ def _mean_of_trainings(metric: Metric, design: Design, trainings: list[Quantity]
     values = [settle(metric, quantity.value) for quantity in trainings]
     mean = values[0] if len(set(values)) == 1 else math.fsum(values) / len(values)
     run = Measured(mean, values, rounding=tally.rounding(metric.target_power))
+    run.selected = [quantity for quantity in trainings if isinstance(quantity, Selected)]
+    if jumps := [quantity.jumps for quantity in trainings if isinstance(quantity, Coarse)]:
+        down, up = np.mean(jumps, axis=0).tolist()
+        run.jumps = down, up
     if not isinstance(trainings[0], Proportion):  # whose interval needs no such help
         slopes = tally.unseen_moves(trainings[0], is_at_bound=mean in metric.bounds)
         if len(slopes):

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.formatting import counted
-from reportgen.inference.differences import Approximate, Difference, McNemar, Sizes, Untested
-from reportgen.inference.estimates import combined_df
+from reportgen.inference.differences import Approximate, Difference, McNemar, Shared, Sizes, Untested
+from reportgen.inference.differences.difference import RELATIVE_ROUNDING
+from reportgen.inference.estimates import cautious_df, cautious_margins, combined_df
 from reportgen.inference.influence import Pair
+from reportgen.inference.intervals import critical_value
 from reportgen.inference.measurement import FEWEST_UNITS, Measured, Measurement
 from reportgen.metrics.metric import Metric
 
 # Below this share of the two variances, a difference's variance is lost in rounding.
 _CANCELLATION = 1e-12
 _DELONG_NORMAL_FROM = 30
+_USUAL_LEVEL = 0.95  # at which a cautious interval is turned into standard errors
+_TOO_FEW = "No test: it rests on a single row or group"
 FoldValues = tuple[Sequence[float], Sequence[float]]  # each run's value in each fold
 
 
@@ -26,31 +30,70 @@ class PairedTest:
 
 
 def paired(measurement: Measurement, pair: Pair, folds: FoldValues | None, *, in_slice: bool) -> PairedTest:
-    """Both runs must have a value."""
-    run, other = (measurement.runs[name] for name in pair)
-    assert isinstance(run, Measured) and isinstance(other, Measured)
-    gap = _Contrast(measurement, pair, run, other, -1.0).test(folds, in_slice)
+    """Both runs must have a value. `folds` are those of the metric's `tested_as`, if it has one."""
+    if measurement.tested_as is not None:
+        return _shared(measurement, measurement.tested_as, pair, folds, in_slice)
+    gap = _Contrast(measurement, pair, -1.0).test(folds, in_slice)
     if measurement.metric.direction != "zero":
         return gap
-    total = _Contrast(measurement, pair, run, other, 1.0).test(folds, in_slice)
+    total = _Contrast(measurement, pair, 1.0).test(folds, in_slice)
     if isinstance(gap.difference, Approximate) and isinstance(total.difference, Approximate):
         deciding = total if total.difference.p_value() > gap.difference.p_value() else gap
         return PairedTest(Sizes(gap.difference, total.difference), deciding.is_by_folds)
+    run, other = _runs(measurement, pair)
     untested = gap if isinstance(gap.difference, Untested) else total
     return PairedTest(Untested(abs(run.value) - abs(other.value), untested.difference.method))
+
+
+def _runs(measurement: Measurement, pair: Pair) -> tuple[Measured, Measured]:
+    run, other = (measurement.runs[name] for name in pair)
+    assert isinstance(run, Measured) and isinstance(other, Measured)
+    return run, other
+
+
+def _shared(
+    measurement: Measurement, lender: Measurement, pair: Pair, folds: FoldValues | None, in_slice: bool
+) -> PairedTest:
+    """The lender's test, in this metric's units."""
+    own, lent = _Contrast(measurement, pair, -1.0), _Contrast(lender, pair, -1.0)
+    own_test, lent_test = own.test(None, in_slice), lent.test(folds, in_slice)
+    test = lent_test.difference
+    if not isinstance(test, Approximate):
+        return PairedTest(Untested(own.value, test.method))
+    if lent.value and not own.value:  # in these units it is only rounding
+        return replace(own_test, is_by_folds=lent_test.is_by_folds)
+    rate = _exchange_rate(own, lent)
+    value = own.value if lent.value else 0.0
+    is_exact = not lent_test.is_by_folds and len(own.run.values) == len(own.other.values) == 1
+    centre = None if is_exact else test.tested_value * rate
+    borrowed = replace(test.widened(abs(rate)), value=value, centre=centre, widest=_width(own.metric))
+    if lent_test.is_by_folds or not isinstance(own_test.difference, Approximate):
+        return PairedTest(Shared(borrowed), lent_test.is_by_folds)
+    return PairedTest(Shared.between(borrowed, own_test.difference))
+
+
+def _exchange_rate(own: "_Contrast", lent: "_Contrast") -> float:
+    """How far the one metric moves for each unit of the other, between these runs."""
+    sign = 1.0 if own.metric.direction == lent.metric.direction else -1.0
+    if lent.value:
+        own_range, lent_range = (np.ptp(each.run.values + each.other.values) for each in (own, lent))
+        return sign * float(own_range / lent_range)
+    if own.unpaired_variance and lent.unpaired_variance:
+        return sign * math.sqrt(own.unpaired_variance / lent.unpaired_variance)
+    return sign
 
 
 class _Contrast:
     """run + sign × other. A metric that is best at zero needs their sum as well as their difference."""
 
-    def __init__(
-        self, measurement: Measurement, pair: Pair, run: Measured, other: Measured, sign: float
-    ) -> None:
+    def __init__(self, measurement: Measurement, pair: Pair, sign: float) -> None:
+        run, other = _runs(measurement, pair)
+        self.measurement = measurement
         self.metric, self.design, self.support = measurement.metric, measurement.design, measurement.support
         self.run, self.other, self.sign = run, other, sign
         self.rounding = run.rounding + other.rounding
         self.value = run.value + sign * other.value
-        if abs(self.value) <= max(1e-14 * abs(run.value), self.rounding):
+        if abs(self.value) <= max(RELATIVE_ROUNDING * abs(run.value), self.rounding):
             self.value = 0.0
         self.unpaired_variance = run.variance + other.variance
         self.variance, self.most_df = measurement.contrasts.get((pair, sign), (0.0, math.inf))
@@ -65,14 +108,26 @@ class _Contrast:
         if folds:
             by_fold = np.array(folds[0]) + self.sign * np.array(folds[1])
             if np.ptp(by_fold) > max(_CANCELLATION * abs(self.run.value), 2 * self.rounding):
-                return PairedTest(self._corrected_resampled(by_fold.tolist()), is_by_folds=True)
+                return PairedTest(self._fold_test(by_fold.tolist()), is_by_folds=True)
+        if self.metric.is_cautious:
+            return PairedTest(self._square_and_add())
         trials = self.run.trials
         is_trained_once = len(self.run.values) == len(self.other.values) == 1
         if self.metric.method == "paired proportion" and self.design.is_plain and is_trained_once and trials:
             return PairedTest(self._mcnemar(trials))
         return PairedTest(self._t_test(in_slice))
 
-    def _corrected_resampled(self, differences: list[float]) -> Difference:
+    def _fold_test(self, differences: list[float]) -> Difference:
+        by_folds = self._corrected_resampled(differences)
+        if not self.metric.is_cautious:
+            return by_folds
+        # Such a metric's bias is larger in a fold, and need not be the same for two equal runs.
+        by_rows = self._square_and_add()
+        if not isinstance(by_rows, Approximate):
+            return by_rows
+        return max(by_folds, by_rows, key=Approximate.p_value)
+
+    def _corrected_resampled(self, differences: list[float]) -> Approximate:
         """Nadeau and Bengio: the folds share training rows, so 1/k grows by test size over training size."""
         folds, repetitions = len(differences), self.design.sampling.repetitions
         k = folds // repetitions
@@ -100,7 +155,7 @@ class _Contrast:
         if is_uniform and not value:
             return self._tie(support)
         if support < FEWEST_UNITS:
-            return Untested(value, "No test: it rests on a single row or group")
+            return Untested(value, _TOO_FEW)
         df = min(max(support - 1, 1.0), self.most_df)
         is_small_slice = in_slice and support < _DELONG_NORMAL_FROM
         if is_uniform:
@@ -114,8 +169,45 @@ class _Contrast:
             # tosses, which cannot put a statistic more than √k standard errors from zero.
             variance = max(variance, value**2 / self.changed_rows)
         se = math.sqrt(variance + self.training_variance)
-        df = combined_df(variance, df, self.run, self.other)
-        return Approximate(value, self._name(), se, se, df, _width(self.metric))
+        (run_down, run_up), (other_down, other_up) = self.run.jumps, self.other.jumps
+        below, above = math.hypot(se, run_down, other_up), math.hypot(se, run_up, other_down)
+        return self._test_of_rows(below, above, combined_df(variance, df, self.run, self.other))
+
+    def _square_and_add(self) -> Difference:
+        """Newcombe's method for pairs: each side's two margins combine as correlated errors would."""
+        if self.support < FEWEST_UNITS and self.value:
+            return Untested(self.value, _TOO_FEW)
+        run_below, run_above = self._cautious_errors(self.run)
+        other_below, other_above = self._cautious_errors(self.other)
+        correlation = 0.0
+        if self.run.variance and self.other.variance:
+            covariance = (self.unpaired_variance - self.variance) / 2
+            correlation = min(covariance / math.sqrt(self.run.variance * self.other.variance), 1.0)
+        if correlation > 0:
+            # It holds each run's choice fixed. The choices add noise that the runs do not share.
+            correlation *= 1 - 1 / math.sqrt(max(self.support, 1.0))
+
+        def combined(first: float, second: float) -> float:
+            variance = first**2 + second**2 - 2 * correlation * first * second
+            return math.sqrt(max(variance, 0.0) + self.training_variance)
+
+        df = min(cautious_df(self.measurement, run) for run in (self.run, self.other))
+        df = combined_df(self.variance, df, self.run, self.other)
+        return self._test_of_rows(combined(run_below, other_above), combined(run_above, other_below), df)
+
+    def _cautious_errors(self, run: Measured) -> tuple[float, float]:
+        below, above = cautious_margins(self.measurement, run, _USUAL_LEVEL)
+        critical = critical_value(_USUAL_LEVEL, cautious_df(self.measurement, run))
+        return below / critical, above / critical
+
+    def _test_of_rows(self, se_below: float, se_above: float, df: float) -> Approximate:
+        """Swapping the runs within n units has 2ⁿ outcomes, so no two-sided p-value is below 2 / 2ⁿ."""
+        units = self.design.units // self.design.sampling.copies
+        if self.changed_rows:
+            units = min(units, self.changed_rows)
+        least_p = 2.0 ** (1 - max(units, 2))
+        width = _width(self.metric)
+        return Approximate(self.value, self._name(), se_below, se_above, df, width, least_p=least_p)
 
     def _tie(self, support: float) -> Difference:
         """No row tells the runs apart, but rows not yet seen could: allow for about four in `support`."""
@@ -126,6 +218,8 @@ class _Contrast:
 
     def _name(self) -> str:
         name = "Paired DeLong test" if self.metric.method == "delong" else "Paired t-test on influence values"
+        if self.metric.is_cautious:
+            name = "Paired test from both cautious intervals (Newcombe)"
         if self.design.sampling.is_weighted:
             name += ", weighted"
         if self.design.sampling.is_grouped:

@@ -17,13 +17,16 @@ POSITIVE: Bounds = (0.0, None)
 ALIASES = {"sensitivity": "recall"}
 
 # How the uncertainty is found. "paired proportion" has trials that the true values alone decide.
-Method = Literal["paired proportion", "proportion", "delong", "influence"]
+Method = Literal["paired proportion", "proportion", "delong", "influence", "best threshold", "binned"]
 PROPORTION_METHODS: tuple[Method, ...] = ("paired proportion", "proportion")
+CAUTIOUS_METHODS: tuple[Method, ...] = ("best threshold", "binned")  # whose formulas return a Selected
 _METHOD_NAMES: dict[Method, str] = {
     "paired proportion": "Wilson score interval",
     "proportion": "Wilson score interval",
     "delong": "DeLong's standard error, on the logit scale",
     "influence": "Influence values, on a scale that respects the range",
+    "best threshold": "A cautious score interval that allows for the choice of threshold",
+    "binned": "A cautious interval that allows for the noise in each bin",
 }
 
 
@@ -42,6 +45,13 @@ class Metric:
     no_interval: str | None = None
     phrase: str | None = None  # the name as it stands inside a sentence
     target_power: int = 0  # 1 when it is in the target's units, 2 when in their square
+    # A metric that orders any two runs on the same rows as this one does, and so tests them for both.
+    tested_as: "Metric | None" = None
+    is_root: bool = False  # it is the square root of `tested_as`, so they agree on separate test sets too
+
+    @property
+    def is_cautious(self) -> bool:
+        return self.method in CAUTIOUS_METHODS
 
     def define(self, options: Options) -> Definition:
         def fill(text: str) -> str:
@@ -76,6 +86,10 @@ class Family:
         self.name = name
         self.needs = needs
         self.metrics: list[Metric] = []
+
+    def metric(self, key: str) -> Metric:
+        """One that is already declared."""
+        return {metric.key: metric for metric in self.metrics}[key]
 
     def __call__(
         self, key: str, name: str, formula: str, meaning: str, **traits: Any

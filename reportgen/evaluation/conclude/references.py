@@ -81,7 +81,7 @@ class References:
         difference = unpaired(
             found.estimates[run],
             mean.estimate,
-            planned.metric.direction,
+            planned.metric,
             (self.plan.level, mean.level),
             support=found.support.get(run, 1.0),
             rounding=2 * found.rounding.get(run, 0.0),

@@ -97,7 +97,9 @@ class Scope:
         return result
 
     def _compare_paired(self, measurement: Measurement, pair: Pair, result: Assessment) -> None:
-        by_fold, fallback_reason = self.folds.of_pair(pair, measurement.metric)
+        by_fold, fallback_reason = self.folds.of_pair(
+            pair, measurement.metric.tested_as or measurement.metric
+        )
         test = paired(measurement, pair, by_fold, in_slice=self.is_slice)
         result.differences[pair] = test.difference
         if by_fold and not test.is_by_folds:
@@ -110,7 +112,7 @@ class Scope:
         difference = unpaired(
             result.estimates[run],
             result.estimates[other],
-            metric.direction,
+            metric,
             (self.plan.level, self.plan.level),
             support=min(result.support[run], result.support[other]),
             rounding=result.rounding[run] + result.rounding[other],

@@ -1,7 +1,7 @@
 """The t-test, and the z-test as its limit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import ndtr, stdtr
 
@@ -22,26 +22,34 @@ class Approximate:
     df: float = math.inf
     widest: float = math.inf  # no difference of this metric can be larger
     centre: float | None = None  # tested in place of `value`: the mean over folds, where `value` pools them
+    least_p: float = 0.0  # that so few rows can give
 
     @property
-    def _tested_value(self) -> float:
+    def tested_value(self) -> float:
         return self.value if self.centre is None else self.centre
 
+    def widened(self, factor: float) -> "Approximate":
+        return replace(self, se_below=self.se_below * factor, se_above=self.se_above * factor)
+
     def p_value(self, null: float = 0.0) -> float:
-        tested = self._tested_value
+        tested = self.tested_value
         if tested == null:
             return 1.0
         se = self.se_below if null < tested else self.se_above
         if se == 0:
-            return 0.0
+            return self.least_p
         statistic = abs(tested - null) / se
         one_tail = ndtr(-statistic) if math.isinf(self.df) else stdtr(self.df, -statistic)
-        return 2 * float(one_tail)
+        return max(2 * float(one_tail), self.least_p)
 
     def interval(self, level: float) -> tuple[float, float]:
         critical = critical_value(level, self.df)
-        low = self._tested_value - critical * self.se_below
-        high = self._tested_value + critical * self.se_above
+        low = self.tested_value - critical * self.se_below
+        high = self.tested_value + critical * self.se_above
+        if 1 - level <= self.least_p < 1:
+            # Nothing can be significant, so it reaches as far past zero as a p-value of `least_p` implies.
+            past_zero = self.tested_value * (1 - critical / critical_value(1 - self.least_p, self.df))
+            low, high = min(low, past_zero), max(high, past_zero)
         # The interval is shown beside `value`, so it must hold it even where `centre` lies far away.
         low, high = min(low, self.value), max(high, self.value)
         return max(low, -self.widest), min(high, self.widest)

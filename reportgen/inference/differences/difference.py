@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+RELATIVE_ROUNDING = 1e-12  # a difference within this share of the values may be floating-point error alone
+
 
 class Difference(Protocol):
     @property

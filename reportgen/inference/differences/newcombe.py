@@ -4,9 +4,11 @@ import math
 from typing import NamedTuple
 
 from reportgen.inference.differences.approximate import Approximate
-from reportgen.inference.differences.difference import Difference, Untested
+from reportgen.inference.differences.difference import RELATIVE_ROUNDING, Difference, Untested
+from reportgen.inference.differences.shared import Shared
 from reportgen.inference.intervals import critical_value
-from reportgen.results import Direction, Estimate
+from reportgen.metrics.metric import Metric
+from reportgen.results import Estimate
 
 
 class _StandardErrors(NamedTuple):
@@ -20,7 +22,7 @@ _NO_SPREAD = _StandardErrors(0.0, 0.0)
 def unpaired(
     run: Estimate,
     other: Estimate,
-    direction: Direction,
+    metric: Metric,
     levels: tuple[float, float],
     *,
     support: float,
@@ -36,17 +38,36 @@ def unpaired(
     """
     if run.value is None or other.value is None:
         return None
-    value = abs(run.value) - abs(other.value) if direction == "zero" else run.value - other.value
-    if abs(value) <= rounding:
+    value = abs(run.value) - abs(other.value) if metric.direction == "zero" else run.value - other.value
+    if abs(value) <= max(rounding, RELATIVE_ROUNDING * abs(run.value)):
         value = 0.0
-    run_se = _standard_errors(run, direction, levels[0])
-    other_se = _standard_errors(other, direction, levels[1])
+    run_se = _standard_errors(run, metric, levels[0])
+    other_se = _standard_errors(other, metric, levels[1])
     if run_se is None or other_se is None:
         return Untested(value, "No test: a value has no interval")
     if value != 0 and run_se == other_se == _NO_SPREAD:
         # Rows that all agree prove no more than a sign test would, whose statistic is √support.
         se = abs(value) / math.sqrt(support)
         return Approximate(value, "Unpaired test of rows with no spread", se, se, df=max(support - 1, 1.0))
+    difference = _square_and_add(value, run_se, other_se)
+    if not (metric.is_root and value):
+        return difference
+    run_se = _standard_errors(_squared(run), metric, levels[0])
+    other_se = _standard_errors(_squared(other), metric, levels[1])
+    assert run_se is not None and other_se is not None
+    # a - b = (a² - b²) / (a + b)
+    borrowed = _square_and_add(value, run_se, other_se).widened(1 / (run.value + other.value))
+    return Shared.between(borrowed, difference)
+
+
+def _squared(estimate: Estimate) -> Estimate:
+    assert estimate.value is not None
+    low, high = (None if end is None else end * end for end in (estimate.low, estimate.high))
+    se = None if estimate.se is None else 2 * estimate.value * estimate.se
+    return Estimate(value=estimate.value**2, se=se, low=low, high=high)
+
+
+def _square_and_add(value: float, run_se: _StandardErrors, other_se: _StandardErrors) -> Approximate:
     return Approximate(
         value,
         "Unpaired test from both intervals (Newcombe)",
@@ -55,7 +76,7 @@ def unpaired(
     )
 
 
-def _standard_errors(estimate: Estimate, direction: Direction, level: float) -> _StandardErrors | None:
+def _standard_errors(estimate: Estimate, metric: Metric, level: float) -> _StandardErrors | None:
     """What each half of the interval implies, or None where nothing is known of the spread."""
     assert estimate.value is not None
     if estimate.low is None or estimate.high is None:
@@ -63,7 +84,11 @@ def _standard_errors(estimate: Estimate, direction: Direction, level: float) -> 
     z = critical_value(level)
     below = (estimate.value - estimate.low) / z
     above = (estimate.high - estimate.value) / z
-    if direction == "zero" and estimate.value < 0:
+    if estimate.se is not None and metric.bounds.count(None) == 1:
+        # On the log scale, the half beside the bound is short however large the standard error.
+        # Taken at its word, it would let a single outlier prove a difference.
+        below, above = max(below, estimate.se), max(above, estimate.se)
+    if metric.direction == "zero" and estimate.value < 0:
         # Its absolute value is compared, which mirrors the interval.
         return _StandardErrors(below=above, above=below)
     return _StandardErrors(below, above)

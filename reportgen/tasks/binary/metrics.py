@@ -5,16 +5,14 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
 from reportgen.metrics.quantity import Proportion, Quantity, require
+from reportgen.tasks.binary.best_threshold import recall_within_fpr, recall_within_precision, widest_gap
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, statistics
-from reportgen.tasks.classification.calibration import NO_ECE_INTERVAL, surprise
+from reportgen.tasks.classification.calibration import surprise
 
 labels = Family("Predicted labels")
 scores = Family("Ranking", "scores")
 probabilities = Family("Probabilities", "probabilities")
 FAMILIES = (labels, scores, probabilities)
-
-_BEST_THRESHOLD = "It takes the best threshold on the same rows, so the usual intervals cover too rarely."
-_ROUNDING = 1e-12  # lets a rate that meets its target exactly pass in spite of floating point
 
 
 def _everything(t: BinaryTally) -> Quantity:
@@ -192,6 +190,7 @@ def balanced_accuracy(t: BinaryTally) -> Quantity:
     "The overlap of the predicted and the true positives.",
     method="proportion",
     phrase="the Jaccard index",
+    tested_as=labels.metric("f1"),
 )
 def jaccard(t: BinaryTally) -> Quantity:
     return Proportion(t.tp, _involved(t))
@@ -258,13 +257,10 @@ def average_precision(t: BinaryTally) -> Quantity:
     "KS statistic",
     "max |recall − false positive rate|",
     "The widest gap between the two classes' score distributions.",
-    no_interval=_BEST_THRESHOLD,
+    method="best threshold",
 )
 def ks(t: BinaryTally) -> Quantity:
-    steps = t.ranking
-    gap = steps.tp / steps.positives
-    gap -= steps.fp / steps.negatives
-    return Quantity(max(gap.max(), -gap.min()))
+    return widest_gap(t.ranking)
 
 
 @scores(
@@ -285,12 +281,10 @@ def gini(t: BinaryTally) -> Quantity:
     "Recall at {fpr} FPR",
     "max recall where false positive rate ≤ {fpr}",
     "The most positives that can be found while flagging at most {fpr} of the negatives.",
-    no_interval=_BEST_THRESHOLD,
+    method="best threshold",
 )
 def recall_at_fpr(t: BinaryTally) -> Quantity:
-    steps = t.ranking
-    allowed = np.searchsorted(steps.fp, (t.options.fpr + _ROUNDING) * steps.negatives, side="right")
-    return Quantity(steps.tp[allowed - 1] / steps.positives if allowed else 0.0)
+    return recall_within_fpr(t.ranking, t.options.fpr)
 
 
 @scores(
@@ -298,12 +292,10 @@ def recall_at_fpr(t: BinaryTally) -> Quantity:
     "Recall at {precision} precision",
     "max recall where precision ≥ {precision}",
     "The most positives that can be found with at least {precision} of the flags right.",
-    no_interval=_BEST_THRESHOLD,
+    method="best threshold",
 )
 def recall_at_precision(t: BinaryTally) -> Quantity:
-    steps = t.ranking
-    allowed = steps.precision() >= t.options.precision - _ROUNDING
-    return Quantity(steps.tp[allowed].max(initial=0.0) / steps.positives)
+    return recall_within_precision(t.ranking, t.options.precision)
 
 
 @statistics.per_row("probabilities")
@@ -347,8 +339,8 @@ def brier(t: BinaryTally) -> Quantity:
     "mean |observed − predicted| over 10 equal-width bins",
     "How far the stated probabilities are from the rates that occur.",
     direction="lower",
-    no_interval=NO_ECE_INTERVAL,
+    method="binned",
     phrase="calibration error",
 )
 def ece(t: BinaryTally) -> Quantity:
-    return t.calibration.error
+    return t.calibration.error(lambda rows: (rows.probability, rows.positive))

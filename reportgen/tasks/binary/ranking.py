@@ -71,7 +71,7 @@ class Ranking:
         """`class_rows` counts the negative and the positive rows. `cells_of` finds a batch's cells."""
         self._positives = positives
         self._negatives_by_step = negatives_by_step
-        self._class_rows = class_rows
+        self.class_rows = class_rows
         self.cells_of = cells_of
         self.positives = float(self.tp[-1])
         self.negatives = float(self.fp[-1])
@@ -83,6 +83,11 @@ class Ranking:
     @property
     def fp(self) -> Floats:
         return np.cumsum(self._negatives_by_step)
+
+    @property
+    def row_weights(self) -> tuple[float, float]:
+        """The mean weight of a negative row, and of a positive one."""
+        return self.negatives / self.class_rows[0], self.positives / self.class_rows[1]
 
     def precision(self) -> Floats:
         """0 while nothing is flagged."""
@@ -119,7 +124,7 @@ class Ranking:
         if_negative = self.outranked() - self.positives * area
         if_positive = self.negatives * (1 - area) - midway(self._negatives_by_step)
         # DeLong's variance divides each class's squares by its rows less one.
-        negative_factor, positive_factor = (np.sqrt(rows / max(rows - 1, 1)) for rows in self._class_rows)
+        negative_factor, positive_factor = (np.sqrt(rows / max(rows - 1, 1)) for rows in self.class_rows)
         return by_cell(if_negative * negative_factor, if_positive * positive_factor)
 
     def _average_precision_influence(self) -> Floats:

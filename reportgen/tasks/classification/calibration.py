@@ -1,13 +1,17 @@
 """Predicted probabilities against observed rates, in equal-width bins."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import rel_entr
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.inference.intervals import critical_value, wilson
-from reportgen.metrics.quantity import Quantity
+from reportgen.metrics.nonsmooth import Selected
+from reportgen.metrics.quantity import Quantity, RowValues
 from reportgen.metrics.rows import TrueRows
 from reportgen.metrics.sums import Sums
 from reportgen.results import CalibrationBin
@@ -15,9 +19,17 @@ from reportgen.results import CalibrationBin
 BINS = 10
 _EPSILON = float(np.finfo(np.float64).eps)
 _ROUNDED_AT = 1e-3  # a stated 0 or 1 may be a rounded one, and one miss should not condemn it
-NO_ECE_INTERVAL = (
-    "Noise alone pushes it above zero, so an interval around it would miss a well-calibrated model."
-)
+_MEAN_SIZE_OF_NOISE = math.sqrt(2 / math.pi)  # of a standard normal value
+_CLEAR_GAP = 3.0  # in standard errors. Noise seldom turns the sign of a larger gap, so it adds nothing to it
+_ROUNDING = 1e-12
+
+
+def _bin_of(probability: Floats) -> Codes:
+    # Bins are closed on the right, with scikit-learn's edges. Nine comparisons beat a binary search.
+    codes = np.zeros(len(probability), np.int8)
+    for edge in np.linspace(0, 1, BINS + 1)[1:-1]:
+        codes += probability > edge
+    return codes.astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +44,7 @@ class CalibrationSums(Sums):
 
     @classmethod
     def of(cls, truth: TrueRows, probability: Floats, happened: Mask) -> "CalibrationSums":
-        # Bins are closed on the right, with scikit-learn's edges. Nine comparisons beat a binary search.
-        codes = np.zeros(len(probability), np.int8)
-        for edge in np.linspace(0, 1, BINS + 1)[1:-1]:
-            codes += probability > edge
-        bins = codes.astype(np.intp)
+        bins = _bin_of(probability)
         rows = weight = squared_weight = np.bincount(bins, minlength=BINS).astype(np.float64)
         if truth.weight is not None:
             weight, squared_weight = truth.sum_by(bins, BINS), truth.sum_by(bins, BINS, truth.weight)
@@ -48,17 +56,47 @@ class Calibration:
     """An entry for each bin that holds a row."""
 
     def __init__(self, sums: CalibrationSums) -> None:
-        used = sums.rows > 0
+        self._used = used = sums.rows > 0
         weight = sums.weight[used]
+        self._total = float(weight.sum())
         self.rows = sums.rows[used]
         self.effective_rows = weight**2 / sums.squared_weight[used]  # Kish's
         self.share = weight / weight.sum()
         self.predicted = sums.probability[used] / weight
         self.observed = sums.happened[used] / weight
 
-    @property
-    def error(self) -> Quantity:
-        return Quantity(float(self.share @ np.abs(self.observed - self.predicted)))
+    def error(self, forecasts: Callable[[Any], tuple[Floats, Mask]]) -> Selected:
+        """ECE. `forecasts` gives a batch's probabilities, and whether each outcome happened."""
+        gaps = self.observed - self.predicted
+        value = float(self.share @ np.abs(gaps))
+        signs = np.ones(BINS)
+        signs[self._used] = np.where(gaps < -_ROUNDING, -1.0, 1.0)
+
+        def signed_gaps(rows: Any) -> Floats:
+            probability, happened = forecasts(rows)
+            signed: Floats = (happened - probability) * signs.take(_bin_of(probability))
+            return signed
+
+        quantity = Quantity(value, {RowValues(signed_gaps): 1 / self._total})
+        return Selected(quantity, self._error_variance(self.observed * (1 - self.observed)), self._limits)
+
+    def _error_variance(self, outcome_variances: Floats) -> float:
+        """Within the bins and between them, for independent rows."""
+        sizes = np.abs(self.observed - self.predicted)
+        between = (sizes - self.share @ sizes) ** 2
+        return max(float(self.share @ (outcome_variances + between) / self.rows.sum()), 0.0)
+
+    def _limits(self, critical: float, design_effect: float) -> tuple[float, float]:
+        """Noise alone gives a bin's gap a size, so the lower end also takes off what noise would add."""
+        sizes = np.abs(self.observed - self.predicted)
+        # A bin in which nothing happened shows no spread, though its probabilities expect some.
+        variances = np.maximum(self.observed * (1 - self.observed), self.predicted * (1 - self.predicted))
+        noise = np.sqrt(variances.clip(min=0) * design_effect / self.rows)
+        bias = float(self.share @ np.where(sizes < _CLEAR_GAP * noise, _MEAN_SIZE_OF_NOISE * noise, 0.0))
+        margin = critical * math.sqrt(self._error_variance(variances) * design_effect)
+        unseen_faults = wilson(0.0, float(self.rows.sum()) / design_effect, critical)[1]
+        value, margin = float(self.share @ sizes), math.hypot(margin, unseen_faults)
+        return value - bias - margin, value + margin
 
     def likelihood_ratio(self) -> float:
         """For a calibrated model on independent rows, it is χ² with a degree of freedom for each bin."""

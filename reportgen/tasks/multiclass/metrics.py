@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
+from reportgen.metrics.nonsmooth import Coarse
 from reportgen.metrics.quantity import Quantity, UndefinedError, require
 from reportgen.tasks.binary.ranking import Ranking
-from reportgen.tasks.classification.calibration import NO_ECE_INTERVAL, surprise
+from reportgen.tasks.classification.calibration import surprise
 from reportgen.tasks.multiclass.ranking import macro_average, one_against_one_auc, weighted_average
 from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
 
@@ -20,7 +22,22 @@ probabilities = Family("Probabilities", "probabilities")
 FAMILIES = (labels, averages, scores, probabilities)
 
 _ONE_LABEL = "all true and predicted labels are the same class"
-PerClass = Callable[[MulticlassTally], Quantity]
+
+
+class ClassCounts(NamedTuple):
+    """What a formula for each class reads."""
+
+    true: Quantity
+    predicted: Quantity
+    right: Quantity
+    beta: float
+
+    @classmethod
+    def of(cls, t: MulticlassTally) -> "ClassCounts":
+        return cls(t.true, t.predicted, t.right, t.options.beta)
+
+
+PerClass = Callable[[ClassCounts], Quantity]
 
 
 def _or_zero(part: Quantity, whole: Quantity) -> Quantity:
@@ -74,7 +91,7 @@ def error_rate(t: MulticlassTally) -> Quantity:
     "Accuracy as if all classes were equally common.",
 )
 def balanced_accuracy(t: MulticlassTally) -> Quantity:
-    return _mean_over(_recall(t), t.true.value > 0)
+    return _mean_of_classes(_recall, t, t.true.value > 0)
 
 
 @labels(
@@ -130,32 +147,46 @@ def kappa_quadratic(t: MulticlassTally) -> Quantity:
     return 1 - t.mean(squared_distance) / require(by_chance, _ONE_LABEL)
 
 
-def _precision(t: MulticlassTally) -> Quantity:
-    return _or_zero(t.right, t.predicted)
+def _precision(c: ClassCounts) -> Quantity:
+    return _or_zero(c.right, c.predicted)
 
 
-def _recall(t: MulticlassTally) -> Quantity:
-    return _or_zero(t.right, t.true)
+def _recall(c: ClassCounts) -> Quantity:
+    return _or_zero(c.right, c.true)
 
 
-def _f1(t: MulticlassTally) -> Quantity:
-    return _or_zero(2 * t.right, t.true + t.predicted)
+def _f1(c: ClassCounts) -> Quantity:
+    return _or_zero(2 * c.right, c.true + c.predicted)
 
 
-def _fbeta(t: MulticlassTally) -> Quantity:
-    squared = t.options.beta**2
-    return _or_zero((1 + squared) * t.right, squared * t.true + t.predicted)
+def _fbeta(c: ClassCounts) -> Quantity:
+    return _or_zero((1 + c.beta**2) * c.right, c.beta**2 * c.true + c.predicted)
+
+
+def _mean_of_classes(per_class: PerClass, t: MulticlassTally, classes: Mask) -> Coarse:
+    """A class's precision of 1 in 1 shows no spread, so each class allows for a further hit and miss."""
+    values, row = per_class(ClassCounts.of(t)), t.total / t.rows
+    true, predicted, right = (Quantity(counts.value) for counts in (t.true, t.predicted, t.right))
+
+    def jump(added_right: float) -> float:
+        """With one more true row and one more predicted row in each class, which are a hit or two faults."""
+        moved = per_class(ClassCounts(true + row, predicted + row, right + added_right, t.options.beta))
+        return float(np.linalg.norm((moved.value - values.value)[classes]) / classes.sum())
+
+    return Coarse(_mean_over(values, classes), (jump(0.0), jump(row)))
 
 
 def _macro(per_class: PerClass, t: MulticlassTally) -> Quantity:
-    return _mean_over(per_class(t), t.true.value + t.predicted.value > 0)
+    return _mean_of_classes(per_class, t, t.true.value + t.predicted.value > 0)
 
 
 def _weighted(per_class: PerClass, t: MulticlassTally) -> Quantity:
-    return (per_class(t) * t.true).sum() / t.total
+    return (per_class(ClassCounts.of(t)) * t.true).sum() / t.total
 
 
-def _declare_averages(key: str, name: str, per_class: PerClass) -> None:
+def _declare_averages(
+    key: str, name: str, per_class: PerClass, *, weighted_is_accuracy: bool = False
+) -> None:
     averages(
         f"{key}_macro",
         f"Macro {name}",
@@ -174,11 +205,12 @@ def _declare_averages(key: str, name: str, per_class: PerClass) -> None:
         f"Weighted {name}",
         f"Σ class share × the class's {name}",
         "Each class counts by its share of the true labels.",
-    )(partial(_weighted, per_class))
+        method="paired proportion" if weighted_is_accuracy else "influence",
+    )(accuracy if weighted_is_accuracy else partial(_weighted, per_class))
 
 
 _declare_averages("precision", "precision", _precision)
-_declare_averages("recall", "recall", _recall)
+_declare_averages("recall", "recall", _recall, weighted_is_accuracy=True)
 _declare_averages("f1", "F1", _f1)
 _declare_averages("fbeta", "F-beta (β = {beta})", _fbeta)
 
@@ -291,8 +323,8 @@ def brier(t: MulticlassTally) -> Quantity:
     "mean |accuracy − confidence| over 10 equal-width bins",
     "How far the confidence in the likeliest class is from how often that class is right.",
     direction="lower",
-    no_interval=NO_ECE_INTERVAL,
+    method="binned",
     phrase="calibration error",
 )
 def ece(t: MulticlassTally) -> Quantity:
-    return t.calibration.error
+    return t.calibration.error(lambda rows: (rows.confidence, rows.is_likeliest_right))

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
+from reportgen.metrics.nonsmooth import Coarse
 from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
 from reportgen.tasks.regression.ranks import rank_correlation
 from reportgen.tasks.regression.tally import (
@@ -21,6 +22,7 @@ errors = Family("Errors")
 relative = Family("Relative errors")
 fit = Family("Fit and correlation")
 FAMILIES = (errors, relative, fit)
+unlisted = Family("Only for the tests of other metrics")
 
 
 @errors(
@@ -44,6 +46,8 @@ def mse(t: RegressionTally) -> Quantity:
     direction="lower",
     bounds=POSITIVE,
     target_power=1,
+    tested_as=errors.metric("mse"),
+    is_root=True,
 )
 def rmse(t: RegressionTally) -> Quantity:
     return t.mean(squared_error).sqrt()
@@ -77,7 +81,9 @@ def median_ae(t: RegressionTally) -> Quantity:
     below, median, above = t.error_sizes.quantiles([0.5 - reach, 0.5, 0.5 + reach])
     slope = (above - below) / (2 * reach)
     side = RowValues(lambda rows: np.sign(absolute_error(rows) - median))
-    return Quantity(median, {side: slope / (2 * t.total)})
+    # Two runs' medians differ by a gap between neighbouring errors even if no row changes sides.
+    jump = slope / t.rows
+    return Coarse(Quantity(median, {side: slope / (2 * t.total)}), (jump, jump))
 
 
 @errors(
@@ -162,6 +168,7 @@ def true_size(rows: RegressionRows) -> Floats:
     "The total error as a fraction of the total size of the true values.",
     direction="lower",
     bounds=POSITIVE,
+    tested_as=errors.metric("mae"),
 )
 def wape(t: RegressionTally) -> Quantity:
     return t.mean(absolute_error) / require(t.mean(true_size), "all true values are zero", by_truth=True)
@@ -173,6 +180,15 @@ def squared_log_error(rows: RegressionRows) -> Floats:
     return errors
 
 
+@unlisted("msle", "MSLE", "RMSLE²", "The mean squared log error.", direction="lower", bounds=POSITIVE)
+def msle(t: RegressionTally) -> Quantity:
+    if t.true_range.lowest <= -1:
+        raise UndefinedError("a true value is -1 or less", by_truth=True)
+    if t.predicted_range.lowest <= -1:
+        raise UndefinedError("a prediction is -1 or less")
+    return t.mean(squared_log_error)
+
+
 @relative(
     "rmsle",
     "RMSLE",
@@ -180,13 +196,11 @@ def squared_log_error(rows: RegressionRows) -> Floats:
     "RMSE on a log scale, which weighs ratios rather than differences.",
     direction="lower",
     bounds=POSITIVE,
+    tested_as=unlisted.metric("msle"),
+    is_root=True,
 )
 def rmsle(t: RegressionTally) -> Quantity:
-    if t.true_range.lowest <= -1:
-        raise UndefinedError("a true value is -1 or less", by_truth=True)
-    if t.predicted_range.lowest <= -1:
-        raise UndefinedError("a prediction is -1 or less")
-    return t.mean(squared_log_error).sqrt()
+    return msle(t).sqrt()
 
 
 @statistics.per_row(second_round=True)
@@ -200,6 +214,7 @@ def true_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
     "1 − MSE / variance of the true values",
     "The share of the variance that is predicted; 0 is as good as the mean.",
     bounds=(None, 1.0),
+    tested_as=errors.metric("mse"),
 )
 def r2(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -211,12 +226,26 @@ def error_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
     return t.centred(error, rows) ** 2
 
 
+@unlisted(
+    "variance_of_errors",
+    "Error variance",
+    "variance of (predicted − true)",
+    "MSE with the bias forgiven.",
+    direction="lower",
+    bounds=POSITIVE,
+    target_power=2,
+)
+def variance_of_errors(t: RegressionTally) -> Quantity:
+    return t.mean(error_variance)
+
+
 @fit(
     "explained_variance",
     "Explained variance",
     "1 − variance of the errors / variance of the true values",
     "R² with the bias forgiven.",
     bounds=(None, 1.0),
+    tested_as=unlisted.metric("variance_of_errors"),
 )
 def explained_variance(t: RegressionTally) -> Quantity:
     t.require_varied()

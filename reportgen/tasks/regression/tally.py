@@ -111,4 +111,10 @@ class RegressionTally(Tally):
         # target whose few huge values say nothing of the other rows' precision.
         mean_error = float(self.mean(absolute_error).value)
         of_an_error = min(4e-16 * self.true_range.largest_size, 1e-6 * mean_error)
-        return 2 * of_an_error * mean_error if target_power == 2 else of_an_error
+        if mean_error < 1e-9 * self.true_range.largest_size:  # the errors may be nothing but rounding
+            of_an_error = max(of_an_error, 4e-16 * self._typical_size)
+        return of_an_error * (2 * mean_error + of_an_error) if target_power == 2 else of_an_error
+
+    @cached_property
+    def _typical_size(self) -> float:
+        return max(abs(quartile) for quartile in self[true_counts].quantiles([0.25, 0.75]))

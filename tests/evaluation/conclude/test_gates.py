@@ -118,7 +118,6 @@ def test_a_run_that_skips_rows_fails():
     [
         ({"metric": "acuracy", "min": 0.5}, "accuracy"),
         ({"metric": "rmse", "max": 1}, "not a binary metric"),
-        ({"metric": "ks", "min_gain": 0}, "no interval"),
         ({"metric": "log_loss", "max": 1}, "needs probabilities"),
         ({"metric": "recall", "min": 0.5, "class": "cat"}, "no class 'cat'"),
         ({"metric": "recall", "max_drop": 0, "against": "accepted"}, "--history"),
