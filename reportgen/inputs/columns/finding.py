@@ -32,6 +32,7 @@ def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
 
 def find_true_column(search: RoleSearch, task: TaskReading) -> str:
     _find_named(search, task)
+    find_resamples(search)
     search.find_y_true()
     return search.roles.columns["y_true"]
 

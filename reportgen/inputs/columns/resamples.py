@@ -15,7 +15,7 @@ from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Labels
 
 _FOLD_AND_REPETITION = re.compile(r"(?P<fold>Fold\d+)\.(?P<repetition>Rep\d+)")  # caret
-_REPETITION = re.compile(r"Repeat\d+")  # tidymodels, which has the fold in a second column
+_REPETITION = re.compile(r"(?P<repetition>Repeat\d+)")  # tidymodels, which has the fold in a second column
 _RANDOM_DRAW = re.compile(r"(Resample|Bootstrap)\d+")
 _WINDOW = re.compile(r"(Slice|Training|Testing)\d+")
 
@@ -33,8 +33,7 @@ def find_resamples(search: RoleSearch) -> None:
     if not names or treats_ids_as_groups:
         return
     id_column = next((column for column in tool.id if column in table.names), None)
-    has_fold_column = len(columns) > 1
-    if all(map((_REPETITION if has_fold_column else _FOLD_AND_REPETITION).fullmatch, names)):
+    if _count_repetitions(names, _REPETITION if len(columns) > 1 else _FOLD_AND_REPETITION) > 1:
         search.assign("repetition", search.header.claim(columns[0]), guessed=True)
         search.assign("fold", search.header.claim(columns[-1]), guessed=True)
         if not named.id and roles.columns.get("id") in columns:
@@ -65,6 +64,11 @@ def _names_in(table: Table, column: str) -> tuple[str, ...]:
     with suppress(InputError):  # then it is no column of resamples, or the full read reports the fault
         return table.read([(column, "label")]).labels(column, MOST_FOLDS, "").spellings
     return ()
+
+
+def _count_repetitions(names: tuple[str, ...], pattern: re.Pattern[str]) -> int:
+    matches = [pattern.fullmatch(name) for name in names]
+    return len({match["repetition"] for match in matches if match}) if all(matches) else 0
 
 
 def _share_rows(table: Table, names: tuple[str, ...], id_column: str | None) -> bool:

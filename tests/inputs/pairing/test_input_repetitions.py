@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from expected_rows import assert_runs_agree_row_by_row, assert_values
 
+import reportgen
 from reportgen.report.sections.summary.facts import data_facts
 
 NAMED = {"task": "regression", "columns": {"fold": "fold", "repetition": "repeat"}}
@@ -142,3 +143,13 @@ def test_overlapping_resamples_can_be_grouped_by_row(evaluate):
         evaluate(csv(rows), task="regression", align="position", columns={"group": "rowIndex"}).data.groups
         == 4
     )
+
+
+def test_folds_that_are_not_repeated_are_still_used_only_when_named(evaluate):
+    assert evaluate(csv(CARET[:4]), task="regression").data.folds is None
+
+
+@pytest.mark.parametrize("rows", [CARET, TIDYMODELS])
+def test_repeated_resamples_need_no_config(write, rows):
+    write({"a.csv": csv(rows)})
+    assert reportgen.compare(["a.csv"]).data.repetitions == 3
