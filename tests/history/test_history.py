@@ -96,6 +96,11 @@ def test_a_new_test_set_is_marked_and_advises_a_significance_test(night):
     ]
 
 
+def test_naming_a_time_is_a_change_of_settings(night):
+    assert [night(10), night(10, columns={"id": "id", "time": "id"})] == [0, 0]
+    assert latest()["trend"]["points"][1]["settings_changed"]
+
+
 def test_shuffled_rows_are_the_same_test_set(night):
     night(10)
     header, *rows = Path("model.csv").read_text().splitlines()

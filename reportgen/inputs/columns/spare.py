@@ -19,6 +19,7 @@ from reportgen.inputs.tables import arrow, numerals
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.times import time_codes
 
+_UNREADABLE = (InputError, pa.ArrowException)  # no fault, in a column that nobody asked for
 _MOST_SAMPLED = 100  # columns
 _SAMPLE_ROWS = 200  # which show what a column holds
 _LONGEST_NAME = 200  # characters in a cell; more are prose, which is costly and names nothing
@@ -33,10 +34,10 @@ _GROUP_WORDS = {
 def spare_names(rows: Rows, settings: Settings) -> list[str]:
     """The columns that may hold names, whole numbers or dates, the likeliest to matter first."""
     names = sorted(_without_role(rows, settings), key=lambda name: not is_telling(name))[:_MOST_SAMPLED]
-    with suppress(InputError):
+    with suppress(*_UNREADABLE):
         if names:
             sample = rows.table.head(names, _SAMPLE_ROWS)
-            return [name for name in names if _is_discrete(sample, name)]
+            return [name for name in names if _discrete_texts(sample, name) is not None]
     return []
 
 
@@ -47,11 +48,11 @@ def is_telling(name: str) -> bool:
 
 def spare_codes(rows: Rows, names: Sequence[str], count: int) -> Iterator[tuple[str, Codes]]:
     """Each column's codes in the first `count` rows, or in fewer where those would be slow to read."""
-    with suppress(InputError):
+    with suppress(*_UNREADABLE):
         cells = rows.table.head(names, count)
         for name in names:
-            if _is_discrete(cells, name):
-                yield name, _codes(cells, name)
+            if (texts := _discrete_texts(cells, name)) is not None:
+                yield name, _codes(cells, name, texts)
 
 
 def _without_role(rows: Rows, settings: Settings) -> list[str]:
@@ -71,14 +72,16 @@ def _words(name: str) -> set[str]:
     return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
-def _is_discrete(cells: Cells, name: str) -> bool:
-    with suppress(InputError):  # such as a column of lists
-        texts = cells.ids(name).values.unique().drop_null()
-        if not len(texts):
-            return is_telling(name)
-        is_prose = pc.max(pc.utf8_length(texts)).as_py() > _LONGEST_NAME
-        return not is_prose and not _holds_fractions(texts)
-    return False
+def _discrete_texts(cells: Cells, name: str) -> pa.Array | None:
+    """None for a column of measurements, lists or prose."""
+    with suppress(*_UNREADABLE):
+        texts = cells.ids(name).values
+        distinct = texts.unique().drop_null()
+        if not len(distinct):
+            return texts if is_telling(name) else None
+        is_prose = pc.max(pc.utf8_length(distinct)).as_py() > _LONGEST_NAME
+        return None if is_prose or _holds_fractions(distinct) else texts
+    return None
 
 
 def _holds_fractions(texts: pa.Array) -> bool:
@@ -87,8 +90,7 @@ def _holds_fractions(texts: pa.Array) -> bool:
     return bool(arrow.to_mask(pc.match_substring_regex(texts, fraction)).any())
 
 
-def _codes(cells: Cells, name: str) -> Codes:
-    texts = cells.texts(name).values
+def _codes(cells: Cells, name: str, texts: pa.Array) -> Codes:
     present = texts.drop_null()
     first = present[0].as_py() if len(present) else ""
     is_number = not numerals.to_numbers(present[:1], ".", ())[1].any()
@@ -96,6 +98,6 @@ def _codes(cells: Cells, name: str) -> Codes:
     # Reading a date in any other form imports pandas, so it takes a name that promises one.
     is_other_date = _words(name) & _TIME_WORDS and re.search(r"\d{4}", first)
     if is_number or is_iso_date or is_other_date:
-        with suppress(InputError):
+        with suppress(*_UNREADABLE):
             return time_codes(cells.times(name))
     return arrow.to_codes(texts.dictionary_encode().indices)

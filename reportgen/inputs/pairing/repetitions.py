@@ -56,7 +56,7 @@ def left_out_elsewhere(ids: IdsInRepetitions, repetition: Labels, left_out: Mask
 
 def check_same_rows(repetition: Partition, ids: Texts | None, y: Floats, shown: str) -> None:
     """With no ids, the true values are all that can show it."""
-    hashes = mix(np.zeros(len(y), np.uint64) if ids is None else text_hashes(ids.values), y)
+    hashes = mix(np.zeros(len(y), np.uint64) if ids is None else text_hashes(ids.keys), y)
     signatures = np.zeros(len(repetition.names), np.uint64)
     np.add.at(signatures, repetition.codes, hashes)
     sizes = np.bincount(repetition.codes)

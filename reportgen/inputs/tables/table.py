@@ -121,7 +121,7 @@ class Table:
             size = min(size, rows)
             sized_parts.append((part, size))
             for name, chunks in found.items():
-                columns[name] += _first_rows(chunks, size)
+                columns[name] += map(plain, _first_rows(chunks, size))
             rows -= size
             if not rows or size < full_size or len(sized_parts) == _MOST_PARTS_IN_HEAD:
                 break

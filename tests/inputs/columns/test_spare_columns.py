@@ -1,9 +1,12 @@
 """The columns with no role, which are kept so that a forgotten group can be noticed."""
 
 import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
 import pytest
 
 from reportgen.inputs.dataset import SCREENED_ROWS
@@ -68,3 +71,41 @@ def test_only_the_first_kept_rows_of_a_few_columns_count(dataset):
 def test_a_faulty_unused_column_is_no_error(dataset):
     text = "y_true,y_pred,twice,twice,day,step\n1,2,a,b,01/02/2024,1\n\n2,2,c,d,02/01/2024,x\n"
     assert spare(dataset(text, task="regression")) == {"day": [0, 1], "step": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("column", "codes"),
+    [
+        (
+            pa.DictionaryArray.from_arrays(
+                pa.array([1, 0], pa.uint32()), pa.array(["a", "b"], pa.string_view())
+            ),
+            [0, 1],
+        ),
+        (pa.array([b"\xff" * 16, b"\xfe" * 16], pa.uuid()), [0, 1]),
+        (pa.array([2**64 - 1, 3], pa.uint64()), [1, 0]),
+        (pa.array([Decimal(10), Decimal(9)]), [1, 0]),
+        (pa.array([2**62, 0], pa.timestamp("s")), [0, 1]),
+        (pa.array([1, 0], pa.timestamp("s", "No/Where")), None),
+        (pa.array([b"\xff", b"\xfe"]), None),
+        (pa.array([1.5, 2], pa.float32()).cast(pa.float16()), None),
+        (pa.array([1e300, float("inf")]), None),
+        (pa.array([{"a": 1}, {"a": 2}]), None),
+        (pa.nulls(2), None),
+    ],
+    ids=lambda value: str(getattr(value, "type", "")),
+)
+def test_an_unused_column_may_have_any_type(dataset, column, codes):
+    pa.feather.write_feather(pa.table({"id": [1, 2], "y_true": [1, 2], "user": column}), "t.feather")
+    assert spare(dataset("id,y_pred\n1,1\n2,1\n", task="regression", truth="t.feather")).get("user") == codes
+
+
+def test_odd_cells_of_an_unused_column_in_a_frame_are_no_error(evaluate):
+    odd = {
+        "user": [object(), {1}],
+        "site": [1j, 2j],
+        "key": [10**30, "\ud800"],
+        "day": pd.period_range("2024", periods=2),
+    }
+    frame = pd.DataFrame({"y_true": [1, 2], "y_pred": [2, 2], **odd})
+    assert evaluate(frames={"a": frame}, task="regression").runs[0].metrics["mae"].value == 0.5

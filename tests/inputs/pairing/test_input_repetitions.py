@@ -153,3 +153,9 @@ def test_folds_that_are_not_repeated_are_still_used_only_when_named(evaluate):
 def test_repeated_resamples_need_no_config(write, rows):
     write({"a.csv": csv(rows)})
     assert reportgen.compare(["a.csv"]).data.repetitions == 3
+
+
+def test_timestamps_are_ids_in_a_repetition_however_they_are_spelled(evaluate):
+    times = pd.Series([f"2024-01-0{day} 09:30:00" for day in CARET.rowIndex])
+    runs = [ROWS.assign(id=times), ROWS.assign(id=times.str.replace(" ", "T"))[::-1]]
+    assert_runs_agree_row_by_row(evaluate(*map(csv, runs), **NAMED))
