@@ -96,8 +96,8 @@ def test_a_new_test_set_is_marked_and_advises_a_significance_test(night):
     ]
 
 
-def test_naming_a_time_is_a_change_of_settings(night):
-    assert [night(10), night(10, columns={"id": "id", "time": "id"})] == [0, 0]
+def test_naming_a_series_is_a_change_of_settings(night):
+    assert [night(10), night(10, columns={"id": "id", "series": "id"})] == [0, 0]
     assert latest()["trend"]["points"][1]["settings_changed"]
 
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _MOST_PARTS_IN_HEAD = 100
+_MOST_ROWS_IN_HEAD = 100_000  # with those that `where` leaves out
 
 
 class Table:
@@ -110,7 +111,7 @@ class Table:
     def head(self, names: Sequence[str], rows: int) -> Cells:
         """The first rows of some columns, after a `read`; or fewer, where that many would be slow."""
         if self._filter:
-            rows = int(self._filter.rows[:rows][-1]) + 1
+            rows = min(int(self._filter.rows[:rows][-1]) + 1, _MOST_ROWS_IN_HEAD)
         wanted: dict[str, ReadAs] = dict.fromkeys(names, "text")
         columns: dict[str, Chunks] = {name: [] for name in names}
         sized_parts = []

@@ -68,6 +68,11 @@ def test_only_the_first_kept_rows_of_a_few_columns_count(dataset):
     assert found["subject"] == (numbers // 5)[3 : SCREENED_ROWS + 3].tolist()
 
 
+def test_rows_that_where_leaves_out_do_not_count(dataset):
+    text = "split,user,y_true,y_pred\ntrain,1,1,2\ntest,9,1,2\ntrain,2,1,2\ntest,8,1,2\n"
+    assert spare(dataset(text, task="regression", where={"split": "test"})) == {"user": [1, 0]}
+
+
 def test_a_faulty_unused_column_is_no_error(dataset):
     text = "y_true,y_pred,twice,twice,day,step\n1,2,a,b,01/02/2024,1\n\n2,2,c,d,02/01/2024,x\n"
     assert spare(dataset(text, task="regression")) == {"day": [0, 1], "step": [0, 1]}

@@ -152,7 +152,7 @@ def test_folds_that_are_not_repeated_are_still_used_only_when_named(evaluate):
 @pytest.mark.parametrize("rows", [CARET, TIDYMODELS])
 def test_repeated_resamples_need_no_config(write, rows):
     write({"a.csv": csv(rows)})
-    assert reportgen.compare(["a.csv"]).data.repetitions == 3
+    assert reportgen.compare({"a": "a.csv"}).data.repetitions == 3
 
 
 def test_timestamps_are_ids_in_a_repetition_however_they_are_spelled(evaluate):
