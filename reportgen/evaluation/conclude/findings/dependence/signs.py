@@ -73,6 +73,8 @@ def likeness(rows: Screened, codes: Codes) -> Likeness | None:
     pairs = dot(sizes, sizes - 1)
     if len(codes) < _FEWEST_ROWS or len(sizes) < 2 or not pairs:
         return None
+    if _stands_for(codes, rows.y[is_given]) or _stands_for(codes, rows.predicted[is_given]):
+        return None
     errors = rows.residual[is_given] / (np.abs(rows.residual).max() or 1.0)
     errors -= errors.mean()
     sums, squares = np.bincount(codes, errors), np.bincount(codes, errors**2)
@@ -89,6 +91,14 @@ def likeness(rows: Screened, codes: Codes) -> Likeness | None:
         next_correlation=float((sums[1:] * sums[:-1]).sum()) / dot(sizes[1:], sizes[:-1]) / row_variance,
         p_value=float(chdtrc(expected / scale, observed / scale)),  # Satterthwaite's scaled χ²
     )
+
+
+def _stands_for(codes: Codes, values: Floats) -> bool:
+    """Whether the column only spells these values another way, as the names of classes do their numbers."""
+    of_code = np.zeros(int(codes.max()) + 1)
+    of_code[codes] = values
+    is_whole = bool((values % 1 == 0).all())  # an amount that each patient has once is no such spelling
+    return is_whole and np.array_equal(of_code[codes], values) and len(np.unique(of_code)) == len(of_code)
 
 
 def duplicated_share(rows: Screened) -> float | None:

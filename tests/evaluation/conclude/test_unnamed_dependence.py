@@ -1,0 +1,84 @@
+"""`rows_not_independent` names the key that was forgotten, and leaves innocent files alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from engine_data import TASKS, predictions
+
+import reportgen
+
+
+def advice(frame, task, **settings):
+    results = reportgen.compare({"a": frame}, task=task, **settings)
+    return [finding.advice for finding in results.findings if finding.code == "rows_not_independent"]
+
+
+def bare(task, rows=600):
+    return predictions(task, rows, skill=1.0).drop(columns=["w", "g"])
+
+
+def with_errors(errors, **columns):
+    truth = np.random.default_rng(5).normal(size=len(errors))
+    return pd.DataFrame({"y_true": truth, "y_pred": truth + errors, **columns})
+
+
+def test_lasting_errors_name_the_column_of_dates():
+    errors = np.convolve(np.random.default_rng(0).normal(size=404), np.ones(5), "valid")
+    frame = with_errors(errors, date=pd.date_range("2024-01-01", periods=400).strftime("%Y-%m-%d"))
+    (found,) = advice(frame, "regression")
+    assert "`columns.time: date`" in found
+    assert advice(frame, "regression", columns={"time": "date"}) == []
+
+
+@pytest.mark.parametrize("name", ["patient_id", "PatientID", "who"])
+def test_an_unused_column_whose_rows_err_alike(name):
+    rng = np.random.default_rng(1)
+    patient = rng.permutation(600) % 60
+    frame = with_errors(rng.normal(size=60)[patient] + rng.normal(size=600), **{name: patient})
+    (found,) = advice(frame, "regression")
+    assert f"`columns.group: {name}`" in found
+    assert advice(frame, "regression", columns={"group": name}) == []
+
+
+def test_errors_that_grow_with_a_measurement_are_innocent():
+    rng = np.random.default_rng(2)
+    age = rng.integers(20, 80, 600)
+    assert advice(with_errors((age - 50) / 15 + rng.normal(size=600), age=age), "regression") == []
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_half_of_the_rows_twice(task):
+    frame = bare(task)
+    doubled = pd.concat([frame, frame[::2]]).sample(frac=1, random_state=0).reset_index(drop=True)
+    (found,) = advice(doubled, task)
+    assert "Remove the copies" in found
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_column_of_repetitions(task):
+    parts = [
+        predictions(task, model=repeat).drop(columns=["w", "g"]).assign(repeat=repeat) for repeat in range(3)
+    ]
+    (found,) = advice(pd.concat(parts, ignore_index=True), task)
+    assert "`columns.repetition: repeat`" in found
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("key", [0, -1], ids=["target", "prediction"])
+def test_sorting_is_innocent(task, key):
+    frame = bare(task)
+    assert advice(frame.sort_values(frame.columns[key]).reset_index(drop=True), task) == []
+
+
+def test_coarse_scores_are_not_copies():
+    assert advice(bare("binary", 2_000).round(2), "binary") == []
+
+
+def test_the_names_of_the_classes_are_not_groups():
+    rng = np.random.default_rng(3)
+    y = rng.integers(40, size=1_200)
+    is_right = rng.random(1_200) < rng.random(40)[y]
+    frame = pd.DataFrame(
+        {"y_true": y, "y_pred": np.where(is_right, y, (y + 1) % 40), "breed": [f"b{k}" for k in y]}
+    )
+    assert advice(frame, "multiclass") == []
