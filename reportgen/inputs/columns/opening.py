@@ -62,8 +62,8 @@ class Opener:
     def rows(
         self, name: str, reading: Reading, purpose: Purpose, task: TaskReading, problems: Problems
     ) -> Rows | None:
-        """None when the table cannot be read at all."""
-        settings, rows = self._config.settings, None
+        """None when the table cannot be read at all, or not as one model's."""
+        settings, usable = self._config.settings, None
         with problems.gathered(), self._while_unchanged(name):
             table = self.table(name, reading)
             search = RoleSearch(table, settings, reading, purpose, self._truth)
@@ -75,8 +75,9 @@ class Opener:
                 self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
             else:
                 check_one_model(rows, settings.task)
+            usable = rows
         release_memory()
-        return rows
+        return usable
 
     def sources(self, name: str, role: str) -> list[Source]:
         if name in self._frames:

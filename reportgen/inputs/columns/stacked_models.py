@@ -34,7 +34,7 @@ def check_one_model(rows: Rows, task: str) -> None:
         models = _read_models(rows, column)
         if models is None or len(names := in_order(models.in_use().values())) < 2:
             continue
-        blocks = sorted((np.flatnonzero(models.rows_of({key})) for key in models.in_use()), key=len)
+        blocks = _blocks(models)
         if _are_repetitions(rows, blocks):
             continue
         true = _true_values(rows)
@@ -48,6 +48,14 @@ def _read_models(rows: Rows, column: str) -> Labels | None:
     with suppress(InputError):  # too many values, or none that could be a name
         return rows.table.read([(column, "label")]).labels(column, MAX_RUNS, fix="")
     return None
+
+
+def _blocks(models: Labels) -> list[Codes]:
+    """The rows of each value, the smallest block first."""
+    codes = models.recoded({key: code for code, key in enumerate(models.in_use())})
+    ends = np.cumsum(np.bincount(codes + 1))  # shifted, so that the empty cells come first
+    _, *blocks = np.split(np.argsort(codes.astype(np.int16), kind="stable"), ends[:-1])
+    return sorted(blocks, key=len)
 
 
 def _are_repetitions(rows: Rows, blocks: list[Codes]) -> bool:

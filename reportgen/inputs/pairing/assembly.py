@@ -39,7 +39,7 @@ def assemble(
     notes = notes_on(tables, settings, classes)
     findings = [
         *task.findings(tables, settings, classes),
-        *(found for rows in tables for found in rows.findings),
+        *(found for rows in tables for found in (*rows.table.findings, *rows.findings)),
     ]
     if zero_weight := sum(selection.zero_weight_rows for selection in selections.values()):
         notes.append(

@@ -22,6 +22,7 @@ from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.plain_types import plain
 from reportgen.inputs.tables.row_filter import RowFilter
+from reportgen.results import Finding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -48,6 +49,7 @@ class Table:
         self.header_is_a_row = first.header_is_a_row
         self.where: Mapping[str, Sequence[str]] = {}  # the values to keep, by column; set before any read
         self._filter: RowFilter | None = None
+        self.findings: Sequence[Finding] = ()
         self._point_may_mark_thousands = first.point_may_mark_thousands
 
     @classmethod
@@ -78,7 +80,7 @@ class Table:
         if self.where and self._filter is None:
             cells = self._read([(column, "label") for column in self.where], None)
             self._filter = RowFilter(self.shown, self.where, cells)
-            self.notes = (*self.notes, *self._filter.notes)
+            self.findings = self._filter.findings
         return self._read(requests, self._filter)
 
     def _read(self, requests: Sequence[tuple[str, ReadAs]], row_filter: RowFilter | None) -> Cells:

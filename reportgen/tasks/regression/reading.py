@@ -69,7 +69,7 @@ def _placeholders(rows: Rows, role: str) -> Iterator[Finding]:
                 run=None,
                 title="A value looks like a placeholder",
                 message=f"In {rows.shown}, {extreme:.0f} ({cells}) lies far from all other values.",
-                advice="If it stands for no value, list it in read.missing_values and set `missing: drop`.",
+                advice="If it stands for no value, list it in read.missing_values and set `missing` to drop.",
             )
 
 

@@ -67,6 +67,13 @@ def test_a_where_that_does_not_fit_is_refused(refusal, settings, words):
     assert words in refusal(LONG, task="regression", **settings)
 
 
+@pytest.mark.parametrize(("kept", "words"), [("test", "'Test'"), (["test", "Test", "vlid"], "'vlid'")])
+def test_a_near_miss_is_pointed_out(evaluate, kept, words):
+    results = evaluate(LONG.replace("test,2", "Test,2"), task="regression", where={"split": kept})
+    (finding,) = [found for found in results.findings if found.code == "where_near_miss"]
+    assert words in finding.message
+
+
 def test_messages_keep_the_files_own_lines(refusal):
     assert "line 7, column 'y_pred'" in refusal(
         LONG.replace("7,6", "7,x"), task="regression", where={"k": 1, "split": "test"}
@@ -87,6 +94,7 @@ def test_stacked_models_are_refused_with_a_config_that_works(refusal, id_column)
     if id_column:
         frame = frame.assign(**{id_column: np.tile(np.arange(60), 2)}).sample(frac=1, random_state=0)
     message = refusal(frame.to_csv(index=False))
+    assert "is repeated" not in message
     config = yaml.safe_load("\n".join(line for line in message.splitlines() if line.startswith("  ")))
     runs = reportgen.evaluate(config).runs
     assert [run.name for run in runs] == ["good", "poor"]

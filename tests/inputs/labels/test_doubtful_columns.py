@@ -37,6 +37,11 @@ def test_negative_values_are_no_placeholders(evaluate, task, rows):
 def test_a_placeholder_among_amounts(evaluate):
     results = evaluate("y_true,y_pred\n3,4\n-999,5\n6,6\n", task="regression")
     assert "-999 (1 row of 'y_true')" in _messages(results, "placeholder_scored")
+    advised = evaluate(
+        "y_true,y_pred\n3,4\n-999,5\n", task="regression", read={"missing_values": -999}, missing="drop"
+    )
+    assert advised.runs[0].rows == 1
+    assert not _messages(advised, "placeholder_scored")
 
 
 def test_unused_probabilities_are_named_and_features_are_not(evaluate):

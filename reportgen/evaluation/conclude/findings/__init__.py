@@ -27,6 +27,7 @@ _READING_ORDER = (
     "biased",
     "miscalibrated",
     "rows_dropped",
+    "where_near_miss",
     "scores_unused",
     "small_sample",
     "class_imbalance",

@@ -49,7 +49,9 @@ class Sheet(Part):
         numbers, rows = zip(*heads[self._title].items(), strict=True)
         self._row_numbers: list[int] = []
         if read.names:
-            header.check_given_names(rows, read, is_known_name, f"{file.shown}, row {numbers[0]}")
+            # A sheet does not store the empty cells at a row's end.
+            padded = [[*row, *("" for _ in range(len(row), max(map(len, rows))))] for row in rows]
+            header.check_given_names(padded, read, is_known_name, f"{file.shown}, row {numbers[0]}")
             super().__init__(file.shown, read.names)
             self._header_row = numbers[0] - 1
             return

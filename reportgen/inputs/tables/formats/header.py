@@ -13,7 +13,7 @@ from reportgen.inputs.tables.formats.part import IsKnownName
 HEAD_ROWS = 60  # how far down the header is looked for
 Row = Sequence[str]
 _MORE_OFTEN_LABELS_THAN_NAMES = {"true", "y"}
-_NO_NAMES = {"", "na", "nan", "null", "none", *_MORE_OFTEN_LABELS_THAN_NAMES}
+_NO_NAMES = {"", "na", "n/a", "nan", "inf", "null", "none", *_MORE_OFTEN_LABELS_THAN_NAMES}
 
 
 def is_blank(row: Row) -> bool:
@@ -84,18 +84,18 @@ def check_given_names(rows: Sequence[Row], read: Read, is_known_name: IsKnownNam
     first, *body = rows
     names = read.names or ()
     fix = "A run can set its own read.names, or null for a file with a header."
-    width = max(map(filled_width, rows))
-    if filled_width(first) > len(names) or max(width, len(first)) < len(names):
+    if filled_width(first) > len(names) or len(first) < len(names):
         raise DataError(
             f"{where}: has {counted(filled_width(first), 'cell')} ({all_quoted(first)}), but read.names "
-            f"lists {len(names):,}. Give one name for each column. {fix}"
+            f"lists {len(names):,}. Give one name for each column, and pass over any title with "
+            f"read.skip_rows. {fix}"
         )
     if read.skip_rows is not None:
         return
     for at, cell in enumerate(first):
         beneath = [row[at].strip() for row in body if at < filled_width(row)]
         is_word = as_number(cell.strip()) is None and loose_name(cell) not in _NO_NAMES
-        is_above_numbers = bool(beneath) and all(_number_pattern(beneath))
+        is_above_numbers = bool(beneath) and all(_number_pattern(beneath)) and not any(_number_pattern(first))
         if is_word and cell.strip() not in beneath and (is_above_numbers or is_known_name(cell)):
             raise DataError(
                 f"{where}: looks like a header ({all_quoted(first)}), but read.names is for a file with "

@@ -45,8 +45,8 @@ def placeholder_classes(columns: Sequence[LabelColumn], classes: Classes) -> Ite
             title="A class looks like a placeholder",
             message=f"The label {quoted(first.spellings[key])} ({rows} of {first.rows.shown}) was scored as "
             "a class.",
-            advice="If it stands for no label, list it in read.missing_values and set `missing: drop`. If it "
-            "is a class, list all the classes in `classes`.",
+            advice="If it stands for no label, list it in read.missing_values and set `missing` to drop. If "
+            "it is a class, list all the classes in `classes`.",
         )
 
 
