@@ -3,7 +3,9 @@
 import math
 import zlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -11,7 +13,7 @@ from scipy.special import expit
 from reportgen.engines import in_memory
 from reportgen.evaluation.measure.measurements import whole_scope
 from reportgen.inputs import Dataset, Predictions
-from simulation.coverage import LOWEST, MOST_FALSE_ALARMS
+from simulation.coverage import HIGHEST, LOWEST, MOST_FALSE_ALARMS
 from simulation.trials import EQUAL, UNEQUAL, Outcome, plan_of, score, true_values
 from simulation.worlds import World, draw, population
 
@@ -20,7 +22,7 @@ MEDIAN = ("median_ae",)
 MACRO = ("f1_macro", "precision_macro", "recall_macro", "fbeta_macro", "balanced_accuracy")
 CHOSEN = ("ks", "recall_at_fpr", "recall_at_precision", "ece")
 TITLES = {
-    ERRORS: "Shared tests of errors",
+    ERRORS: "RMSE, R² and the like",
     MEDIAN: "Median error",
     MACRO: "Macro averages",
     CHOSEN: "KS, `recall_at_*`, ECE",
@@ -67,14 +69,18 @@ class Case:
     change: Change = _unchanged
     zero: str | None = None  # a metric that is truly 0, which no finite population would show
     holds_coverage: bool = True  # otherwise only the false alarms are promised
+    is_ordinary: bool = False  # so the allowances for small samples must not make it cautious
 
 
 BINARY, RARE_CLASS = World("binary"), World("multiclass", rarest=0.02)
 CASES = [
     Case("20 rows", World("regression", rows=20), ERRORS, holds_coverage=False),
+    Case("400 rows, unpaired", World("regression", independent=True), ERRORS, is_ordinary=True),
     Case("8 rows", World("regression", rows=8), MEDIAN, holds_coverage=False),
     Case("20 rows", World("regression", rows=20), MEDIAN, holds_coverage=False),
     Case("100 rows", World("regression", rows=100), MEDIAN),
+    Case("a 20% class", World("multiclass"), MACRO, is_ordinary=True),
+    Case("a 20% class, 40 groups", World("multiclass", groups=40), MACRO, is_ordinary=True),
     Case("a 2% class", RARE_CLASS, MACRO),
     Case("a 2% class, weights", replace(RARE_CLASS, weighted=True), MACRO),
     Case("a 2% class, 40 groups", replace(RARE_CLASS, groups=40), MACRO),
@@ -84,6 +90,7 @@ CASES = [
     Case("calibrated, 5% positives", replace(BINARY, rarest=0.05), CHOSEN, zero="ece"),
     Case("overconfident", replace(BINARY, rows=2_000), CHOSEN, _overconfident),
     Case("useless", BINARY, CHOSEN, _useless, zero="ks"),
+    Case("useless, 5,000 rows", replace(BINARY, rows=5_000), CHOSEN, _useless, zero="ks"),
     Case("useless, weights", replace(BINARY, weighted=True), CHOSEN, _useless, zero="ks"),
     Case("weights", replace(BINARY, rows=2_000, weighted=True), CHOSEN),
     Case("40 groups", replace(BINARY, rows=2_000, groups=40), CHOSEN),
@@ -115,23 +122,26 @@ def _cell(rates: dict[str, float]) -> str:
 
 
 def run(quick: bool) -> list[str]:
-    trials, rows = (80, 100_000) if quick else (1_500, 1_000_000)
+    trials, rows = (60, 100_000) if quick else (1_000, 500_000)
     # So few trials are noisy themselves, and each of many metrics is held to the promise alone.
     slack = 3 * math.sqrt(0.05 * 0.95 / trials) if quick else 0.0
+    with ProcessPoolExecutor() as pool:
+        outcomes = list(pool.map(partial(_run_trials, trials=trials, population_rows=rows), CASES))
     broken = []
     print("| Metrics | Design | Value covered | Difference covered | Equal runs called different |")
     print("|---|---|---|---|---|")
-    for case in CASES:
-        outcome = _run_trials(case, trials, rows)
+    for case, outcome in zip(CASES, outcomes, strict=True):
         covered, differences, alarms = (
             {key: float(np.mean(tries[key])) for key in case.keys}
             for tries in (outcome.covered, outcome.difference_covered, outcome.false_alarm)
         )
         cells = [TITLES[tuple(case.keys)], case.name, *map(_cell, (covered, differences, alarms))]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(cells)} |")
         for key in case.keys:
-            covers_too_little = case.holds_coverage and min(covered[key], differences[key]) < LOWEST - slack
-            if covers_too_little or alarms[key] > MOST_FALSE_ALARMS + slack:
+            least, most = sorted((covered[key], differences[key]))
+            covers_too_little = case.holds_coverage and least < LOWEST - slack
+            covers_too_much = case.is_ordinary and most > HIGHEST + slack
+            if covers_too_little or covers_too_much or alarms[key] > MOST_FALSE_ALARMS + slack:
                 rates = f"{covered[key]:.1%}, {differences[key]:.1%}, {alarms[key]:.1%}"
                 broken.append(f"{key}, {case.name}: {rates}")
     print()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, variance
 
-from reportgen.inference.differences import Approximate, Difference
+from reportgen.inference.differences import Approximate, Difference, Shared
 from reportgen.inference.intervals import critical_value, satterthwaite
 from reportgen.results import Estimate
 from reportgen.results.base import Direction
@@ -28,8 +28,13 @@ class MeanOfBuilds:
 
     def widen(self, difference: Difference | None) -> Difference | None:
         """The extra variance is in the new build, and a share of it in the mean."""
-        if not self.extra_variance or not isinstance(difference, Approximate):
-            return difference
+        if self.extra_variance and isinstance(difference, Shared):
+            return Shared.between(self._widened(difference.borrowed), self._widened(difference.own))
+        if self.extra_variance and isinstance(difference, Approximate):
+            return self._widened(difference)
+        return difference
+
+    def _widened(self, difference: Approximate) -> Approximate:
         added = self.extra_variance * (1 + 1 / self.builds)
         sampling = difference.se_below * difference.se_above
         return replace(

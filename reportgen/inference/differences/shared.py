@@ -27,6 +27,10 @@ class Shared:
         return cls(borrowed, own_se / borrowed_se if borrowed_se else 1.0)
 
     @property
+    def own(self) -> Approximate:
+        return self.borrowed.widened(self.own_ratio)
+
+    @property
     def value(self) -> float:
         return self.borrowed.value
 
@@ -42,7 +46,7 @@ class Shared:
     def interval(self, level: float) -> tuple[float, float]:
         estimate = self.borrowed.tested_value
         low, high = self.borrowed.interval(level)
-        own_low, own_high = self.borrowed.widened(self.own_ratio).interval(level)
+        own_low, own_high = self.own.interval(level)
         if estimate > 0:
             return min(self._end_towards_zero(low), self.value), own_high
         if estimate < 0:
