@@ -41,7 +41,7 @@ def test_a_renamed_run_is_unchecked_wherever_the_outcome_is_shown(night, capsys)
         text = Path(page).read_text(encoding="utf-8")
         assert line in text and ">Unchecked<" in text and ">Passed<" not in text
     summary = Path("out/nightly/summary.md").read_text(encoding="utf-8")
-    assert summary.startswith("## Gates not checked: nightly") and "Gates passed" not in summary
+    assert summary.startswith("## Gates not fully checked: nightly") and "Gates passed" not in summary
     assert ElementTree.parse("out/nightly/junit.xml").find(".//skipped") is not None
     assert [point.gates_checked for point in night(40, run="renamed").trend.points] == [False, True]
 
@@ -92,6 +92,26 @@ def test_the_spread_of_builds_counts_in_significant(night):
     assert night(round(limit) - 30, gate | {"builds": 5}, **tonight).passed
     assert not night(round(limit) + 30, gate | {"builds": 5}, **tonight).passed
     assert not night(round(limit) - 30, gate, **tonight).passed
+
+
+def test_opposite_biases_do_not_cancel_in_the_mean(tmp_path):
+    config = {"task": "regression", "runs": [{"name": "model", "predictions": str(tmp_path / "model.csv")}]}
+    config["gates"] = [{"metric": "bias", "max_drop": 1, "against": "accepted", "builds": 2}]
+    for shift in (2, -3, 3):
+        (tmp_path / "model.csv").write_text(
+            "y_true,y_pred\n" + "".join(f"{y},{y + shift}\n" for y in range(20))
+        )
+        [gate] = reportgen.evaluate(config, history=tmp_path / "history").gates
+    assert (gate.reference, gate.passed) == (2.5, True)
+
+
+def test_builds_on_one_test_set_are_no_surer_than_one_of_them(night):
+    gate = GATE | {"max_drop": 0, "significant": True}
+    for _ in range(5):
+        night(10, gate)
+    for wrong, passed in ((19, True), (21, False)):  # Newcombe's interval against 10 of 100 tips between them
+        tonight = {"first_id": 100, "record": False}
+        assert [night(wrong, gate | {"builds": n}, **tonight).passed for n in (1, 5)] == [passed, passed]
 
 
 def test_builds_needs_a_history_to_average(night):

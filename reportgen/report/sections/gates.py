@@ -42,12 +42,13 @@ def _with_outcomes(checks: Sequence[GateResult]) -> list[tuple[GateResult, str]]
     return [(check, outcome(check)) for check in checks]
 
 
-def unchecked_lines(checks: Sequence[GateResult]) -> list[str]:
-    """A sentence for each rule that tested nothing of some run."""
-    return [
-        f"Not checked: {rule}, for {checked_runs(own, 3)}."
-        for rule, own in checks_by_rule(unchecked_gates(checks)).items()
-    ]
+def unchecked_lines(checks: Sequence[GateResult], *, with_reason: bool = False) -> list[str]:
+    """A line for each rule that tested nothing of some run. The reason is its first check's message."""
+    lines = []
+    for rule, own in checks_by_rule(unchecked_gates(checks)).items():
+        line = f"Not checked: {rule}, for {checked_runs(own, 3)}."
+        lines.append(f"{line} {own[0].message}" if with_reason else line)
+    return lines
 
 
 def checks_by_rule(checks: Sequence[GateResult]) -> dict[str, list[GateResult]]:

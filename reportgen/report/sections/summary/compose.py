@@ -55,7 +55,7 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
 
     details = " ".join(verdict_details(view))
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
-    unchecked = unchecked_lines(results.gates)[: limits.failures]
+    unchecked = unchecked_lines(results.gates, with_reason=True)[: limits.failures]
     findings = merge_findings(results.findings)
     quoted, left_out = findings[: limits.findings], findings[limits.findings :]
     return Summary(
