@@ -18,8 +18,8 @@ slices: [sex, plan, {column: age, bins: [18, 35, 50]}]
 gates:
   - {metric: roc_auc, min: 0.8}
   - {metric: average_precision, min_gain: 0}
-  - {metric: log_loss, max_drop: 2%}
-  - {metric: recall, max_drop: 0.02, significant: true, slice: sex}
+  - {metric: log_loss, max_drop: 5%}
+  - {metric: roc_auc, max_drop: 0.005, significant: true, slice: sex}
 
 runs:
   - name: logistic

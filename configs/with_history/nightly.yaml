@@ -15,6 +15,7 @@ threshold: 0.15
 truth: ../../sample_runs/binary/truth.csv
 columns: {group: person}
 
+# Plain limits suit this fixed test set. docs/ci.md has the gate for a fresh one each night.
 gates:
   - {metric: average_precision, max_drop: 0.03, against: accepted}
   - {metric: log_loss, max_drop: 5%, against: accepted}
