@@ -23,6 +23,7 @@ _NAMES_A_MODEL = re.compile(
     r"arch|architecture|approach|llm)s?([_.]?(name|id|type|version|key))?|name"
 )
 _BY_CHANCE = 1e-3  # true values that agree against these odds are those of the same rows
+_FEWEST_ROWS_FOR_A_MIX = 50  # smaller blocks often have the same counts of labels by chance
 _MOST_SHOWN = 5
 
 
@@ -132,7 +133,9 @@ def _follows_a_design(values: Codes | Floats) -> bool:
 
 def _hold_the_same_values(blocks: list[Codes], true: Codes | Floats) -> bool:
     first = np.sort(true[blocks[0]])
-    return len(first) > 1 and all(np.array_equal(np.sort(true[block]), first) for block in blocks[1:])
+    if len(first) < _FEWEST_ROWS_FOR_A_MIX:
+        return False
+    return all(np.array_equal(np.sort(true[block]), first) for block in blocks[1:])
 
 
 def _suspicion(rows: Rows, column: str, names: list[str]) -> Finding:
