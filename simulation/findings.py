@@ -142,7 +142,7 @@ EVEN, SKEWED, TEN = (0.25,) * 4, (0.8, 0.12, 0.05, 0.03), (0.1,) * 10
 USELESS = "no_better_than_trivial"
 CASES = {
     USELESS: [
-        Case("True mean of claims, 100 rows", partial(claims, rows=100), is_promised=False),
+        Case("True mean of claims, 100 rows", partial(claims, rows=100)),
         Case("The same, 500 rows", partial(claims, rows=500)),
         Case("The same, 5,000 rows", partial(claims, rows=5000)),
         Case("The same, clustered", partial(claims, rows=5000, is_clustered=True)),

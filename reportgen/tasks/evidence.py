@@ -79,7 +79,7 @@ def skill_not_shown(run: RunResult, facts: str) -> Finding:
         severity="warning",
         run=run.name,
         title="Too few rows to show skill",
-        message=f"{facts} These rows cannot tell it from a trivial guess.",
+        message=f"{facts} These rows do not settle whether it has any skill.",
         advice="Test it on more data.",
     )
 

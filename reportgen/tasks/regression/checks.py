@@ -6,7 +6,6 @@ from functools import partial
 
 from reportgen.formatting import listed, percent
 from reportgen.inference.sample import total_by_run
-from reportgen.metrics.quantity import Quantity
 from reportgen.results import Finding, RunResult
 from reportgen.tasks.evidence import (
     Evidence,
@@ -19,7 +18,13 @@ from reportgen.tasks.evidence import (
 )
 from reportgen.tasks.regression import metrics
 from reportgen.tasks.regression.metrics import covariance, predicted_variance, true_variance
-from reportgen.tasks.regression.tally import RegressionRows, RegressionTally, error, error_size_counts
+from reportgen.tasks.regression.tally import (
+    RegressionRows,
+    RegressionTally,
+    error,
+    error_size_counts,
+    true_counts,
+)
 
 _ROUNDING = 1e-9
 _SOME_R2 = 0.05
@@ -27,6 +32,8 @@ _FAR_WORSE_R2 = -0.25
 _HOPELESS_R2 = -1.0  # twice the MSE of the mean. If a few rows cause that, no interval excludes 0
 _FLAT = 0.02  # the predictions' standard deviation, as a share of the target's
 _PLAIN_ERRORS = 3.0
+_RARE_EVENTS = 0.2
+_FEWEST_EVENTS = 20
 _LEAST_SHARE_OF_BIAS = 0.1  # in the MSE
 _ROWS_TO_SHOW_TAILS = 100
 _HEAVY_KURTOSIS = 7.0
@@ -52,34 +59,34 @@ def no_better_than_trivial(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_useless(evidence: Evidence, run: RunResult, is_correlated: bool) -> bool:
-    tally = evidence.samples[run.name].tallies[run.name][0]
-    assert isinstance(tally, RegressionTally)
-    spread, true_spread = tally.mean(predicted_variance), tally.mean(true_variance)
-    is_flat = spread.value < _FLAT**2 * true_spread.value and not is_correlated
-    if tally.predicted_range.is_constant or is_flat:
+    sample, r2 = evidence.samples[run.name], run.metrics["r2"]
+    tally = sample.tallies[run.name][0]
+    assert isinstance(tally, RegressionTally) and r2.value is not None
+    spread = tally.mean(predicted_variance)
+    relative_spread = math.sqrt(spread.value / tally.mean(true_variance).value)
+    if tally.predicted_range.is_constant or (relative_spread < _FLAT and not is_correlated):
         return True
-    r2 = run.metrics["r2"]
-    assert r2.value is not None
-    if r2.value >= 0:
+    if r2.value >= 0 or _has_few_events(tally):
         return False
     if r2.value < _HOPELESS_R2 or (r2.value < _FAR_WORSE_R2 and is_clearly_below(r2, 0)):
         return True
+    # A test set that happens to lack a skewed target's large values gives intervals that are too narrow. So
+    # a shortfall must also pass this margin for a correlation, which takes all the rows to vary alike.
+    margin = _PLAIN_ERRORS / math.sqrt(sample.design.effective_units)
+    is_beyond_margin = r2.value < -2 * relative_spread * margin
+    if is_beyond_margin and is_clearly_below(evidence.strict_estimate(run.name, metrics.r2(tally)), 0):
+        return True
     # The slope of the true values on the predictions is 1 for a sound model, however weak, and 0 for noise.
     slope = tally.mean(covariance) / spread
-    if not is_correlated and _falls_short_of_one(evidence, run.name, slope, true_spread.value / spread.value):
-        return True
-    return r2.value < -_SOME_R2 and is_clearly_below(evidence.strict_estimate(run.name, metrics.r2(tally)), 0)
-
-
-def _falls_short_of_one(evidence: Evidence, run: str, slope: Quantity, variance_ratio: float) -> bool:
-    """Also by the error that the slope would have if all rows varied alike.
-
-    A test set that happens to lack a skewed target's large values gives too narrow an interval.
-    """
-    plain_error = math.sqrt(variance_ratio / evidence.samples[run].design.effective_units)
-    if 1 - slope.value < _PLAIN_ERRORS * plain_error:
+    if is_correlated or (1 - slope.value) * relative_spread < margin:
         return False
-    return is_clearly_below(evidence.strict_estimate(run, slope), 1)
+    return is_clearly_below(evidence.strict_estimate(run.name, slope), 1)
+
+
+def _has_few_events(tally: RegressionTally) -> bool:
+    """Whether the target is one value, such as no claim, on all but a handful of its many rows."""
+    share_of_events = 1 - float(tally[true_counts].counts.max()) / tally.total
+    return share_of_events < _RARE_EVENTS and share_of_events * tally.rows < _FEWEST_EVENTS
 
 
 def biased(evidence: Evidence) -> Iterator[Finding]:

@@ -37,6 +37,20 @@ def test_a_constant_or_noise_is_useless(spread):
     assert [f.severity for f in found("no_better_than_trivial", frame, "regression")] == ["critical"]
 
 
+def test_a_few_small_claims_settle_nothing():
+    frame = claims(0, rows=100).assign(y_true=[0] * 97 + [40, 90, 150])
+    results = reportgen.compare({"m": frame}, task="regression")
+    assert results.runs[0].metrics["r2"].value < -1
+    assert "no_better_than_trivial" not in codes(results)
+    assert "Too few rows to show skill" in [f.title for f in results.findings]
+
+
+def test_many_rows_show_that_a_run_is_slightly_worse_than_the_mean():
+    signal, noise = np.random.default_rng(0).normal(size=(2, 50_000))
+    frame = pd.DataFrame({"y_true": 0.1 * signal + noise, "y_pred": 0.3 * signal})  # R² is −0.03
+    assert found("no_better_than_trivial", frame, "regression")
+
+
 def test_the_true_probability_of_a_rare_event_is_not_useless():
     is_unproven = []
     for seed in range(8):
@@ -68,6 +82,13 @@ def test_a_bias_that_a_few_groups_could_give_by_chance():
     frame["y_pred"] += np.array([3, 2, -1, 0])[frame.g]
     assert found("biased", frame, "regression")
     assert not found("biased", frame, "regression", columns={"group": "g"})
+
+
+def test_a_bias_that_lasting_errors_could_give_by_chance():
+    day = np.arange(400)
+    frame = pd.DataFrame({"day": day, "y_true": day % 7, "y_pred": day % 7 + 0.3 + np.sin(day / 30)})
+    assert found("biased", frame, "regression")
+    assert not found("biased", frame, "regression", columns={"time": "day"})
 
 
 def test_the_same_error_on_every_row_is_a_bias_unless_it_is_rounding():
