@@ -159,6 +159,7 @@ CASES = {
         Case("No bias, 5 runs, 30 rows", partial(measured, rows=30, runs=5), cost=2),
         Case("No bias, 5 runs, clustered", partial(measured, rows=400, runs=5, is_clustered=True), cost=2),
         Case("True mean of claims, 200 rows", partial(claims, rows=200)),
+        Case("The same, 400 rows", partial(claims, rows=400)),
         Case("Half a standard deviation, 400 rows", partial(measured, rows=400, bias=0.5), True),
         Case("A whole one, clustered", partial(measured, rows=400, bias=1, is_clustered=True), True),
     ],

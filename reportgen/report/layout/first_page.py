@@ -41,7 +41,7 @@ _CUTS = (
 # In points, after templates/style.css and print.css.
 _PAGE_HEIGHTS = {"A4": 728.0, "Letter": 678.0}
 _SLACK = 26.0  # two lines, since the renderer sometimes breaks one early
-_ALWAYS_THERE = 145.0  # the line above the title, the verdict's box, two headings and the contents
+_ALWAYS_THERE = 136.0  # the line above the title, the verdict's box, two headings and the contents
 _HEADING = 27.0
 _AROUND_THE_RANKING = 28.0
 _TABLE_LINE = 11.3

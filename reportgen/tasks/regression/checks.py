@@ -96,7 +96,7 @@ def biased(evidence: Evidence) -> Iterator[Finding]:
             continue
         tally = evidence.samples[run.name].tallies[run.name][0]
         assert isinstance(tally, RegressionTally)
-        if abs(bias.value) < _ROUNDING * tally.true_range.largest_size:
+        if abs(bias.value) < _ROUNDING * tally.true_range.largest_size or _has_few_events(tally):
             continue
         strict = evidence.strict_estimate(run.name, tally.mean(error))
         is_same_on_every_row = strict.se == 0
