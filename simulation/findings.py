@@ -247,6 +247,8 @@ def run(quick: bool) -> list[str]:
     print("| Finding | Test set | Due | Raised, % |\n|---|---|---|---|")
     for code, cases in CASES.items():
         for case in cases:
+            if quick and not case.is_promised:
+                continue
             trials = (_QUICK_TRIALS if quick else _TRIALS) // case.cost
             rate = _rate(code, case, trials)
             label = f"`{code}`" if case is cases[0] else ""
