@@ -44,10 +44,10 @@ def headline(
     unranked = [name for name in measured.whole.samples if name not in ranking]
     if unranked:
         details.append(f"Not ranked, for want of a value on {phrase}: {listed(unranked)}.")
-    text += _on_trivial_leader(ranking, findings)
     are_rows_dependent = any(finding.code == "rows_not_independent" for finding in findings)
     if are_rows_dependent:
         text += " The rows do not seem independent, so the verdict may be overstated."
+    text += _on_trivial_leader(ranking, findings)
     details += trade_offs(
         ranking, comparisons, plan.primary.key, [plan.definitions[key] for key in plan.main]
     )
