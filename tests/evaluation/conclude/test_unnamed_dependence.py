@@ -82,3 +82,12 @@ def test_the_names_of_the_classes_are_not_groups():
         {"y_true": y, "y_pred": np.where(is_right, y, (y + 1) % 40), "breed": [f"b{k}" for k in y]}
     )
     assert advice(frame, "multiclass") == []
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+def test_labels_sorted_by_class_and_then_by_prediction_are_innocent(classes):
+    rng = np.random.default_rng(4)
+    y = rng.integers(classes, size=1_000)
+    frame = pd.DataFrame({"y_true": y, "y_pred": np.where(rng.random(1_000) < 0.7, y, rng.permutation(y))})
+    in_blocks = frame.sort_values(["y_true", "y_pred"]).reset_index(drop=True)
+    assert advice(in_blocks, "binary" if classes == 2 else "multiclass") == []

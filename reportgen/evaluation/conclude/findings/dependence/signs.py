@@ -14,6 +14,7 @@ _LEAST_Z = 3.3
 _LEAST_FADING = 0.15
 _WANDERING = 0.8
 _SORTED_SHARE = 0.9
+_FEWEST_CHANGES = 10
 _FEWEST_UNLIKE_NEIGHBOURS = 15
 _LEAST_DUPLICATED_SHARE = 0.1
 
@@ -44,14 +45,23 @@ def _autocorrelation(standardised: Floats, lag: int) -> float:
 
 
 def is_sorted_by_outcome(rows: Screened) -> bool:
-    return any(map(_is_sorted, (rows.y, rows.strength, rows.residual, np.abs(rows.residual))))
+    if any(map(_is_sorted, (rows.y, rows.strength, rows.residual, np.abs(rows.residual)))):
+        return True
+    # By class and then by prediction, which leaves too few changes for the test above.
+    within_class = np.diff(rows.y) == 0
+    steps = np.diff(rows.strength)[within_class]
+    is_in_blocks = np.count_nonzero(steps) < _FEWEST_CHANGES or _go_one_way(steps)
+    return bool(2 * within_class.sum() > len(rows) and is_in_blocks)
 
 
 def _is_sorted(values: Floats) -> bool:
     """Also in long stretches, as when each fold is sorted. A few changes, as of classes, say too little."""
-    steps = np.diff(values)
+    return _go_one_way(np.diff(values))
+
+
+def _go_one_way(steps: Floats) -> bool:
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-    return rises + falls >= 10 and max(rises, falls) >= _SORTED_SHARE * (rises + falls)
+    return rises + falls >= _FEWEST_CHANGES and max(rises, falls) >= _SORTED_SHARE * (rises + falls)
 
 
 @dataclass(frozen=True)
