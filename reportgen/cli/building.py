@@ -22,9 +22,10 @@ from reportgen.cli.status import DONE, GATE_FAILED, show_failure
 from reportgen.cli.terminal import progress_display, show_results
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
-from reportgen.inputs import run_names
+from reportgen.inputs import run_names, with_plain_runs
 from reportgen.report import IndexEntry, chosen_formats, write_index, write_reports
 from reportgen.results import StoredResults
+from reportgen.tasks import reading_of
 
 
 def build(configs: Sequence[Path], out: Path | None, formats: str, tracking: Tracking) -> int:
@@ -98,7 +99,7 @@ def _history_clashes(configs: Sequence[Path]) -> dict[Path, str]:
     for path in configs:
         with suppress(InputError):  # shown when its turn comes
             config = Job.of(path).config
-            for run in config.settings.runs:
+            for run in with_plain_runs(config, reading_of(config.settings.task)).settings.runs:
                 owners[config.name, run.name].append(path)
     return {
         path: f"{path}: {listed([str(one) for one in paths])} share the name {name!r} and the run {run!r}, "

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.config import Config, load_config
+from reportgen.config.patterns import has_glob_of_repeats
 from reportgen.errors import InputError
 from reportgen.evaluation.build import prepare
 from reportgen.evaluation.plan import naming_problems
@@ -27,7 +28,11 @@ def validate(path: Path) -> None:
 def _later_problems(config: Config) -> list[str]:
     """What the files show, as far as a config with faults says how to read them."""
     problems = list(naming_problems(config))
-    runs_with_files = tuple(run for run in config.settings.runs if run.predictions or run.repeats)
+    runs_with_files = tuple(
+        run
+        for run in config.settings.runs
+        if run.name and (run.predictions or run.repeats) and not has_glob_of_repeats(run)
+    )
     if runs_with_files:
         settings = config.settings.model_copy(update={"runs": runs_with_files})
         try:

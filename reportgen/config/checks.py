@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from reportgen.config.document import KeyPath
+from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Reading, Run, Settings
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
@@ -20,9 +21,8 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     yield from _lists(settings)
     yield from _scores_given_once(settings, ())
     yield from _distinct(("read", "names"), settings.read.names, _OWN_NAME)
-    names = [run.name for run in settings.runs]
-    if names and settings.baseline_name not in names:
-        yield _no_such_run(("baseline",), settings.baseline_name, names)
+    if all(run.name for run in settings.runs):  # or else it is called again, once patterns have made the runs
+        yield from _uses_of_run_names(settings)
     for index, run in enumerate(settings.runs):
         yield from _run(run, ("runs", index))
         if "threshold" in rules.config_keys:
@@ -34,6 +34,14 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
         if gate.class_ is not None and "classes" not in rules.config_keys:
             message = f"a {settings.task} task has no classes. Remove it."
             yield Problem(("gates", index, "class"), message, "task")
+
+
+def _uses_of_run_names(settings: Settings) -> Iterator[Problem]:
+    names = [run.name for run in settings.runs]
+    if names and settings.baseline_name not in names:
+        yield _no_such_run(("baseline",), settings.baseline_name, names)
+    for index, gate in enumerate(settings.gates):
+        yield from _gate_runs(settings, gate, ("gates", index))
 
 
 def _no_such_run(keys: KeyPath, name: str, names: list[str]) -> Problem:
@@ -65,9 +73,8 @@ def _distinct(
 
 
 def _lists(settings: Settings) -> Iterator[Problem]:
-    yield from _distinct(
-        ("runs",), [run.name.strip() for run in settings.runs], "Give each run its own name."
-    )
+    names = [run.name.strip() or index for index, run in enumerate(settings.runs)]  # a pattern has none
+    yield from _distinct(("runs",), names, "Give each run its own name.")
     yield from _distinct(("classes",), settings.classes)
     yield from _distinct(("metrics",), settings.metrics)
     yield from _distinct(("report", "sections"), settings.report.sections)
@@ -98,8 +105,15 @@ def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
         yield Problem(keys, "the run has no predictions. Add `predictions`, `repeats` or `mlflow`.")
     elif len(sources) > 1:
         yield Problem((*keys, sources[1]), f"the run has {listed(sources)}. Keep one of them.")
-    elif len(run.repeats) == 1:
+    elif len(run.repeats) == 1 and not has_glob_of_repeats(run):
         yield Problem((*keys, "repeats"), "needs two trainings at least. For one, use `predictions`.")
+    if not run.name and (run.mlflow or not says_what_to_match(run)):
+        yield Problem(
+            (*keys, "name"),
+            "this key is required. Add it or, for a run of each match, put {name} in the path, in a column "
+            "of predictions or in a `where` value.",
+            "predictions",
+        )
     yield from _distinct((*keys, "repeats"), run.repeats or None, "Each training has its own file.")
     yield from _scores_given_once(run, keys)
     yield from _distinct((*keys, "read", "names"), run.read.names, _OWN_NAME)
@@ -117,7 +131,7 @@ def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]
     if y_pred:
         yield Problem(
             where,
-            f"run {run.name!r} has both a threshold and columns.y_pred ({y_pred!r}). "
+            f"run {run.name or NAME!r} has both a threshold and columns.y_pred ({y_pred!r}). "
             "Remove `threshold` to use the labels as given, or `y_pred` to make them from the scores.",
         )
     if reading.score_kind != "raw" and not 0 <= threshold <= 1:
@@ -168,9 +182,8 @@ def _gate_form(gate: Gate, keys: KeyPath) -> Iterator[Problem]:
         yield Problem((*keys, "against"), "goes only with `max_drop` or `min_gain`. Remove it.")
 
 
-def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:
+def _gate_runs(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:
     names = [run.name for run in settings.runs]
-    yield from _distinct((*keys, "runs"), gate.runs)
     for index, name in enumerate(gate.runs or ()):
         if name not in names:
             yield _no_such_run((*keys, "runs", index), name, names)
@@ -183,6 +196,10 @@ def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Probl
         elif names and settings.baseline_name in (gate.runs or ()):
             message = f"{settings.baseline_name!r} is the baseline, so it has nothing to be compared with."
             yield Problem((*keys, "runs"), f"{message} Remove it, {fix}", "baseline")
+
+
+def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:
+    yield from _distinct((*keys, "runs"), gate.runs)
     columns = [entry.column for entry in settings.slices]
     if gate.slice is not None and gate.slice not in columns:
         fix = suggestion(gate.slice, columns) if columns else f"Add `slices: [{gate.slice}]`."

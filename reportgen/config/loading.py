@@ -120,6 +120,8 @@ def _without_faults(document: Document, faults: list[Problem]) -> Settings:
             rest[key] = [{stand_in: f"{key}[{index}]"} for index in range(len(data[key]))]
             for index, entry in _entries(data, key):
                 rest[key][index] |= {name: entry[name] for name in entry if (key, index, name) not in faulty}
+                if key == "runs" and "name" not in entry:  # which may be a pattern
+                    del rest[key][index]["name"]
     try:
         return Settings.model_validate({"task": TASK_NAMES[0]} | rest)
     except ValidationError:

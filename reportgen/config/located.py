@@ -15,6 +15,9 @@ class Config:
     file: Path | None = None
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     content: bytes = field(default=b"", repr=False)  # what the settings were read from; the file may change
+    # Once patterns have made the runs: each run's place in the file's `runs`, and what was left out.
+    entry_of_run: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -29,4 +32,7 @@ class Config:
 
     def where(self, *keys: str | int) -> str:
         """The start of a message about a key, such as 'churn.yaml, line 7, gates[0].metric'."""
+        match keys:
+            case ("runs", int(index), *inner) if self.entry_of_run:
+                keys = ("runs", self.entry_of_run[index], *inner)
         return place(self.file, self.lines, keys)

@@ -39,11 +39,11 @@ class Problem(NamedTuple):
 def suggestion(word: str, valid: Iterable[str]) -> str:
     """The nearest of `valid` as a question or, if none is near, all of them."""
     choices = list(valid)
-    nearest = _nearest(word, choices)
-    return f"Did you mean {nearest!r}?" if nearest else f"Choose from {listed(choices, most=30)}."
+    near = nearest(word, choices)
+    return f"Did you mean {near!r}?" if near else f"Choose from {listed(choices, most=30)}."
 
 
-def _nearest(word: str, choices: Iterable[str]) -> str | None:
+def nearest(word: str, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word[:200].casefold(), folded, n=1)
     return folded[close[0]] if close else None
@@ -80,9 +80,9 @@ def _unknown_key(key: str, path: tuple[str, ...]) -> str:
     home = min((other for other, keys in valid.items() if key in keys), key=len, default=None)
     if home is None:
         return f"unknown key. {suggestion(key, valid[path])}"
-    nearest = _nearest(key, valid[path])
+    near = nearest(key, valid[path])
     belongs = f"under `{'.'.join(home)}`" if home else "at the top level"
-    return f"unknown key here; it belongs {belongs}." + (f" Or did you mean {nearest!r}?" if nearest else "")
+    return f"unknown key here; it belongs {belongs}." + (f" Or did you mean {near!r}?" if near else "")
 
 
 def _shown(value: Any) -> str:
@@ -115,8 +115,8 @@ def _message(error: ErrorDetails, keys: KeyPath) -> str:
     if kind == "value_error":
         return str(context["error"])
     if kind == "literal_error":
-        nearest = _nearest(str(value), choices_of(_annotation_at(path)))
-        hint = f" Did you mean {nearest!r}?" if nearest else ""
+        near = nearest(str(value), choices_of(_annotation_at(path)))
+        hint = f" Did you mean {near!r}?" if near else ""
         return f"{_shown(value)} is not one of {context['expected']}.{hint}"
     if kind == "model_type":
         return f"got {_shown(value)}, but expected keys with values, from {listed(valid_keys()[path], 30)}."

@@ -42,9 +42,9 @@ _DESCRIPTIONS = {
     },
     "Run": {
         **_READING,
-        "name": "The run's name in the report and in history.",
+        "name": "The run's name. With none, {name} in a path, column or value makes a run of each match.",
         "predictions": "A file, a glob or a folder of parts, relative to the config.",
-        "repeats": "Instead of `predictions`: a file for each training of the same model, two at least.",
+        "repeats": "Instead of `predictions`: a file for each training of one model, or a glob of them.",
         "mlflow": "Instead of `predictions`: a run on the server at MLFLOW_TRACKING_URI.",
         "description": "Free text about the run.",
         "params": "The run's parameters, or the path of a YAML or JSON file that holds them.",

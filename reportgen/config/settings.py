@@ -34,6 +34,7 @@ Section = Literal[
     "summary", "metrics", "gates", "curves", "errors", "slices", "trend", "criteria", "runs", "appendix"
 ]
 Texts = Annotated[tuple[Text, ...], OneOrMore]
+UNNAMED = ""  # the name of an entry of `runs` that is a pattern, until `inputs.patterns` makes its runs
 
 # Any other key with nothing after it is more likely a slip, such as `accent: #1f77b4`, than a choice.
 _MAY_BE_EMPTY = {
@@ -49,7 +50,7 @@ class Keys(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _read_keys(cls, given: Any) -> Any:
-        """Null stands for a key's default. A required key has none, so a run may be named null."""
+        """Null stands for a key's default. A required key has none, and a run may be named null."""
         given = cls._expand(given)
         if not isinstance(given, dict):
             return given
@@ -61,7 +62,7 @@ class Keys(BaseModel):
             value = given[key] = in_own_case(given[key], field.annotation)
             null_words = (*NULLS, "") if key in _MAY_BE_EMPTY else NULLS
             is_null = value is None or (isinstance(value, Unquoted) and value in null_words)
-            if not is_null or field.is_required():
+            if not is_null or field.is_required() or field.default == UNNAMED:
                 continue
             if field.default is None:
                 given[key] = None  # kept, so that a run can undo a top-level key
@@ -135,7 +136,7 @@ class Mlflow(Keys):
 
 
 class Run(Reading):
-    name: Text
+    name: Text = UNNAMED
     predictions: FilePath | None = None
     repeats: Annotated[tuple[FilePath, ...], OneOrMore] = ()
     mlflow: Mlflow | None = None

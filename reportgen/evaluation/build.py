@@ -22,7 +22,7 @@ from reportgen.evaluation.records import tracking
 from reportgen.evaluation.records.look import read_look
 from reportgen.evaluation.records.provenance import config_path, created, provenance
 from reportgen.history import History, Record
-from reportgen.inputs import load_dataset
+from reportgen.inputs import load_dataset, with_plain_runs
 from reportgen.results import DataSummary, Look, StoredResults
 from reportgen.results.verdicts import unchecked_gates
 from reportgen.tasks import reading_of
@@ -39,14 +39,15 @@ class Prepared:
 
 def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared:
     """Raises one error with every problem that it can find."""
-    misnamed = naming_problems(config)
+    misnamed, reading = naming_problems(config), reading_of(config.settings.task)
     errors: list[InputError] = [ConfigError(*misnamed)] if misnamed else []
     try:
         look = read_look(config)
     except InputError as error:
         errors.append(error)
     try:
-        dataset = load_dataset(config, reading_of(config.settings.task), frames)
+        config = with_plain_runs(config, reading, frames)
+        dataset = load_dataset(config, reading, frames)
         if not misnamed:
             plan = make_plan(config, dataset)
     except InputError as error:

@@ -7,6 +7,7 @@ from reportgen.inputs.guessing.naming import run_names
 from reportgen.inputs.guessing.starter import starter_config
 from reportgen.inputs.guessing.task_guessing import TaskGuessing
 from reportgen.inputs.loading import check_files, load_dataset
+from reportgen.inputs.patterns import with_plain_runs
 from reportgen.inputs.spelling import same_label
 
 __all__ = [
@@ -23,4 +24,5 @@ __all__ = [
     "run_names",
     "same_label",
     "starter_config",
+    "with_plain_runs",
 ]

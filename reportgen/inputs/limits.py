@@ -3,5 +3,6 @@
 MOST_SLICE_VALUES = 10_000  # in one column
 MOST_FOLDS = 10_000
 MOST_PARTS = 100_000
+MOST_COLUMNS_LISTED = 300  # in a message
 LONGEST_LINE = 16 * 2**20  # characters
 LARGEST_NUMBER = 1e60  # the engine sums fourth powers, which must stay finite

@@ -38,7 +38,7 @@ def load_dataset(config: Config, task: TaskReading, frames: Frames | None = None
         cleanup.callback(hasher.shutdown, cancel_futures=True)
         dataset = _Loader(config, task, Opener(config, frames, hasher), downloads).load()
     release_memory()
-    return dataset
+    return replace(dataset, notes=(*config.notes, *dataset.notes))
 
 
 def check_files(config: Config, task: TaskReading) -> None:

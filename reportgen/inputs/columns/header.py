@@ -1,11 +1,13 @@
 """Looks columns up by name, and keeps track of those that have a role already."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from reportgen.config import Reading, Settings, suggestion
+from reportgen.config import Reading, Settings
+from reportgen.config.problems import nearest
 from reportgen.errors import DataError
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
+from reportgen.inputs.limits import MOST_COLUMNS_LISTED
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import as_number, loose_name
 from reportgen.inputs.tables.formats.part import IsKnownName
@@ -19,14 +21,34 @@ def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     proba = reading.columns.y_proba
     names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]
     names += [entry.column for entry in settings.slices]
-    for _, named in reading.columns:
-        if isinstance(named, dict):
-            names += named.values()
-        elif named:
-            names.append(named)
+    names += named_columns(reading)
     known = set(map(loose_name, names))
     prefixes = (DEFAULT_PREFIX, ".pred_", loose_name(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
     return lambda cell: loose_name(cell) in known or loose_name(cell).startswith(prefixes)
+
+
+def named_columns(reading: Reading) -> list[str]:
+    """Every name that stands under `columns`."""
+    names: list[str] = []
+    for _, named in reading.columns:
+        if isinstance(named, dict):
+            names += named.values()
+        elif isinstance(named, tuple):
+            names += named
+        elif named:
+            names.append(named)
+    return names
+
+
+def all_columns(names: Iterable[str]) -> str:
+    return all_quoted(filter(None, names), MOST_COLUMNS_LISTED) or "none"
+
+
+def choose_a_column(name: str, names: Sequence[str]) -> str:
+    """The nearest name may be the wrong one, so all are listed too."""
+    near = nearest(name, filter(None, names))
+    question = f"Did you mean {quoted(near)}? " if near else ""
+    return f"{question}The columns are {all_columns(names)}."
 
 
 class Header:
@@ -101,17 +123,16 @@ class Header:
         return found if self.table.index is None else [*found, self.table.index]
 
     def _absent(self, name: str, role: str) -> DataError:
-        names = [name for name in self.table.names if name]
         return DataError(
             f"{self.table.shown}: has no column {quoted(name)}, which columns.{role} names. "
-            f"{suggestion(name, names)}{self._reading_hint()}",
+            f"{choose_a_column(name, self.table.names)}{self._reading_hint()}",
             needs_config=_has_no_flag(role) or self._may_be_misread,
         )
 
     def lacks(self, what: str, fix: str, *, needs_config: bool = False) -> DataError:
         return DataError(
             f"{self.table.shown}: has no column for {what}; its columns are "
-            f"{all_quoted(filter(None, self.table.names), 12) or 'none'}. {fix}{self._reading_hint()}",
+            f"{all_columns(self.table.names)}. {fix}{self._reading_hint()}",
             needs_config=needs_config or self._may_be_misread,
         )
 

@@ -13,6 +13,7 @@ from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.reader import RowReader
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.shared_tables import SharedTables
 from reportgen.inputs.columns.stacked_models import check_one_model
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.columns.where import where_in
@@ -37,6 +38,7 @@ class Opener:
         self._files: dict[str, list[File]] = {}
         self._digests: dict[Path, Future[Source]] = {}
         self._truth = TruthColumn()
+        self._shared = SharedTables(config.settings)
 
     def register(self, name: str, path: Path) -> None:
         """Lets a name stand for a file, or a folder of parts, that was downloaded."""
@@ -44,7 +46,7 @@ class Opener:
         self._files[name] = [replace(file, shown=file.shown.replace(str(path), name, 1)) for file in files]
 
     def table(self, name: str, reading: Reading) -> Table:
-        table = self._whole_table(name, reading)
+        table = self._shared.table(name, reading.read, lambda: self._whole_table(name, reading))
         table.where = where_in(table, reading)
         return table
 
@@ -76,6 +78,8 @@ class Opener:
             else:
                 check_one_model(rows, settings.task)
             usable = rows
+        if purpose == "main":
+            self._shared.release(name, reading.read)
         release_memory()
         return usable
 

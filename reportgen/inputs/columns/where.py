@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.config import Config, Reading, Run, suggestion
+from reportgen.config import Config, Reading, Run
 from reportgen.errors import ConfigError
 from reportgen.formatting import listed
-from reportgen.inputs.columns.header import Header
+from reportgen.inputs.columns.header import Header, choose_a_column
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.tables.table import Table
 
@@ -30,5 +30,5 @@ def absent_where_columns(config: Config, run: Run | None, tables: Sequence[Table
             files = listed(list(dict.fromkeys(table.shown for table in tables)), 5)
             yield ConfigError(
                 f"{config.where(*keys, 'where', name)}: there is no column {quoted(name)} in {files}. "
-                f"{suggestion(name, names)}"
+                f"{choose_a_column(name, names)}"
             )

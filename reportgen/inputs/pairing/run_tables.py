@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reportgen.config import Config, Run, suggestion
+from reportgen.config import Config, Run
 from reportgen.errors import ConfigError, DataError
 from reportgen.formatting import listed
+from reportgen.inputs.columns.header import choose_a_column
 from reportgen.inputs.columns.roles import is_prediction
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.where import absent_where_columns
@@ -47,7 +48,7 @@ def _check_named_columns(
         problems.add(
             ConfigError(
                 f"{config.where(*keys)}: there is no column {quoted(name)} in {files}. "
-                f"{suggestion(name, names)}"
+                f"{choose_a_column(name, names)}"
             )
         )
 

@@ -1,19 +1,20 @@
 """The files behind a path in the config."""
 
 import glob
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
+from reportgen.config.patterns import WILDCARD
 from reportgen.errors import DataError
 from reportgen.inputs.limits import MOST_PARTS
 from reportgen.inputs.sources.files import File, unreadable
 from reportgen.inputs.sources.versioned_tables import refuse_versioned_tables
 
 _CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512"}
-_WILDCARD = re.compile(r"[*?\[]")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -27,7 +28,7 @@ def find_files(folder: Path, given: str) -> list[File]:
             found = _parts_in(path, given, {})
         elif path.exists():
             raise DataError(f"{given}: is a pipe or a device. Save its content to a file first.")
-        elif _WILDCARD.search(given):
+        elif WILDCARD.search(given):
             found = _matches(folder, given)
         else:
             raise DataError(f"{given}: there is no such file (looked for {path.absolute()}). Check the path.")
@@ -42,7 +43,7 @@ def find_files(folder: Path, given: str) -> list[File]:
         raise DataError(f"{given}: no data file is there (looked for {path.absolute()}). Check the path.")
     if len(files) > MOST_PARTS:
         raise DataError(f"{given}: has more than {MOST_PARTS:,} parts, which is the limit. Merge them.")
-    files.sort(key=lambda file: (_natural_order(file.shown), file.shown))
+    files.sort(key=lambda file: natural_order(file.shown))
     real_paths = [file.path.resolve() for file in files]
     refuse_versioned_tables(given, real_paths)
     return _each_once(files, real_paths)
@@ -63,15 +64,26 @@ def _each_once(files: Sequence[File], real_paths: Sequence[Path]) -> list[File]:
     return [file for file, real_path in zip(files, real_paths, strict=True) if kept[real_path] is file]
 
 
-def _matches(folder: Path, pattern: str) -> Iterator[File]:
-    steps = Path(pattern).expanduser().parts
-    first_wildcard = next((at for at, step in enumerate(steps) if _WILDCARD.search(step)), 0)
+def matching_paths(folder: Path, given: str) -> list[Path]:
+    """The path itself if it is there, or else the files and folders that it matches as a glob."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111  (Path's raises on an unknown ~name)
+    if (folder / path).exists():
+        return [path]
+    return list(_visible_matches(folder, path.parts)) if WILDCARD.search(given) else []
+
+
+def _visible_matches(folder: Path, steps: Sequence[str]) -> Iterator[Path]:
+    first_wildcard = next((at for at, step in enumerate(steps) if WILDCARD.search(step)), 0)
     for match in _glob(folder, steps):
-        path = folder / match
         # Only its own name, and no wildcard, may lead into a folder such as Spark's _temporary.
         matched_folders = [step for step in match.parts[first_wildcard:-1] if step not in steps]
-        if any(map(_is_skipped, [*matched_folders, path.name])):
-            continue
+        if not any(map(_is_skipped, [*matched_folders, match.name])):
+            yield match
+
+
+def _matches(folder: Path, pattern: str) -> Iterator[File]:
+    for match in _visible_matches(folder, Path(pattern).expanduser().parts):
+        path = folder / match
         if path.is_file():
             yield File.at(path, match.as_posix(), _partition(match.parent))
         elif not path.exists():
@@ -128,7 +140,7 @@ def _partition(folder: Path) -> dict[str, str]:
     return {unquote(column): "" if value == _HIVE_NULL else unquote(value) for column, value in pairs}
 
 
-def _natural_order(name: str) -> list[str | int]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     """So that part-2 comes before part-10."""
     pieces = re.split(r"([0-9]+)", name)  # text and digits take turns
-    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], name

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.plain_types import plain
 from reportgen.inputs.tables.row_filter import RowFilter
+from reportgen.inputs.tables.shared_reads import SharedReads
 from reportgen.results import Finding
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Table:
         self.where: Mapping[str, Sequence[str]] = {}  # the values to keep, by column; set before any read
         self._filter: RowFilter | None = None
         self.findings: Sequence[Finding] = ()
+        self._shared: SharedReads | None = None
         self._point_may_mark_thousands = first.point_may_mark_thousands
 
     @classmethod
@@ -75,6 +78,12 @@ class Table:
     def of_frame(cls, shown: str, frame: "DataFrame", read: Read) -> "Table":
         return cls(shown, [(Frame(frame, shown), {})], read)
 
+    def reading_through(self, shared: SharedReads) -> "Table":
+        """A copy, for one of several runs, of a table that is not read yet."""
+        table = copy(self)
+        table._shared = shared
+        return table
+
     def read(self, requests: Sequence[tuple[str, ReadAs]]) -> Cells:
         """Of the rows that `where` keeps."""
         if self.where and self._filter is None:
@@ -92,7 +101,8 @@ class Table:
         sized_parts, problems = [], Problems()
         for part, partition in self._parts:
             with problems.gathered():
-                size, found = _read_part(part, partition, wanted, part.read)
+                read = partial(self._shared.read, part) if self._shared else part.read
+                size, found = _read_part(part, partition, wanted, read)
                 sized_parts.append((part, size))
                 for name, chunks in found.items():
                     columns[name] += [plain(chunk) for chunk in chunks if len(chunk)]
