@@ -115,3 +115,10 @@ def test_repeated_cross_validation_gets_nadeau_and_bengios_test_over_all_folds()
     accuracy = right["b"].mean()
     once = np.sqrt(accuracy * (1 - accuracy) / rows)
     assert results.run("b").metrics["accuracy"].se == pytest.approx(once, rel=0.01)
+
+
+def test_a_few_long_series_can_still_give_a_verdict():
+    rng, (day, store) = np.random.default_rng(6), np.divmod(np.arange(1_200), 4)
+    runs = forecasts({"a": 2 * rng.normal(size=1_200), "b": rng.normal(size=1_200)}, day=day, store=store)
+    results = reportgen.compare(runs, task="regression", columns={"time": "day", "series": "store"})
+    assert comparison(results, "mse").verdict == "better"
