@@ -72,6 +72,7 @@ class RunData:
     columns: dict[str, str] = field(default_factory=dict)  # role: the column that it was read from
     sources: tuple[Source, ...] = ()
     details: RunDetails = field(default_factory=RunDetails)
+    tracked_state: str | None = None  # such as "failed", for an MLflow run that is not a finished one
 
 
 @dataclass(frozen=True, eq=False)

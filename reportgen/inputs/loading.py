@@ -18,6 +18,7 @@ from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.columns.where import absent_where_columns
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.details import read_details
+from reportgen.inputs.pairing.appended import refuse_appended
 from reportgen.inputs.pairing.assembly import assemble
 from reportgen.inputs.pairing.repetitions import for_each_repetition
 from reportgen.inputs.pairing.run_tables import RunTables, check_run
@@ -54,6 +55,8 @@ class _Loader:
         self._problems = Problems()
         self._tables: list[Rows] = []
         self._some_unreadable = False
+        self._logged_tables: set[str] = set()  # those that `mlflow.log_table` wrote
+        self._notes: list[str] = []
         self._truth: Rows | None = None
         self._test_set: TestSet | None = None
 
@@ -84,7 +87,7 @@ class _Loader:
             run.sources = (*own, *run.sources)
         truth_sources = self._opener.sources(settings.truth, "truth") if settings.truth else []
         dataset = assemble(settings, self._task, runs, self._tables, classes)
-        return replace(dataset, truth_sources=tuple(truth_sources))
+        return replace(dataset, truth_sources=tuple(truth_sources), notes=(*dataset.notes, *self._notes))
 
     def _truth_reading(self) -> Reading:
         """The top-level keys, and those names for the test set's own columns that only a run gives."""
@@ -105,6 +108,9 @@ class _Loader:
             self._some_unreadable = True
         else:
             self._tables.append(rows)
+            if path in self._logged_tables:
+                with self._problems.gathered():
+                    refuse_appended(rows)
         return rows
 
     def _load_run(self, run: Run) -> RunTables:
@@ -156,15 +162,19 @@ class _Loader:
         assert run.mlflow
         with self._problems.gathered():
             folder = Path(self._downloads.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
-            path, tracked = fetch_run(run.mlflow, folder)
-            own = loaded.details
+            fetched = fetch_run(run.mlflow, folder)
+            own, tracked = loaded.details, fetched.details
+            loaded.tracked_state = fetched.state
+            self._notes += fetched.notes
             loaded.details = RunDetails(
                 params=tracked.params | own.params,
                 training_log=tracked.training_log | own.training_log,
                 importances=own.importances or tracked.importances,
             )
             name = f"mlflow:{run.mlflow.run_id}/{run.mlflow.artifact}"
-            self._opener.register(name, path)
+            self._opener.register(name, fetched.path)
+            if fetched.is_logged_table:
+                self._logged_tables.add(name)
             return [name]
         self._some_unreadable = True
         return []

@@ -24,6 +24,7 @@ class RunTables:
     files: list[tuple[str, str]] = field(default_factory=list)  # each path as written, and its role
     sources: tuple[Source, ...] = ()
     details: RunDetails = field(default_factory=RunDetails)
+    tracked_state: str | None = None
 
 
 def check_run(config: Config, loaded: RunTables, runs: Sequence[RunTables], problems: Problems) -> None:

@@ -1,65 +1,87 @@
 """A run's predictions, parameters and metric history, fetched through MLflow's own client."""
 
+import json
 import logging
 import os
 import posixpath
-import re
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
-
-import numpy as np
+from urllib.parse import urlsplit
 
 from reportgen.config import Mlflow, suggestion
 from reportgen.config.document import Unquoted
 from reportgen.config.values import as_parameter
 from reportgen.errors import DataError, MissingDependencyError, ReportgenError
-from reportgen.inputs.sources.training_curves import training_curve
-from reportgen.results import Line, RunDetails
+from reportgen.inputs.problems import all_quoted
+from reportgen.inputs.sources.mlflow_curves import Curves, curves_of
+from reportgen.inputs.sources.secrets import HIDDEN, SECRET_NAME, without_secrets
+from reportgen.results import RunDetails
 
 # The client takes these from the environment alone. What the user has set there wins.
 _QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
-    "MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER": "false",
+    # urllib3 pauses only from the second retry on, unless the server sends Retry-After.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
 }
 _FIRST_CONTACT = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "4"}
 _TRANSFER = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _ENVIRONMENT_LOCK = threading.RLock()
 
-_HIDDEN = "***"
-_USER_IN_URL = re.compile(r"(?<=://)\S*@")
-_QUERY_IN_URL = re.compile(r"(?<=[?&])([\w.-]+=)[^&\s'\"]+")
-_SECRET_NAME = re.compile(
-    r"(password|passwd|secret|(api|access|secret)[_.-]?key|(access|auth|api|hf|hub|tracking|session|databricks)"
-    r"[_.-]?token|^token)$",
-    re.IGNORECASE,
-)
+_STATES = {
+    "FAILED": "failed",
+    "KILLED": "was killed",
+    "RUNNING": "has not ended",
+    "SCHEDULED": "has not started",
+}
 
 
-def fetch_run(entry: Mlflow, folder: Path) -> tuple[Path, RunDetails]:
-    """Downloads the run's artifact, a file or a folder of parts, to a new place beneath `folder`."""
+@dataclass(frozen=True)
+class TrackedRun:
+    path: Path  # of the artifact, a file or a folder of parts
+    details: RunDetails
+    state: str | None  # such as "failed"; None for a run that finished and was not deleted
+    is_logged_table: bool  # whether `mlflow.log_table` wrote the artifact
+    notes: tuple[str, ...]
+
+
+def fetch_run(entry: Mlflow, folder: Path) -> TrackedRun:
+    """Downloads the run's artifact to a new place beneath `folder`."""
     with _environment(_QUIET):
         mlflow = _import_client()
+        from reportgen.inputs.sources.mlflow_errors import explained
+
         if not mlflow.is_tracking_uri_set():
             raise DataError(
                 f"MLflow run {entry.run_id}: no server is named. Set MLFLOW_TRACKING_URI to its address."
             )
         uri = mlflow.get_tracking_uri()
+        artifact = None  # until it is asked for
         try:
             with _silenced("mlflow"), _silenced("urllib3"):
-                return _fetch(mlflow.MlflowClient(uri), entry, folder, uri)
+                client = mlflow.MlflowClient(uri)
+                with _environment(_FIRST_CONTACT):
+                    run = client.get_run(entry.run_id)
+                with _environment(_TRANSFER):
+                    curves = _fetch_curves(client, run)
+                    artifact = posixpath.normpath(entry.artifact).strip("/")
+                    _check_artifact_exists(client, run, artifact)
+                    path = client.download_artifacts(entry.run_id, artifact, tempfile.mkdtemp(dir=folder))
         except ReportgenError:
             raise
         except Exception as error:  # the client lets through those of requests, SQLAlchemy, boto3 and more
-            failure = _explained(error, entry, uri)
+            failure = explained(error, entry.run_id, uri, artifact)
+        else:
+            details = RunDetails(params=_params(run, uri), training_log=curves.lines)
+            notes = tuple(_notes_on(curves, entry.run_id))
+            return TrackedRun(Path(path), details, _state(run), _is_logged_table(run, artifact), notes)
     raise failure  # outside the handler, so that it holds no trace of an error that may quote a credential
 
 
@@ -73,78 +95,70 @@ def _import_client() -> Any:
     return mlflow
 
 
-def _fetch(client: Any, entry: Mlflow, folder: Path, uri: str) -> tuple[Path, RunDetails]:
-    with _environment(_FIRST_CONTACT):
-        logged = client.get_run(entry.run_id).data
-    with _environment(_TRANSFER):
-        artifact = posixpath.normpath(entry.artifact).strip("/")
-        _check_artifact_exists(client, entry, artifact)
-        path = client.download_artifacts(entry.run_id, artifact, tempfile.mkdtemp(dir=folder))
-        names = sorted(name for name in logged.metrics if not name.startswith("system/"))
-        curves = {name: _curve(client.get_metric_history(entry.run_id, name)) for name in names}
-    params = {
-        name: _HIDDEN if _SECRET_NAME.search(name) else as_parameter(Unquoted(_without_secrets(text, uri)))
-        for name, text in sorted(logged.params.items())
+def _params(run: Any, uri: str) -> dict[str, Any]:
+    return {
+        name: HIDDEN if SECRET_NAME.search(name) else as_parameter(Unquoted(without_secrets(text, uri)))
+        for name, text in sorted(run.data.params.items())
     }
-    log = {name: curve for name, curve in curves.items() if len(curve.x) > 1}
-    return Path(path), RunDetails(params=params, training_log=log)
 
 
-def _check_artifact_exists(client: Any, entry: Mlflow, artifact: str) -> None:
-    parent = posixpath.dirname(artifact) or None
-    paths = [item.path for item in client.list_artifacts(entry.run_id, parent)]
+def _state(run: Any) -> str | None:
+    """The server gives a deleted run as it gives any other."""
+    return "was deleted" if run.info.lifecycle_stage == "deleted" else _STATES.get(run.info.status)
+
+
+def _is_logged_table(run: Any, artifact: str) -> bool:
+    try:
+        logged = json.loads(run.data.tags.get("mlflow.loggedArtifacts", "[]"))
+        return any(posixpath.normpath(item["path"]) == artifact for item in logged if item["type"] == "table")
+    except (ValueError, TypeError, KeyError):  # anyone may set a tag, and the server may cut a long one
+        return False
+
+
+def _fetch_curves(client: Any, run: Any) -> Curves:
+    names = sorted(name for name in run.data.metrics if not name.startswith("system/"))
+    histories = {name: client.get_metric_history(run.info.run_id, name) for name in names}
+    histories = {name: history for name, history in histories.items() if len(history) > 1}
+    return curves_of(run, histories, list(_logged_models(client, run)) if histories else [])
+
+
+def _logged_models(client: Any, run: Any) -> Iterator[Any]:
+    from reportgen.inputs.sources.mlflow_errors import NOT_THERE
+
+    links = [*run.inputs.model_inputs, *(run.outputs.model_outputs if run.outputs else [])]
+    for model_id in sorted({link.model_id for link in links}):
+        try:
+            yield client.get_logged_model(model_id)
+        except Exception as error:
+            if getattr(error, "error_code", None) != NOT_THERE:  # a deleted model stays linked to its run
+                raise
+
+
+def _notes_on(curves: Curves, run_id: str) -> Iterator[str]:
+    if curves.unordered:
+        yield (
+            f"MLflow run {run_id} gets no training curve of {all_quoted(curves.unordered)}, whose values "
+            "share steps and cannot be put in one order. Log each series under its own name, with a step."
+        )
+
+
+def _check_artifact_exists(client: Any, run: Any, artifact: str) -> None:
+    run_id, parent = run.info.run_id, posixpath.dirname(artifact) or None
+    paths = [item.path for item in client.list_artifacts(run_id, parent)]
     if artifact in paths:
         return
-    paths = paths or [item.path for item in client.list_artifacts(entry.run_id)]
-    fix = suggestion(artifact, paths) if paths else "It has none: log the predictions as an artifact."
-    raise DataError(f"MLflow run {entry.run_id}: has no artifact {entry.artifact!r}. {fix}")
-
-
-def _curve(history: list[Any]) -> Line:
-    points = sorted(history, key=lambda point: point.timestamp)
-    steps = np.array([point.step for point in points], dtype=float)
-    if not steps.any():  # logged with no step, so the order is all there is
-        steps = np.arange(len(points), dtype=float)
-    return training_curve(steps, np.array([point.value for point in points], dtype=float))
-
-
-def _explained(error: Exception, entry: Mlflow, uri: str) -> ReportgenError:
-    start, server = f"MLflow run {entry.run_id}", _without_secrets(uri, uri)
-    code, message = getattr(error, "error_code", None), str(error)
-    if isinstance(error, ImportError):
-        return MissingDependencyError(f"{start}: its store needs the package {error.name}. Install it.")
-    if code == "RESOURCE_DOES_NOT_EXIST":
-        return DataError(f"{start}: {server} has no such run. Check `run_id` and MLFLOW_TRACKING_URI.")
-    if code in ("UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED", "PERMISSION_DENIED"):
-        return DataError(
-            f"{start}: {server} refused access. Check MLFLOW_TRACKING_TOKEN, or "
-            "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+    paths = paths or [item.path for item in client.list_artifacts(run_id)]
+    if paths:
+        raise DataError(f"MLflow run {run_id}: has no artifact {artifact!r}. {suggestion(artifact, paths)}")
+    store = urlsplit(run.info.artifact_uri)
+    if store.scheme in ("", "file"):  # which the client looks for on this machine, and not at the server
+        raise DataError(
+            f"MLflow run {run_id}: keeps its artifacts in the folder {store.path}, and this machine has none "
+            f"there. If {artifact!r} was logged, mount that folder, or log to a server that serves artifacts."
         )
-    if "unsupported URI" in message:
-        return DataError(
-            f"{start}: MLflow's client cannot open {server}. Set MLFLOW_TRACKING_URI to an http(s) "
-            "address; a database needs `pip install mlflow`."
-        )
-    if "NewConnectionError" in message or "NameResolutionError" in message or "timed out" in message:
-        return DataError(
-            f"{start}: {server}, or its artifact store, is unreachable. Check MLFLOW_TRACKING_URI and "
-            "that the server is up. For a slow one, set MLFLOW_HTTP_REQUEST_TIMEOUT in seconds."
-        )
-    # A response's body may echo the request's headers, so it is left out.
-    cause = " ".join(_without_secrets(re.split(r"(?i)response (?:body|text)", message)[0], uri).split())[:300]
-    return DataError(f"{start}: cannot be fetched from {server} ({cause}). Check MLFLOW_TRACKING_URI.")
-
-
-def _without_secrets(text: str, uri: str) -> str:
-    secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    if user := _USER_IN_URL.search(uri):
-        password = user[0][:-1].split(":", 1)[-1]
-        secrets += [password, unquote(password)]
-    text = _QUERY_IN_URL.sub(rf"\1{_HIDDEN}", _USER_IN_URL.sub("", text))
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= 6:  # a shorter one would match ordinary words and numbers
-            text = text.replace(secret, _HIDDEN)
-    return text
+    raise DataError(
+        f"MLflow run {run_id}: has no artifact {artifact!r}. It has none: log the predictions as an artifact."
+    )
 
 
 @contextmanager

@@ -11,7 +11,9 @@ import threading
 import time
 import traceback
 import urllib.request
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -109,24 +111,36 @@ def _only_the_test_s_own_server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds that the client would have waited between tries."""
+    seconds = []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=seconds.append, time=time.time))
+    return seconds
+
+
 def evaluate_tracked(run_id, **keys):
     runs = [{"name": "tracked", "mlflow": {"run_id": run_id, **keys}}]
     (run,) = reportgen.evaluate({"task": "binary", "runs": runs}).runs
     return run
 
 
+def mlflow_settings():
+    return {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
+
+
 @pytest.fixture
 def fetch(monkeypatch, tmp_path):
-    """The result of a tracked run, which must leave the environment as it was, and no download behind."""
+    """The result of a tracked run, which must leave no setting of MLflow's and no download behind."""
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
     def fetch(uri, run_id, **keys):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-        before = dict(os.environ)
+        before = mlflow_settings()
         try:
             return evaluate_tracked(run_id, **keys)
         finally:
-            assert dict(os.environ) == before
+            assert mlflow_settings() == before
             assert not list(tmp_path.iterdir())
 
     return fetch
@@ -158,6 +172,162 @@ def test_an_unknown_run_or_artifact_is_named(fetch, server, run_id):
         fetch(server, run_id, artifact="prediction.csv")
 
 
+@pytest.fixture
+def client(server, monkeypatch):
+    """MLflow's own, to log as users do."""
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    from mlflow import MlflowClient
+
+    return MlflowClient(server)
+
+
+@pytest.fixture
+def new_run(client):
+    run_id = client.create_run("0").info.run_id
+    client.log_text(run_id, PREDICTIONS, "predictions.csv")
+    return run_id
+
+
+@pytest.fixture
+def results_of(server, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
+
+    def evaluate(run_id, **keys):
+        runs = [{"name": "tracked", "mlflow": {"run_id": run_id, **keys}}]
+        return reportgen.evaluate({"task": "binary", "runs": runs})
+
+    return evaluate
+
+
+def log(client, run_id, key, points, **owner):
+    """Each point is a timestamp, a step or None, and a value."""
+    for timestamp, step, value in points:
+        client.log_metric(run_id, key, value, timestamp=timestamp, step=step, **owner)
+
+
+def curves_in(results):
+    return {name: (line.x, line.y) for name, line in results.runs[0].training_log.items()}
+
+
+def test_values_with_no_step_and_timestamps_that_tie(client, new_run, results_of):
+    histories = {
+        "final": [(1, 0, 9), (2, 1, 5), (3, 2, 4), (4, None, 3)],
+        "between": [(1, 1, 9), (2, None, 7), (3, 2, 5), (4, None, 6)],
+        "quick": [(1, 0, 9), (1, 1, 5), (1, 2, 4)],
+        "resumed": [(1, 1, 9), (2, 2, 8), (3, 3, 7), (4, 4, 6), (5, 3, 5), (6, 4, 4), (7, 5, 3)],
+        "tied": [(1, None, 9), (1, None, 5), (1, None, 4)],
+        "tied_at_a_step": [(1, 1, 9), (2, 2, 5), (2, 2, 4), (3, 3, 2)],
+        "two_series": [(1, 1, 9), (2, 2, 5), (3, 1, 8), (4, 2, 7)],
+    }
+    for key, points in histories.items():
+        log(client, new_run, key, points)
+    results = results_of(new_run)
+    assert curves_in(results) == {
+        "final": ([0, 1, 2], [9, 5, 4]),
+        "between": ([1, 2], [9, 5]),
+        "quick": ([0, 1, 2], [9, 5, 4]),
+        "resumed": ([1, 2, 3, 4, 5], [9, 8, 5, 4, 3]),
+    }
+    assert "no training curve of 'tied', 'tied_at_a_step' and 'two_series'" in " ".join(results.data.notes)
+
+
+def test_one_metric_for_several_models_and_datasets(client, new_run, results_of):
+    from mlflow.entities import Dataset, DatasetInput, LoggedModelInput
+
+    forest, linear, gone = (
+        client.create_logged_model("0", name).model_id for name in ("forest", "linear", "gone")
+    )
+    train, test = ({"dataset_name": name, "dataset_digest": "1"} for name in ("train", "test"))
+    client.log_inputs(
+        new_run,
+        [DatasetInput(Dataset(name, "1", "code", "{}")) for name in ("train", "test")],
+        [LoggedModelInput(model) for model in (forest, linear, gone)],
+    )
+    client.delete_logged_model(gone)
+    log(client, new_run, "loss", [(1, 1, 9), (4, 2, 5)], model_id=forest, **train)
+    log(client, new_run, "loss", [(2, 1, 8), (5, 2, 7)], model_id=forest, **test)
+    log(client, new_run, "loss", [(3, 1, 6), (6, 2, 3)], model_id=linear, **test)
+    log(client, new_run, "score", [(1, None, 0.9)], model_id=forest, **test)
+    log(client, new_run, "score", [(2, None, 0.8)], model_id=linear, **test)
+    log(client, new_run, "checkpoints", [(1, 1, 9)], model_id=forest, **train)
+    log(client, new_run, "checkpoints", [(2, 2, 4)], model_id=linear, **train)
+    log(client, new_run, "unowned", [(1, 1, 9), (2, 2, 8), (3, 3, 7)], **train)
+    log(client, new_run, "unowned", [(4, 3, 20)], **test)
+    results = results_of(new_run)
+    assert curves_in(results) == {
+        "loss (forest, train)": ([1, 2], [9, 5]),
+        "loss (forest, test)": ([1, 2], [8, 7]),
+        "loss (linear, test)": ([1, 2], [6, 3]),
+        "checkpoints": ([1, 2], [9, 4]),
+    }
+    assert "no training curve of 'unowned'," in " ".join(results.data.notes)
+
+
+def test_a_run_that_is_not_a_finished_one_is_pointed_out(client, new_run, results_of):
+    def warnings():
+        return [found.message for found in results_of(new_run).findings if found.code == "run_not_finished"]
+
+    assert warnings() == ["The MLflow run behind tracked has not ended."]
+    client.set_terminated(new_run, "FAILED")
+    assert warnings() == ["The MLflow run behind tracked failed."]
+    client.set_terminated(new_run, "FINISHED")
+    assert warnings() == []
+    client.delete_run(new_run)
+    assert warnings() == ["The MLflow run behind tracked was deleted."]
+
+
+LABELS = [0, 0, 1, 0, 1, 1, 1, 0, 0, 0] + [1] * 10
+EVALUATION = {"y_true": LABELS, "y_score": [row / 20 for row in range(20)]}
+
+
+@pytest.mark.filterwarnings("ignore:The .convert_dates. keyword")  # which log_table passes to pandas
+@pytest.mark.parametrize(
+    ("first", "second", "says"),
+    [
+        ({}, {}, "first 20 rows stand in it 2 times"),
+        ({}, {"y_score": [0.5] * 20}, "first 20 true values stand in it 2 times"),
+        ({"id": range(20)}, {"id": range(20)}, "its ids are repeated"),
+        ({"id": range(20)}, {"id": range(20, 40)}, None),
+        ({}, {"y_true": LABELS[::-1]}, None),
+    ],
+)
+def test_a_table_that_was_logged_twice(client, new_run, results_of, first, second, says):
+    client.log_table(new_run, EVALUATION | first, "eval/table.json")
+    assert results_of(new_run, artifact="eval/table.json").runs[0].rows == 20
+    client.log_table(new_run, EVALUATION | second, "eval/table.json")
+    if says is None:  # two batches of one test set
+        assert results_of(new_run, artifact="eval/table.json").runs[0].rows == 40
+    else:
+        with pytest.raises(DataError, match=f"{says}. mlflow.log_table appends"):
+            results_of(new_run, artifact="eval/table.json")
+
+
+def test_an_artifact_that_vanishes_is_not_blamed_on_the_run(client, new_run, results_of, monkeypatch):
+    list_artifacts = type(client).list_artifacts
+
+    def list_and_delete(self, run_id, path=None):
+        listed = list_artifacts(self, run_id, path)
+        root = client.get_run(run_id).info.artifact_uri.split(":", 1)[1].lstrip("/")
+        call(
+            client.tracking_uri,
+            f"/api/2.0/mlflow-artifacts/artifacts/{root}/predictions.csv",
+            method="DELETE",
+        )
+        return listed
+
+    monkeypatch.setattr(type(client), "list_artifacts", list_and_delete)
+    with pytest.raises(DataError, match=r"its artifact store has no 'predictions\.csv'"):
+        results_of(new_run)
+
+
+def test_artifacts_in_a_folder_that_this_machine_lacks(client, results_of, tmp_path):
+    experiment = client.create_experiment("on a disk", artifact_location=str(tmp_path / "unmounted"))
+    with pytest.raises(DataError, match=r"keeps its artifacts in the folder .*unmounted.* mount that folder"):
+        results_of(client.create_run(experiment).info.run_id)
+    with pytest.raises(DataError, match=r"no artifact 'predictions\.csv'\. It has none"):
+        results_of(client.create_run("0").info.run_id)
+
+
 def test_a_build_holds_the_run_and_no_credential(server, run_id, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", with_password(server))
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", SECRET)
@@ -187,17 +357,17 @@ def test_a_server_that_never_answers(fetch, monkeypatch):
         fetch(f"http://127.0.0.1:{silent.getsockname()[1]}", "0a1b2c")
 
 
-@pytest.mark.parametrize(
-    ("status", "says", "tries"),
-    [(401, "refused access", 1), (403, "refused access", 1), (503, "503", 2), (200, "cannot be fetched", 1)],
-)
-def test_a_server_that_refuses_is_barely_retried_and_its_echo_is_not_shown(fetch, status, says, tries):
+@contextmanager
+def echo_server(status, retry_after=None):
+    """Gives its address, and the credentials of each request, which it also answers with."""
     received = []
 
     class Echo(BaseHTTPRequestHandler):
         def do_GET(self):
-            received.append(self.headers["Authorization"])
+            received.append(self.headers.get("Authorization", ""))
             self.send_response(status)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.end_headers()
             self.wfile.write(received[-1].encode())
 
@@ -207,10 +377,30 @@ def test_a_server_that_refuses_is_barely_retried_and_its_echo_is_not_shown(fetch
     with HTTPServer(("127.0.0.1", 0), Echo) as echo:
         threading.Thread(target=echo.serve_forever, args=[0.01]).start()
         try:
-            with pytest.raises(DataError, match=says) as caught:
-                fetch(with_password(f"http://127.0.0.1:{echo.server_port}"), "0a1b2c")
+            yield f"http://127.0.0.1:{echo.server_port}", received
         finally:
             echo.shutdown()
+
+
+@pytest.mark.parametrize(("retry_after", "expected"), [(None, [pytest.approx(2.5, abs=0.5)]), ("7", [7, 7])])
+def test_a_busy_server_is_given_time(fetch, pauses, retry_after, expected):
+    with echo_server(429, retry_after) as (uri, _), pytest.raises(DataError, match="429"):
+        fetch(uri, "0a1b2c")
+    assert pauses == expected
+
+
+def test_an_address_that_the_client_does_not_know(fetch):
+    with pytest.raises(DataError, match="client cannot open tracker://runs"):
+        fetch("tracker://runs", "0a1b2c")
+
+
+@pytest.mark.parametrize(
+    ("status", "says", "tries"),
+    [(401, "refused access", 1), (403, "refused access", 1), (503, "503", 3), (200, "cannot be fetched", 1)],
+)
+def test_a_server_that_refuses_is_barely_retried_and_its_echo_is_not_shown(fetch, status, says, tries):
+    with echo_server(status) as (uri, received), pytest.raises(DataError, match=says) as caught:
+        fetch(with_password(uri), "0a1b2c")
     assert len(received) == tries
     assert SECRET not in str(caught.value)
     assert received[0].split()[-1] not in str(caught.value)

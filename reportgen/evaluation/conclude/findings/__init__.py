@@ -1,6 +1,6 @@
 """What a reviewer should worry about, in plain words: the checks of every task, and the task's own."""
 
-from reportgen.evaluation.conclude.findings.about_data import rows_dropped, small_sample
+from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_not_finished, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
 from reportgen.evaluation.conclude.findings.selection import best_of_many
@@ -16,6 +16,7 @@ _READING_ORDER = (
     "placeholder_scored",
     "scores_inverted",
     "no_better_than_trivial",
+    "run_not_finished",
     "rows_not_independent",
     "slice_regression",
     "looks_multilabel",
@@ -51,6 +52,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
         *best_of_many(whole, runs),
         *plan.dataset.findings,
         *rows_dropped(plan.dataset),
+        *run_not_finished(plan.dataset),
         *small_sample(plan.task, evidence),
         *series_too_short(evidence),
         *rows_not_independent(plan.dataset, evidence),

@@ -56,3 +56,16 @@ def rows_dropped(dataset: Dataset) -> Iterator[Finding]:
             message=f"Left out: {causes}.",
             advice="Check that they are not the hard ones: the values describe only the rows that remain.",
         )
+
+
+def run_not_finished(dataset: Dataset) -> Iterator[Finding]:
+    for run in dataset.runs:
+        if run.tracked_state:
+            yield Finding(
+                code="run_not_finished",
+                severity="warning",
+                run=run.name,
+                title=f"An MLflow run {run.tracked_state}",
+                message=f"The MLflow run behind {run.name} {run.tracked_state}.",
+                advice="Check that `run_id` names the run that you mean, and that its predictions are whole.",
+            )
