@@ -105,7 +105,7 @@ class Table:
                 size, found = _read_part(part, partition, wanted, read)
                 sized_parts.append((part, size))
                 for name, chunks in found.items():
-                    columns[name] += [plain(chunk) for chunk in chunks if len(chunk)]
+                    columns[name] += [chunk for chunk in chunks if len(chunk)]
         problems.check()
         if row_filter:
             columns = {name: row_filter.apply(chunks) for name, chunks in columns.items()}
@@ -140,7 +140,7 @@ class Table:
                 break
         places = Places(self.shown, sized_parts)
         if self._filter:
-            columns = {name: self._filter.apply(list(map(plain, chunks))) for name, chunks in columns.items()}
+            columns = {name: self._filter.apply(chunks) for name, chunks in columns.items()}
             places = Places(self.shown, sized_parts, self._filter.rows[self._filter.rows < places.size])
         if not places.size:
             raise EmptyError.of(self.shown)
@@ -186,7 +186,7 @@ def _read_part(
     columns = {}
     for name in wanted:
         if name in positions:
-            columns[name] = by_position[positions[name]]
+            columns[name] = list(map(plain, by_position[positions[name]]))
         else:
             columns[name] = [pa.repeat(from_texts([partition[name]])[0], size)]
     return size, columns

@@ -268,3 +268,13 @@ def test_as_times_and_series(read, name, kind):
     table = {"at": repeated(values), "shop": repeated(UUID_BYTES, [0, 0, 0, 1, 1, 1])}
     errors = {"y_true": [0] * 6, "y_pred": [1, 2, 4, 3, 9, 5]}
     assert_values(read(kind, table | errors, columns={"time": "at", "series": "shop"}), *errors.values())
+
+
+@pytest.mark.parametrize("kind", LEFT_OUT)
+def test_columns_with_no_role_do_no_harm(read, kind):
+    types = {name: values for name, (values, _) in WITH_TEXTS.items()} | UNUSABLE
+    spare = {
+        name: repeated(values, ROWS * 10) for name, values in types.items() if name not in LEFT_OUT[kind]
+    }
+    errors = {"y_true": list(range(60)), "y_pred": [row + row % 7 for row in range(60)]}
+    assert_values(read(kind, spare | errors), *errors.values())
