@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -29,8 +29,30 @@ Files = Annotated[
 ]
 TaskOption = Annotated[Task | None, typer.Option("--task", help="Default: inferred from the files.")]
 Positive = Annotated[str | None, typer.Option(metavar="LABEL", help="The positive class of a binary task.")]
-TrueColumn = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="The true values, if their name is unusual.")
+Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that has the true values.")]
+Baseline = Annotated[
+    str | None, typer.Option(metavar="RUN", help="A run's name or file. Default: the first.")
+]
+TrueColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The true values.")]
+PredictedColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The predicted labels or values.")
+]
+ScoreColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The positive class's scores.")]
+GroupColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="What marks rows that belong together.")
+]
+TimeColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="What orders rows that may err alike.")
+]
+IdColumns = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="What identifies a row. Repeat for a compound id.")
+]
+Slices = Annotated[
+    list[str] | None, typer.Option("--slice", metavar="COLUMN", help="Break the metrics down by it. Repeats.")
+]
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option("--metric", metavar="KEY", help="A metric to show. Repeats; the first is the primary one."),
 ]
 
 
@@ -98,30 +120,55 @@ def build(
 
 @app.command(epilog=_examples("compare a.csv b.csv", "compare runs/*/test.parquet --positive fraud"))
 def compare(
+    context: typer.Context,
     files: Files,
     task: TaskOption = None,
     positive: Positive = None,
+    truth: Truth = None,
     y_true: TrueColumn = None,
+    y_pred: PredictedColumn = None,
+    y_score: ScoreColumn = None,
+    id: IdColumns = None,
+    group: GroupColumn = None,
+    time: TimeColumn = None,
+    slices: Slices = None,
+    metrics: Metrics = None,
+    baseline: Baseline = None,
     out: Out = None,
     formats: Formats = _DEFAULT_FORMATS,
 ) -> None:
     """Compare prediction files with no config."""
     from reportgen.cli import building
+    from reportgen.cli.hints import Command
 
-    raise typer.Exit(building.compare(files, _settings(task, positive, y_true), out, formats))
+    output_flags = ["--out", str(out)] if out else []
+    if formats != _DEFAULT_FORMATS:
+        output_flags += ["--format", formats]
+    raise typer.Exit(building.compare(Command.of("compare", context.params, output_flags), out, formats))
 
 
 @app.command(epilog=_examples("init a.csv b.csv > experiment.yaml"))
-def init(files: Files, task: TaskOption = None, positive: Positive = None, y_true: TrueColumn = None) -> None:
+def init(
+    context: typer.Context,
+    files: Files,
+    task: TaskOption = None,
+    positive: Positive = None,
+    truth: Truth = None,
+    y_true: TrueColumn = None,
+    y_pred: PredictedColumn = None,
+    y_score: ScoreColumn = None,
+    id: IdColumns = None,
+    group: GroupColumn = None,
+    time: TimeColumn = None,
+    slices: Slices = None,
+    metrics: Metrics = None,
+    baseline: Baseline = None,
+) -> None:
     """Print a commented config for these files."""
-    from reportgen.cli.hints import offering_a_config
-    from reportgen.inputs import starter_config
-    from reportgen.tasks import all_tasks
+    from reportgen.cli.hints import Command
+    from reportgen.cli.starting import print_starter
 
-    with offering_a_config(files):
-        text = starter_config(files, _settings(task, positive, y_true), all_tasks())
-    # A config is UTF-8 whatever the console's encoding.
-    sys.stdout.buffer.write(text.encode())
+    print_starter(Command.of("init", context.params))
 
 
 @app.command(epilog=_examples("validate churn.yaml"))
@@ -160,18 +207,6 @@ def schema() -> None:
     from reportgen.config import config_schema
 
     print(json.dumps(config_schema(), indent=2))
-
-
-def _settings(task: Task | None, positive: str | None, y_true: str | None) -> dict[str, Any]:
-    """The config keys that these flags stand for."""
-    settings: dict[str, Any] = {}
-    if task is not None:
-        settings["task"] = task.value
-    if positive is not None:
-        settings["positive"] = positive
-    if y_true is not None:
-        settings["columns"] = {"y_true": y_true} if y_true else ""  # empty, which the config refuses
-    return settings
 
 
 def main(argv: Sequence[str] | None = None) -> int:

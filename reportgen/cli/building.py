@@ -1,11 +1,10 @@
 """What build, compare and render do. Each returns the exit status."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from reportgen.api import load
 from reportgen.api.jobs import Job, Tracking
@@ -16,13 +15,13 @@ from reportgen.cli.folders import (
     mention_earlier_outputs,
     unused_folder_name,
 )
-from reportgen.cli.hints import offering_a_config
+from reportgen.cli.hints import Command, offering_what_works
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.cli.status import DONE, GATE_FAILED, show_failure
 from reportgen.cli.terminal import progress_display, show_results
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
-from reportgen.inputs import run_names, with_plain_runs
+from reportgen.inputs import with_plain_runs
 from reportgen.report import IndexEntry, chosen_formats, write_index, write_reports
 from reportgen.results import StoredResults
 from reportgen.tasks import reading_of
@@ -38,11 +37,11 @@ def build(configs: Sequence[Path], out: Path | None, formats: str, tracking: Tra
     return _show_outcome(results, written)
 
 
-def compare(files: Sequence[str], settings: Mapping[str, Any], out: Path | None, formats: str) -> int:
+def compare(command: Command, out: Path | None, formats: str) -> int:
     chosen = chosen_formats(formats)
     check_out(out)
-    with offering_a_config(files):
-        job = Job.inferred(dict(zip(run_names(files), files, strict=True)), settings)
+    with offering_what_works(command):
+        job = Job.inferred(command.runs, command.settings)
         results, written = _evaluate_and_write(job, out, chosen, Tracking())
     for note in results.data.notes:
         print_stderr(note)

@@ -53,8 +53,7 @@ def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared
     except InputError as error:
         errors.append(error)
     if errors:
-        problems = [problem for error in errors for problem in error.problems]
-        raise type(errors[0])(*problems, needs_config=any(error.needs_config for error in errors))
+        raise type(errors[0]).of_all(errors)
     return Prepared(config, plan, look)
 
 

@@ -31,8 +31,7 @@ class Problems:
     def check(self) -> None:
         if self._errors:
             kind = ConfigError if all(isinstance(error, ConfigError) for error in self._errors) else DataError
-            problems = dict.fromkeys(problem for error in self._errors for problem in error.problems)
-            raise kind(*problems, needs_config=any(error.needs_config for error in self._errors))
+            raise kind.of_all(self._errors)
 
 
 def quoted(value: object) -> str:

@@ -22,9 +22,8 @@ def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
         task.find_predictions(search)
         if not search.roles.has_predictions:
             wanted = alternatives(task.prediction_roles)
-            raise search.header.lacks(
-                "the predictions", f"Name it in `columns`, as {wanted}.", needs_config=True
-            )
+            error = search.header.lacks("the predictions", f"Name it in `columns`, as {wanted}.")
+            raise error.mended_by(search.header.any_column_for("y_pred"))
         _refuse_truth_as_prediction(search)
     _find_possible_ids(search)
     return search.roles

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from reportgen.config import Reading, Settings
 from reportgen.config.problems import nearest
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
+from reportgen.inputs.columns.roles import column_remedy
 from reportgen.inputs.limits import MOST_COLUMNS_LISTED
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import as_number, loose_name
@@ -98,9 +100,8 @@ class Header:
         if len(candidates) > 1:
             raise DataError(
                 f"{self.table.shown}: {role} could be any of the columns {all_quoted(candidates)}. "
-                f"Name the right one in columns.{role}.",
-                needs_config=_has_no_flag(role),
-            )
+                f"Name the right one in columns.{role}. Its columns are {all_columns(self.table.names)}."
+            ).mended_by(self.any_column_for(role), *(self._remedy(role, name) for name in candidates))
         return self.claim(candidates[0]) if candidates else None
 
     def prefixed(self, prefix: str) -> dict[str, str]:
@@ -123,11 +124,31 @@ class Header:
         return found if self.table.index is None else [*found, self.table.index]
 
     def _absent(self, name: str, role: str) -> DataError:
+        near = nearest(name, self.free)
+        nearest_name = [self._remedy(role, near)] if near else []
         return DataError(
             f"{self.table.shown}: has no column {quoted(name)}, which columns.{role} names. "
             f"{choose_a_column(name, self.table.names)}{self._reading_hint()}",
-            needs_config=_has_no_flag(role) or self._may_be_misread,
-        )
+            needs_config=self._may_be_misread,
+        ).mended_by(*nearest_name, self.any_column_for(role))
+
+    def any_column_for(self, role: str) -> Remedy:
+        """With no header, naming a first row's cell would lose that row, so the columns need names first."""
+        shown = self.table.shown
+        if self._seems_headerless:
+            names = [f"column_{number}" for number in range(1, len(self.table.names) + 1)]
+            return Remedy("read.names", names, f"{shown} has no header", shown)
+        return Remedy(f"columns.{role}", path=shown)
+
+    @property
+    def _seems_headerless(self) -> bool:
+        """Numbers that count up, such as 0, 1 and 2, are the names of classes or of an array's columns."""
+        numbers = [number for name in self.table.names if (number := as_number(name)) is not None]
+        count_up = len(numbers) > 1 and all(later - earlier == 1 for earlier, later in pairwise(numbers))
+        return self._has_numbers_for_names and not count_up
+
+    def _remedy(self, role: str, column: str) -> Remedy:
+        return column_remedy(role, column, self.table.shown)
 
     def lacks(self, what: str, fix: str, *, needs_config: bool = False) -> DataError:
         return DataError(
@@ -163,8 +184,3 @@ class Header:
                 f"{all_quoted(columns)}. Rename or remove all but one."
             )
         return columns[0] if columns else None
-
-
-def _has_no_flag(role: str) -> bool:
-    """With no config, only the true values' column can be named, by --y-true."""
-    return role != "y_true"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from reportgen.config import Settings
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import quoted
@@ -24,12 +24,14 @@ def missing_headers(tables: Sequence[Rows], settings: Settings) -> Iterator[Data
             name = rows.roles.columns[role]
             if rows.size not in sure_sizes and _could_be_a_value(name, labels):
                 example = f", as in `read: {{names: [{role}]}}`" if len(rows.table.names) == 1 else ""
+                names = [role if column == name else column for column in rows.table.names]
+                remedies = [Remedy("read.names", names, f"{rows.shown} has no header", rows.shown)]
                 yield DataError(
                     f"{rows.shown}: seems to have no header, since its first row holds {quoted(name)}, which "
                     f"looks like a value. Name the file's columns in read.names{example}; or, if that row "
                     f"is the header, set columns.{role} to {quoted(name)}.",
                     needs_config=True,
-                )
+                ).mended_by(*remedies)
                 break
 
 

@@ -76,7 +76,7 @@ class Opener:
                 labels = rows.labels("y_true")
                 self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
             else:
-                check_one_model(rows, settings.task)
+                check_one_model(rows)
             usable = rows
         if purpose == "main":
             self._shared.release(name, reading.read)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.config import Reading, Settings
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Remedy
 from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
 from reportgen.inputs.columns.resamples import part_for
@@ -30,6 +30,7 @@ _SHARED_ROLES: dict[str, ReadAs] = {
     "series": "text",
     "time": "text",
 }
+_DROP_ROWS = Remedy("missing", "drop", "rows with a missing value may be left out")
 
 
 class RowReader:
@@ -132,7 +133,7 @@ class RowReader:
                     fault = rows.table.fault(
                         gap, name, lambda _: "the value is missing", fix, needs_config=True
                     )
-                    problems.add(fault)
+                    problems.add(fault.mended_by(_DROP_ROWS))
 
 
 def _add_repetition_to_ids(rows: Rows) -> None:

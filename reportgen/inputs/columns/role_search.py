@@ -76,7 +76,7 @@ class RoleSearch:
             other = "" if purpose == "truth" else ", or give their own file as `truth`"
             raise header.lacks(
                 "the true values", f"Name it in columns.y_true (with no config, --y-true){other}."
-            )
+            ).mended_by(header.any_column_for("y_true"))
 
     def find_y_pred(self) -> None:
         """By the role's own name, or the layout's."""

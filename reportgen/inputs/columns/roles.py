@@ -3,9 +3,18 @@
 from dataclasses import dataclass, field
 
 from reportgen.config import Layout, ScoreKind
+from reportgen.errors import Remedy
+from reportgen.inputs.problems import quoted
 
 TEST_SET_ROLES = ("y_true", "weight", "group", "series", "time", "repetition")
 _MOST_SHOWN = 4  # of a set's columns
+_HOLDS = {
+    "id": "{} identifies a row",
+    "y_true": "{} holds the true values",
+    "y_pred": "{} holds the predictions",
+    "y_score": "{} holds the scores",
+    "y_proba": "the columns that start with {} hold the classes' probabilities",
+}
 
 
 def slice_role(column: str) -> str:
@@ -23,6 +32,11 @@ def describes_test_set(role: str) -> bool:
 
 def is_prediction(role: str) -> bool:
     return not describes_test_set(role) and role not in ("id", "fold")
+
+
+def column_remedy(role: str, column: str, path: str | None = None) -> Remedy:
+    condition = _HOLDS.get(role, "you meant {}").format(quoted(column))
+    return Remedy(f"columns.{role}", column, condition, path)
 
 
 @dataclass

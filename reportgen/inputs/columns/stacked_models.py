@@ -8,7 +8,8 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats
 from reportgen.config.limits import MAX_RUNS
-from reportgen.errors import DataError, InputError
+from reportgen.config.patterns import NAME
+from reportgen.errors import DataError, InputError, Remedy
 from reportgen.inputs.columns.header import Header
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
@@ -24,10 +25,9 @@ _NAMES_A_MODEL = re.compile(
 )
 _BY_CHANCE = 1e-3  # true values that agree against these odds are those of the same rows
 _FEWEST_ROWS_FOR_A_MIX = 50  # smaller blocks often have the same counts of labels by chance
-_MOST_SHOWN = 5
 
 
-def check_one_model(rows: Rows, task: str) -> None:
+def check_one_model(rows: Rows) -> None:
     """A column's name only raises the question, since `model` may be a car's. The rows answer it."""
     for column in rows.unused_columns():
         if not _NAMES_A_MODEL.fullmatch(loose_name(column)) or len(rows.table.where.get(column, ())) == 1:
@@ -40,7 +40,7 @@ def check_one_model(rows: Rows, task: str) -> None:
             continue
         true = _true_values(rows)
         if _repeat_ids(rows, column, blocks, true) or _repeat_true_values(rows, blocks, true):
-            raise _refusal(rows, column, names, task)
+            raise _refusal(rows, column, names)
         if true is not None and _hold_the_same_values(blocks, true):
             rows.findings.append(_suspicion(rows, column, names))
 
@@ -150,20 +150,14 @@ def _suspicion(rows: Rows, column: str, names: list[str]) -> Finding:
     )
 
 
-def _refusal(rows: Rows, column: str, names: list[str], task: str) -> DataError:
+def _refusal(rows: Rows, column: str, names: list[str]) -> DataError:
     other_use = (
         "name the column in columns.repetition" if rows.roles.has("fold") else "list the column in `slices`"
     )
-    lines = [
+    where = {column: NAME}
+    entry = json.dumps({"predictions": rows.shown, "where": where}, ensure_ascii=False)
+    return DataError(
         f"{rows.shown}, column {quoted(column)}: {all_quoted(names)} have the same rows, so the file seems "
         f"to stack several models, which would be scored as one. If it holds one, {other_use}. "
-        "Otherwise give each model a run with `where`, in a config for `reportgen build`:",
-        f"  task: {task}",
-        "  runs:",
-    ]
-    for name in names[:_MOST_SHOWN]:
-        run = {"name": name, "predictions": rows.shown, "where": {column: name}}
-        lines.append(f"    - {json.dumps(run, ensure_ascii=False)}")
-    if len(names) > _MOST_SHOWN:
-        lines.append(f"    # and {len(names) - _MOST_SHOWN:,} more")
-    return DataError("\n".join(lines))
+        f"Otherwise make a run of each, with this entry in a config's `runs`: {entry}"
+    ).mended_by(Remedy("where", where, f"each value of {quoted(column)} is a model", rows.shown))

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.config import MAX_CLASSES
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Remedy
 from reportgen.formatting import alternatives
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.spelling import is_fraction
 from reportgen.inputs.tables.cells import TooManyLabelsError
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Labels
-from reportgen.task_names import TASK_NAMES
+from reportgen.task_names import TASK_NAMES, TaskName
 
 _MOST_PLAIN_CLASSES = 20  # more whole numbers than these are as likely to be counts
 _ROWS_PER_CLASS = 2
@@ -52,10 +52,15 @@ class ColumnPreview:
         are_indexes = keys == set(map(str, range(len(keys))))
         return are_indexes or len(keys) * _ROWS_PER_CLASS <= len(self.labels.codes)
 
-    def unsure(self, doubt: str) -> InputError:
+    def unsure(self, doubt: str, *tasks: TaskName) -> InputError:
+        """`tasks` are those that it may be."""
         return InputError(
             f"{self.where}: {doubt}. Say which with --task (in Python, task=): {alternatives(TASK_NAMES)}."
-        )
+        ).mended_by(*map(task_remedy, tasks))
+
+
+def task_remedy(task: TaskName) -> Remedy:
+    return Remedy("task", task, f"the task is {task}")
 
 
 def _mostly_numbers(spellings: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reportgen.config import TASK_KEYS, Config, load_config
+from reportgen.config.patterns import NAME
 from reportgen.errors import ConfigError
 from reportgen.inputs.columns.opening import Frames
 from reportgen.inputs.guessing.preview import Preview
@@ -28,12 +29,12 @@ def infer_settings(
     given: Mapping[str, Any],
     tasks: Sequence[GuessableTask],
     frames: Frames | None = None,
+    own_keys: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> tuple[dict[str, Any], list[str]]:
     """A full config for these runs (name: path), and sentences on what was inferred. What is `given` wins."""
     if "runs" in given:
         raise ConfigError("`runs` cannot be a setting here, since the files or frames are the runs.")
-    runs = [{"name": name, "predictions": path} for name, path in sources.items()]
-    settings = {**given, "runs": runs}
+    settings = {**given, "runs": run_entries(sources, own_keys or {})}
     notes = []
     if "task" in settings:
         task = task_in(settings, tasks)  # a name that is no task's is refused when the config is loaded
@@ -50,6 +51,17 @@ def infer_settings(
     return {"task": settings["task"]} | settings, notes
 
 
+def run_entries(
+    sources: Mapping[str, str], own_keys: Mapping[str, Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    """`own_keys` has, by path, the keys of those runs that differ from the rest."""
+    runs = [{"name": name, "predictions": path, **own_keys.get(path, {})} for name, path in sources.items()]
+    for run in runs:
+        if NAME in run.get("where", {}).values():  # a file of several models, which give the names
+            del run["name"]
+    return runs
+
+
 def task_in(settings: Mapping[str, Any], tasks: Sequence[GuessableTask]) -> GuessableTask | None:
     return next((task for task in tasks if task.name == str(settings["task"]).lower()), None)
 
@@ -59,7 +71,14 @@ def load_as(task: GuessableTask, settings: Mapping[str, Any]) -> Config:
 
 
 def _preview(settings: Mapping[str, Any], tasks: Sequence[GuessableTask], frames: Frames | None) -> Preview:
-    """The files as they are read by the first of these tasks that the settings suit."""
+    config, task = suited_config(settings, tasks)
+    return Preview(config, task.reading, frames)
+
+
+def suited_config(
+    settings: Mapping[str, Any], tasks: Sequence[GuessableTask]
+) -> tuple[Config, GuessableTask]:
+    """The keys on reading files, under the first of these tasks that they suit."""
     keys = {key: settings[key] for key in (*_READING_KEYS, "runs") if key in settings}
     task_keys = keys.keys() & set(TASK_KEYS)
     errors = []
@@ -69,7 +88,7 @@ def _preview(settings: Mapping[str, Any], tasks: Sequence[GuessableTask], frames
         except ConfigError as error:
             errors.append(error)
         else:
-            return Preview(config, task.reading, frames)
+            return config, task
     raise min(errors, key=lambda error: len(error.problems))  # the others add faults of a wrong task
 
 
@@ -78,4 +97,4 @@ def _recognised(preview: Preview, tasks: Sequence[GuessableTask]) -> tuple[Guess
     for task in reversed(tasks):
         if task.guessing.recognise and (reason := task.guessing.recognise(preview)):
             return task, reason
-    raise preview.true.unsure("its values do not show the task")
+    raise preview.true.unsure("its values do not show the task", *(task.name for task in tasks))

@@ -23,9 +23,14 @@ class Preview:
         self.given, self._reading = config.settings, reading
         opener, problems = Opener(config, frames), Problems()
         self.tables: list[Table] = []  # one for each run
+        # A run's own `where` is a pattern, which is not filled in yet.
+        self._readings = {
+            run.predictions: self.given.reading_for(run.model_copy(update={"where": {}}))
+            for run in self.given.runs
+        }
         for run in self.given.runs:
             with problems.gathered():
-                self.tables.append(opener.table(run.predictions or "", self.given))
+                self.tables.append(opener.table(run.predictions or "", self._readings[run.predictions]))
         problems.check()
         self._truth = TruthColumn()
         if self.given.truth:
@@ -34,14 +39,18 @@ class Preview:
         else:
             _, self.true = self._read_true(self.tables[0], "main")
 
+    def _search(self, table: Table, purpose: Purpose) -> RoleSearch:
+        reading = self.given if purpose == "truth" else self._readings[table.shown]
+        return RoleSearch(table, self.given, reading, purpose, self._truth)
+
     def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, ColumnPreview]:
-        search = RoleSearch(table, self.given, self.given, purpose, self._truth)
+        search = self._search(table, purpose)
         column = find_true_column(search, self._reading)
         return column, ColumnPreview.read(table, column)
 
     def roles_in(self, table: Table) -> Roles:
         with suppress(InputError):
-            return find_roles(RoleSearch(table, self.given, self.given, "main", self._truth), self._reading)
+            return find_roles(self._search(table, "main"), self._reading)
         return Roles()
 
     def predicted_in(self, table: Table, roles: Roles) -> ColumnPreview | None:

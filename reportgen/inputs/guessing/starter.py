@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
 
+from reportgen.config import Config
 from reportgen.formatting import alternatives
+from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.guessing.inferring import infer_settings, load_as, task_in
 from reportgen.inputs.guessing.naming import run_names
 from reportgen.inputs.guessing.task_guessing import GuessableTask
@@ -20,22 +22,30 @@ _COMMENTS = {
     "baseline": "the run that the others are compared with",
     "primary_metric": "what the verdict rests on; `reportgen metrics` lists the choices",
 }
-_SUGGESTIONS = """
-# Settings that you may want next. `reportgen schema` describes them all.
-# title: Model comparison
-# slices: [region, {column: age, bins: [18, 35, 65]}]
-# columns: {weight: w, group: patient, fold: cv_fold}"""
+_EXAMPLES = {
+    "title": "Model comparison",
+    "slices": "[region, {column: age, bins: [18, 35, 65]}]",
+    "columns": "{weight: w, group: patient, fold: cv_fold}",
+}
 
 
 def starter_config(
-    paths: Sequence[str | os.PathLike[str]], given: Mapping[str, Any], tasks: Sequence[GuessableTask]
+    paths: Sequence[str | os.PathLike[str]],
+    given: Mapping[str, Any],
+    tasks: Sequence[GuessableTask],
+    check: Callable[[Config, Dataset], object] = lambda config, dataset: None,
 ) -> str:
-    """The files are loaded as a build would load them, so the config is known to work."""
+    """The files are loaded as a build would load them, so the config is known to work.
+
+    `check` is a later layer's, such as of the metrics.
+    """
     sources = dict(zip(run_names(paths), (os.fspath(path) for path in paths), strict=True))
     settings, notes = infer_settings(sources, given, tasks)
     task = task_in(settings, tasks)
     assert task  # the command takes no other name
-    dataset = load_dataset(load_as(task, settings), task.reading)
+    config = load_as(task, settings)
+    dataset = load_dataset(config, task.reading)
+    check(config, dataset)
     if len(sources) > 1:
         settings.setdefault("baseline", next(iter(sources)))
     runs = settings.pop("runs")
@@ -44,10 +54,17 @@ def starter_config(
     lines += ["", *_keys(settings), "", "runs:"]
     for run, data in zip(runs, dataset.runs, strict=True):
         lines += _run_lines(run, data.columns)
-    lines.append(_SUGGESTIONS)
+    lines += ["", "# Settings that you may want next. `reportgen schema` describes them all."]
+    lines += [f"# {key}: {example}" for key, example in _EXAMPLES.items() if key not in settings]
     if task.guessing.starter_gate:
         lines += ["# gates:", f"#   - {task.guessing.starter_gate}"]
     return "\n".join(lines) + "\n"
+
+
+def config_lines(settings: Mapping[str, Any]) -> list[str]:
+    """With no comments, for a message."""
+    lines = [f"{key}: {_inline_yaml(value)}" for key, value in settings.items() if key != "runs"]
+    return [*lines, "runs:", *(f"  - {_inline_yaml(run)}" for run in settings["runs"])]
 
 
 def _run_lines(run: Mapping[str, Any], columns: Mapping[str, str]) -> list[str]:
@@ -74,6 +91,8 @@ def _inline_yaml(value: Any) -> str:
         return (
             "{" + ", ".join(f"{_inline_yaml(key)}: {_inline_yaml(item)}" for key, item in value.items()) + "}"
         )
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline_yaml, value)) + "]"
     style = '"' if isinstance(value, str) else None
     text = yaml.safe_dump(
         [value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**31

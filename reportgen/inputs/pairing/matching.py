@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Codes, Mask
 from reportgen.config import Settings
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.formatting import counted, listed
 from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
@@ -21,6 +21,10 @@ from reportgen.inputs.tables.values import Texts, differing
 
 # Columns such as fold_id, whose values each run may choose for itself.
 _PER_RUN = re.compile("fold|split|batch|worker|run|model|cluster|class|label|pred")
+_BY_ID = Remedy("columns.id")
+_BY_POSITION = Remedy("align", "position", "the files have the same rows in the same order")
+_SHARED_ROWS = Remedy("align", "common", "the rows that not every file has may be left out")
+_UNPAIRED = Remedy("align", "independent", "the files are of different test sets")
 _OTHER_ALIGNS = (
     "Use `align: common` to keep the shared rows, or `align: independent` for different test sets."
 )
@@ -43,7 +47,7 @@ def check_unique(rows: Rows) -> None:
             "Each row needs its own id: remove the repeats, name another column in columns.id, or use "
             f"`align: position`. Rows that belong together go in columns.group.{_repetition_hint(rows)}",
             needs_config=True,
-        )
+        ).mended_by(_BY_ID, _BY_POSITION)
 
 
 def _repeated_id(rows: Rows, ids: Ids, row: int) -> str:
@@ -203,14 +207,14 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
             f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "
             "sets.",
             needs_config=True,
-        )
+        ).mended_by(_BY_ID, _UNPAIRED)
     if not trusted and not all(rows.roles.has("y_true") for rows in (reference, other)):
         raise DataError(
             f"{other.shown}: shares no id column with {reference.shown}, so nothing shows that their rows "
             "are in the same order. Name the ids in columns.id (`index` is an unnamed index), or set "
             "`align: position` to trust the order.",
             needs_config=True,
-        )
+        ).mended_by(_BY_ID, _BY_POSITION)
     if not trusted:
         _refuse_reordered(reference, other)
     return Match()
@@ -231,7 +235,7 @@ def _refuse_reordered(reference: Rows, other: Rows) -> None:
                 f"{quoted(ours.texts.text(row))}, and no column tells all the rows apart. Give both files "
                 "one (columns.id), or set `align: position` to trust the order.",
                 needs_config=True,
-            )
+            ).mended_by(_BY_ID)
 
 
 def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) -> DataError:
@@ -251,4 +255,4 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
         f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
         f"at {having.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
         needs_config=True,
-    )
+    ).mended_by(_SHARED_ROWS, _BY_ID)

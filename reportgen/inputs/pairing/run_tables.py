@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reportgen.config import Config, Run
-from reportgen.errors import ConfigError, DataError
+from reportgen.config.problems import nearest
+from reportgen.errors import ConfigError, DataError, Remedy
 from reportgen.formatting import listed
 from reportgen.inputs.columns.header import choose_a_column
-from reportgen.inputs.columns.roles import is_prediction
+from reportgen.inputs.columns.roles import column_remedy, is_prediction
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.where import absent_where_columns
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
@@ -46,12 +47,16 @@ def _check_named_columns(
     def absent(name: str, tables: list[Rows], *keys: str | int) -> None:
         names = list(dict.fromkeys(column for rows in tables for column in rows.table.names if column))
         files = listed(list(dict.fromkeys(rows.shown for rows in tables)))
-        problems.add(
-            ConfigError(
-                f"{config.where(*keys)}: there is no column {quoted(name)} in {files}. "
-                f"{choose_a_column(name, names)}"
-            )
+        error = ConfigError(
+            f"{config.where(*keys)}: there is no column {quoted(name)} in {files}. "
+            f"{choose_a_column(name, names)}"
         )
+        if (near := nearest(name, names)) and keys[0] == "slices":
+            slices = [near if entry.column == name else entry.column for entry in settings.slices]
+            error.mended_by(Remedy("slices", slices, f"you meant {quoted(near)}", first.shown))
+        elif near:
+            error.mended_by(column_remedy(str(keys[-1]), near, tables[0].shown))
+        problems.add(error)
 
     for role in ("weight", "group", "series", "time", "repetition", "fold"):
         tables = [*truth, first] if role == "fold" else shared

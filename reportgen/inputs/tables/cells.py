@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
 from reportgen.config import MAX_CLASSES, Read
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.formatting import counted
 from reportgen.inputs.limits import LARGEST_NUMBER
 from reportgen.inputs.problems import all_quoted, quoted
@@ -175,7 +175,9 @@ class Cells:
                 break
         what = "could have a decimal mark or a thousands separator"
         fix = 'Set read.decimal to "." or ",", whichever marks the decimals.'
-        return self._fault(ambiguous, name, what, fix, needs_config=True)
+        return self._fault(ambiguous, name, what, fix, needs_config=True).mended_by(
+            Remedy("read.decimal", ",", "a comma marks the decimals")
+        )
 
     def _fill_with_numbers(self, values: Floats, name: str) -> Mask:
         """Returns the rows that hold neither a number nor a missing value."""

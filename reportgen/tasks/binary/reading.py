@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.arrays import Codes, Floats
 from reportgen.config import MAX_CLASSES, Config, Problem, Settings
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
@@ -18,7 +18,7 @@ from reportgen.tasks.binary.confidence import may_be_confidence
 from reportgen.tasks.binary.predictions import binary_predictions, score_of_positive
 from reportgen.tasks.classification.reading.checks import Fix, LabelColumn
 from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
-from reportgen.tasks.classification.reading.classifier_reading import ClassifierReading
+from reportgen.tasks.classification.reading.classifier_reading import AS_CONFIDENCE, ClassifierReading
 from reportgen.tasks.classification.reading.score_checks import missing_column_words
 from reportgen.tasks.classification.reading.score_columns import (
     find_default_scores,
@@ -78,6 +78,8 @@ class BinaryReading(ClassifierReading):
                 "the confidence in the predicted class. Set score_kind to confidence if so, or to "
                 "probability if it is the positive's. A confidence needs that class in columns.y_pred.",
                 needs_config=True,
+            ).mended_by(
+                AS_CONFIDENCE, Remedy("score_kind", "probability", "the score is the positive class's")
             )
         rows.values["y_score"] = scores
 

@@ -1,6 +1,7 @@
 """How `compare` and `init` recognise a multiclass task."""
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Remedy
+from reportgen.inputs.guessing.column_preview import task_remedy
 from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import TaskGuessing
 from reportgen.inputs.problems import all_quoted
@@ -29,10 +30,19 @@ def _ask_if_labels_are_doubtful(files: Preview) -> None:
             "class or a missing value. Use --task multiclass for a class, or else read.missing_values "
             "in a config.",
             needs_config=True,
+        ).mended_by(
+            task_remedy("multiclass"),
+            Remedy(
+                "read.missing_values",
+                sorted(words),
+                f"{all_quoted(sorted(words))} stands for a missing value",
+            ),
         )
     if not words and not true.could_be_classes(labels):
         raise true.unsure(
-            f"its whole numbers and the predictions ({len(labels):,} values) could be classes or amounts"
+            f"its whole numbers and the predictions ({len(labels):,} values) could be classes or amounts",
+            "multiclass",
+            "regression",
         )
 
 

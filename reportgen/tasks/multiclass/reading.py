@@ -18,7 +18,7 @@ from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Column, Labels
 from reportgen.tasks.classification.reading.checks import LabelColumn
 from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
-from reportgen.tasks.classification.reading.classifier_reading import ClassifierReading
+from reportgen.tasks.classification.reading.classifier_reading import AS_CONFIDENCE, ClassifierReading
 from reportgen.tasks.classification.reading.score_checks import missing_column_words
 from reportgen.tasks.classification.reading.score_columns import (
     find_default_scores,
@@ -57,7 +57,7 @@ class MulticlassReading(ClassifierReading):
                 f"needs one for each class{labels}. Name those in columns.y_proba, or give y_pred with "
                 "score_kind: confidence.",
                 needs_config=True,
-            )
+            ).mended_by(AS_CONFIDENCE)
         check_scores(scores, rows)
         rows.values["y_score"] = scores
 

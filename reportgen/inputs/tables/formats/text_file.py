@@ -11,7 +11,7 @@ from typing import IO, TextIO
 
 import pyarrow as pa
 
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.limits import LONGEST_LINE
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.formats.part import refusing_damage
@@ -43,6 +43,8 @@ class TextFile:
                     f"{self.shown}: is not {self.encoding} text ({_fault_in(error)}). Save it as UTF-8, or "
                     "name its encoding in read.encoding, such as cp1252, gbk or utf-16.",
                     needs_config=True,
+                ).mended_by(
+                    Remedy("read.encoding", "cp1252", "the text is Western European, from Windows")
                 ) from None
 
     def blocks(self) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats
 from reportgen.config import MAX_CLASSES, Config, Settings
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.layouts import COMMON, VAGUE_SCORES
 from reportgen.inputs.columns.role_search import RoleSearch
@@ -33,6 +33,8 @@ from reportgen.tasks.classification.reading.classes import (
 )
 from reportgen.tasks.classification.reading.score_columns import find_named_y_proba
 from reportgen.tasks.classification.reading.second_header import second_header_rows
+
+AS_CONFIDENCE = Remedy("score_kind", "confidence", "the score is the confidence in the predicted class")
 
 
 class ClassifierReading(TaskReading):
@@ -83,7 +85,7 @@ class ClassifierReading(TaskReading):
                 f"{search.header.table.shown}: score_kind is confidence, which is in the predicted class, "
                 "but no column gives that class. Name it in columns.y_pred.",
                 needs_config=True,
-            )
+            ).mended_by(Remedy("columns.y_pred"))
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
         for role in filter(rows.roles.has, ("y_true", "y_pred")):

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.config import MAX_CLASSES
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Numbers
@@ -64,7 +64,7 @@ def clip_probabilities(scores: Floats, rows: Rows) -> None:
             lambda _: f"{first_row[worst]:.10g} is not a probability from 0 to 1",
             "Set score_kind to logit or raw if the scores are not probabilities; divide percentages by 100.",
             needs_config=True,
-        )
+        ).mended_by(Remedy("score_kind", "raw", "the scores are not probabilities"))
     if (lowest < 0).any() or (highest > 1).any():
         np.clip(scores, 0, 1, out=scores)
 
@@ -88,7 +88,7 @@ def _check_sums(scores: Floats, rows: Rows) -> None:
             "Give every class a column, and list in `classes` any that no row has; or set score_kind to raw "
             "if each score stands alone.",
             needs_config=True,
-        )
+        ).mended_by(Remedy("score_kind", "raw", "each class's score stands alone"))
 
 
 def _rounding_step(scores: Floats) -> float:
