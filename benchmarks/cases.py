@@ -69,6 +69,22 @@ CASES = {
         "no history",
         most_added_seconds=1,
     ),
+    "history-10k": Case(
+        "Binary, 3 × 10,000 rows × 4 slices, 10,000 history records",
+        Job("regions", 10_000, "html,json", records=10_000),
+        Job("regions", 10_000, "html,json"),
+        "no history",
+        most_mebibytes=300,
+        most_added_seconds=3,
+    ),
+    "listing": Case(
+        "`reportgen history` on those 10,000 records",
+        Job("regions", 10_000, records=10_000, listing="table"),
+        Job("regions", 10_000, records=1, listing="table"),
+        "one record",
+        most_mebibytes=300,
+        most_added_seconds=3,
+    ),
     "multiclass": Case(
         "10 classes, 3 runs × 1M rows",
         Job("multiclass", MILLION, "html,json"),

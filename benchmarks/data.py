@@ -34,6 +34,12 @@ def slices(random: Generator, rows: int) -> Iterator[dict[str, object]]:
         yield run | {"store": store}
 
 
+def regions(random: Generator, rows: int) -> Iterator[dict[str, object]]:
+    region = np.char.add("region ", random.integers(4, size=rows).astype(str))
+    for run in binary(random, rows):
+        yield run | {"region": region}
+
+
 def _probabilities(random: Generator, rows: int, classes: int, runs: int) -> Iterator[dict[str, object]]:
     y, shared = random.permutation(rows) % classes, random.standard_normal((classes, rows))
     for skill in SKILLS[:runs]:
@@ -60,6 +66,7 @@ def regression(random: Generator, rows: int) -> Iterator[dict[str, object]]:
 KINDS = {
     "binary": (binary, {"task": "binary"}),
     "slices": (slices, {"task": "binary", "slices": ["store"]}),
+    "regions": (regions, {"task": "binary", "slices": ["region"]}),
     "multiclass": (multiclass, {"task": "multiclass"}),
     "classes": (classes, {"task": "multiclass"}),
     "regression": (regression, {"task": "regression"}),
@@ -81,7 +88,8 @@ def write(kind: str, rows: int, folder: Path) -> None:
                 stream.write(",".join(table.column_names).encode() + b"\n")
                 options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
                 pyarrow.csv.write_csv(table, stream, options)
-        runs.append({"name": file.stem, "predictions": file.name})
+        params = {f"setting_{number}": number * index for number in range(10)} if kind == "regions" else {}
+        runs.append({"name": file.stem, "predictions": file.name, "params": params})
     # Written last, so that its presence means that the data is whole.
     (folder / "config.yaml").write_text(yaml.safe_dump(settings | {"runs": runs}))
 

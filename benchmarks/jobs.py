@@ -24,8 +24,11 @@ class Job:
     rows: int
     formats: str | None = None  # of a reportgen build; None runs the plain script
     records: int = 0  # past builds in a history folder
+    listing: str | None = None  # the format of `reportgen history`, to run that and not a build
 
     def __str__(self) -> str:
+        if self.listing:
+            return f"reportgen history ({self.listing}), {self.records:,} records"
         program = f"reportgen ({self.formats})" if self.formats else "script"
         text = f"{program}, {self.kind}, {self.rows:,} rows"
         if self.records:
@@ -66,7 +69,9 @@ def _history(data: Path, records: int) -> Path:
 
 def measure(job: Job, scale: float, cache: Path) -> Measured:
     data = _data(job, scale, cache)
-    if job.formats:
+    if job.listing:
+        command = [*REPORTGEN, "history", _history(data, job.records), "--format", job.listing]
+    elif job.formats:
         command = [*REPORTGEN, "build", data / "config.yaml", "--out", ".", "--format", job.formats]
         if job.records:
             command += ["--history", _history(data, job.records), "--no-record"]

@@ -18,7 +18,7 @@ from reportgen.errors import (
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Results, compare, evaluate, load, write
+    from reportgen.api import Results, compare, evaluate, load, load_history, write
 
 __all__ = [
     "ConfigError",
@@ -33,6 +33,7 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "load_history",
     "write",
 ]
 

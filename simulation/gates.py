@@ -85,7 +85,7 @@ class _PassingBuilds(History):
     def __init__(self) -> None:
         self.records: list[Record] = []
 
-    def accepted(self, run: str, builds: int = 1) -> list[Record]:
+    def accepted(self, run: str, builds: int = 1, test_set: str | None = None) -> list[Record]:
         return self.records[:builds]
 
 

@@ -12,7 +12,7 @@ from reportgen.evaluation.build import build, prepare, require_history
 from reportgen.evaluation.plan import naming_problems
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import listed
-from reportgen.history import History, Record, Summary
+from reportgen.history import History, Record, Summary, damage_warning
 from reportgen.inputs import infer_settings
 from reportgen.results import StoredResults
 from reportgen.tasks import all_tasks, reading_of
@@ -46,7 +46,7 @@ class Evaluated:
 
     def keep(self) -> None:
         if self.history:
-            self.history.add(self.record)
+            self.history.add([self.record])
 
 
 @dataclass(frozen=True)
@@ -100,11 +100,9 @@ class Job:
             notes=self.notes,
             progress=progress,
         )
-        for name in history.damaged if history else ():
-            warn(
-                f"Skipped the history record {name} in {tracking.folder}: it is damaged, or not one "
-                "that this version reads."
-            )
+        if history:
+            for name in history.damaged:
+                warn(damage_warning(history.folder, name))
         if history and (others := _other_configs(history, record.summary)):
             warn(
                 f"The accepted build of {self.config.name!r} in {tracking.folder} came from "

@@ -191,6 +191,29 @@ def render(
     raise typer.Exit(building.render(results, out, formats))
 
 
+class ListingFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+@app.command(epilog=_examples("history history", "history history --name churn --metric recall --format csv"))
+def history(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of `build --history`.")],
+    name: Annotated[
+        str | None, typer.Option(metavar="EXPERIMENT", help="Only the config with this name.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Default: each build's primary metric.")
+    ] = None,
+    output_format: Annotated[ListingFormat, typer.Option("--format")] = ListingFormat.TABLE,
+) -> None:
+    """List past builds and their runs, oldest first."""
+    from reportgen.cli.history import show_history
+
+    show_history(folder, name, metric, output_format.value)
+
+
 @app.command()
 def metrics() -> None:
     """List the metrics of each task."""

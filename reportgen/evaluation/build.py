@@ -24,7 +24,6 @@ from reportgen.evaluation.records.provenance import config_path, created, proven
 from reportgen.history import History, Record
 from reportgen.inputs import load_dataset, with_plain_runs
 from reportgen.results import DataSummary, Look, StoredResults
-from reportgen.results.verdicts import unchecked_gates
 from reportgen.tasks import reading_of
 
 
@@ -96,12 +95,7 @@ def build(
         accept=accept,
     )
     decided = gates.decide(plan, measured.for_gates, References(plan, history, now, require_accepted))
-    now = now.model_copy(
-        update={
-            "gates_passed": all(gate.passed for gate in decided),
-            "gates_checked": not unchecked_gates(decided),
-        }
-    )
+    now = tracking.with_outcome(now, decided)
     results = StoredResults(
         name=config.name,
         title=settings.title or config.name,

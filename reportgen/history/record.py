@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Literal
 
+from pydantic import JsonValue
+
 from reportgen.results.base import Estimate, Stored
 
 Metrics = dict[str, Estimate]
@@ -13,10 +15,17 @@ class RunSummary(Stored):
     test_set: str  # a fingerprint
     settings: str  # a fingerprint of those that bear on the values
     metrics: Metrics
+    params: dict[str, JsonValue] | None = None  # None in a record that an earlier version made
 
 
-class Summary(Stored):
-    """All that the trend needs."""
+class FailedGate(Stored):
+    rule: str
+    run: str
+    message: str
+
+
+class BuildFacts(Stored):
+    """What a summary says of the build as a whole."""
 
     name: str
     created: str
@@ -25,10 +34,19 @@ class Summary(Stored):
     config: str | None = None  # its path in its git repository, or else its full path
     task: str
     confidence_level: float
+    primary_metric: str | None = None
+    test_set_name: str | None = None  # one of the config's `test_sets`
+    has_gates: bool = True  # this and the next two are of all the build's test sets
     gates_passed: bool = True
     gates_checked: bool = True  # false if a rule tested nothing of some run
     accepted: bool = False  # made with --accept
+
+
+class Summary(BuildFacts):
+    """All that the trend and the listing need."""
+
     runs: dict[str, RunSummary]
+    failed_gates: list[FailedGate] = []  # on this test set
 
     def config_unlike(self, other: "Summary") -> str | None:
         """This build's config, if the other is known to come from a different one."""

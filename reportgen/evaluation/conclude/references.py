@@ -59,7 +59,7 @@ class References:
 
     def _accepted(self, planned: PlannedGate, run: str, label: str | None, found: Assessment) -> Reference:
         assert self.history is not None
-        records = self.history.accepted(run, planned.gate.builds)
+        records = self.history.accepted(run, planned.gate.builds, self.now.test_set_name)
         if not records:
             return Reference("", note="the history has no accepted build of this run yet", excused=True)
         name = f"the accepted build of {records[0].summary.created[:10]}"

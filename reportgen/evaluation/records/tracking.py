@@ -1,10 +1,14 @@
 """This build as a history record, and the trend that it ends."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.plan import Plan
 from reportgen.evaluation.records.provenance import settings_fingerprint
-from reportgen.history import GatedValue, History, Record, RunSummary, Summary
-from reportgen.results import RunResult, Trend, TrendPoint
+from reportgen.history import Entry, FailedGate, GatedValue, History, Record, RunSummary, Summary
+from reportgen.results import GateResult, RunResult, Trend, TrendPoint
+from reportgen.results.verdicts import unchecked_gates
 
 _MOST_POINTS = 365
 
@@ -26,6 +30,7 @@ def summarise(
         config=config,
         task=plan.settings.task,
         confidence_level=plan.level,
+        primary_metric=plan.primary.key,
         accepted=accept,
         runs={
             run.name: RunSummary(
@@ -33,9 +38,22 @@ def summarise(
                 test_set=data.truth.fingerprint,
                 settings=settings_fingerprint(plan, settings),
                 metrics=run.metrics,
+                params=run.params,
             )
             for run, data, settings in zip(runs, plan.dataset.runs, plan.settings.runs, strict=True)
         },
+    )
+
+
+def with_outcome(summary: Summary, checks: Sequence[GateResult]) -> Summary:
+    failed = [check for check in checks if not check.passed]
+    return summary.model_copy(
+        update={
+            "has_gates": bool(checks),
+            "gates_passed": not failed,
+            "gates_checked": not unchecked_gates(checks),
+            "failed_gates": [FailedGate(rule=one.rule, run=one.run, message=one.message) for one in failed],
+        }
     )
 
 
@@ -63,34 +81,43 @@ def record_of(plan: Plan, measured: Measurements, summary: Summary) -> Record:
 def trend(plan: Plan, history: History, now: Summary) -> Trend:
     gated = [g.metric.key for g in plan.gates if g.gate.against == "accepted" and g.class_index is None]
     keys = list(dict.fromkeys([plan.primary.key, *gated]))
-    pinned = {record.summary.recorded_ns for name in now.runs for record in history.accepted(name)}
-    builds = [
-        e.summary
-        for e in history.entries
-        if e.path.name not in history.damaged and e.summary.runs.keys() & now.runs.keys()
+    accepted = (history.accepted(name, test_set=now.test_set_name) for name in now.runs)
+    pinned = {record.summary.recorded_ns for record in chain.from_iterable(accepted)}
+    entries = [
+        entry for entry in history.on_test_set(now.test_set_name) if not entry.runs.isdisjoint(now.runs)
     ]
-    builds.append(now)
-    latest: dict[str, RunSummary] = {}
+    first_shown = max(len(entries) + 1 - _MOST_POINTS, 0)
+    latest = _latest_of_each_run(history, entries[:first_shown], now)
     points = []
-    for position, build in enumerate(builds):
+    # One summary at a time is in memory.
+    for build in chain(filter(None, map(history.summary, entries[first_shown:])), [now]):
         runs = {name: build.runs[name] for name in now.runs if name in build.runs}
         before = [(latest[name], run) for name, run in runs.items() if name in latest]
         latest |= runs
-        if position >= len(builds) - _MOST_POINTS:
-            points.append(
-                TrendPoint(
-                    created=build.created,
-                    commit=build.commit,
-                    gates_passed=build.gates_passed,
-                    gates_checked=build.gates_checked,
-                    other_config=build.config_unlike(now),
-                    accepted=build is now if now.accepted else build.recorded_ns in pinned,
-                    test_set_changed=any(old.test_set != new.test_set for old, new in before),
-                    settings_changed=any(old.settings != new.settings for old, new in before),
-                    runs={
-                        name: {key: run.metrics[key] for key in keys if key in run.metrics}
-                        for name, run in runs.items()
-                    },
-                )
+        points.append(
+            TrendPoint(
+                created=build.created,
+                commit=build.commit,
+                gates_passed=build.gates_passed,
+                gates_checked=build.gates_checked,
+                other_config=build.config_unlike(now),
+                accepted=build is now if now.accepted else build.recorded_ns in pinned,
+                test_set_changed=any(old.test_set != new.test_set for old, new in before),
+                settings_changed=any(old.settings != new.settings for old, new in before),
+                runs={
+                    name: {key: run.metrics[key] for key in keys if key in run.metrics}
+                    for name, run in runs.items()
+                },
             )
-    return Trend(metrics=keys, points=points, earlier=len(builds) - len(points), damaged=history.damaged)
+        )
+    return Trend(metrics=keys, points=points, earlier=first_shown, damaged=history.damaged)
+
+
+def _latest_of_each_run(history: History, entries: Sequence[Entry], now: Summary) -> dict[str, RunSummary]:
+    latest: dict[str, RunSummary] = {}
+    wanted = set(now.runs)
+    for entry in reversed(entries):
+        if not wanted.isdisjoint(entry.runs) and (build := history.summary(entry)):
+            latest |= {name: build.runs[name] for name in wanted & entry.runs}
+            wanted -= entry.runs
+    return latest

@@ -1,0 +1,90 @@
+"""What history does. A listing can have many thousands of rows, so each is printed as it is made."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from reportgen.api.history import history_rows
+from reportgen.cli.messages import one_line, print_stderr, warn
+from reportgen.formatting import with_interval
+from reportgen.history import HistoryRow
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_HEADS = ("built (UTC)", "name", "commit", "test set", "run", "metric", "value", "gates", "changed params")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def show_history(folder: Path, name: str | None, metric: str | None, output_format: str) -> None:
+    rows = history_rows(folder, name, metric, warn)
+    if not rows:
+        print_stderr(f"{folder} has no builds yet.")
+    if output_format != "table" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # data is UTF-8 whatever the console's encoding
+    {"table": _print_table, "csv": _print_csv, "json": _print_json}[output_format](rows)
+
+
+def _print_json(rows: Sequence[HistoryRow]) -> None:
+    print("[")
+    for number, row in enumerate(rows, 1):
+        print(_as_json(row._asdict()) + ("," if number < len(rows) else ""))
+    print("]")
+
+
+def _print_csv(rows: Sequence[HistoryRow]) -> None:
+    writer = csv.writer(sys.stdout)
+    writer.writerow(HistoryRow._fields)
+    writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return _as_json(value) if isinstance(value, dict | list) else value
+
+
+def _print_table(rows: Sequence[HistoryRow]) -> None:
+    if not rows:
+        return
+    table = [_table_cells(row) for row in rows]
+    columns = zip(*table, strict=True)
+    # A column with nothing in it gets no width, and is left out.
+    content_widths = [max(map(cell_len, set(column))) for column in columns]
+    widths = [
+        max(width, len(head)) if width else 0 for head, width in zip(_HEADS, content_widths, strict=True)
+    ]
+    print(_line(_HEADS, widths))
+    for row, cells in zip(rows, table, strict=True):
+        print(_line(cells, widths))
+        for message in row.failed_gates:
+            print(one_line(f"    gate failed: {message}"))
+        if row.failures > len(row.failed_gates):
+            print(f"    ... and {row.failures - len(row.failed_gates):,} more in its record.")
+
+
+def _line(cells: Sequence[str], widths: Sequence[int]) -> str:
+    padded = (
+        cell + " " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True) if width
+    )
+    return "  ".join(padded).rstrip()
+
+
+def _table_cells(row: HistoryRow) -> list[str]:
+    changes = [f"{key}: {_as_json(old)} -> {_as_json(new)}" for key, (old, new) in row.changed_params.items()]
+    cells = [
+        row.created[:16].replace("T", " "),
+        row.name,
+        row.commit or "",
+        row.test_set or "",
+        row.run,
+        row.metric or "",
+        "undefined" if row.value is None else with_interval(row.value, row.low, row.high),
+        ", ".join(filter(None, [row.gates, "accepted" if row.accepted else None])),
+        ", ".join(changes),
+    ]
+    return [one_line(cell) for cell in cells]
