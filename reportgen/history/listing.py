@@ -69,7 +69,7 @@ def _head_with(metrics: frozenset[str]) -> type[_Head[Any]]:
         for key in metrics
     }
     estimates = create_model("Estimates", __base__=Stored, **fields)
-    return _Head[estimates]  # type: ignore[valid-type]  # mypy cannot follow a model made at run time
+    return _Head[estimates]
 
 
 def list_history(
