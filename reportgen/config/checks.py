@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from reportgen.config.document import KeyPath
+from reportgen.config.limits import MAX_DRAWN_RUNS
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Reading, Run, Settings
@@ -42,6 +43,9 @@ def _uses_of_run_names(settings: Settings) -> Iterator[Problem]:
         yield _no_such_run(("baseline",), settings.baseline_name, names)
     for index, gate in enumerate(settings.gates):
         yield from _gate_runs(settings, gate, ("gates", index))
+    for index, name in enumerate(settings.report.runs or ()):
+        if name not in names:
+            yield _no_such_run(("report", "runs", index), name, names)
 
 
 def _no_such_run(keys: KeyPath, name: str, names: list[str]) -> Problem:
@@ -78,6 +82,9 @@ def _lists(settings: Settings) -> Iterator[Problem]:
     yield from _distinct(("classes",), settings.classes)
     yield from _distinct(("metrics",), settings.metrics)
     yield from _distinct(("report", "sections"), settings.report.sections)
+    yield from _distinct(("report", "runs"), settings.report.runs)
+    if len(settings.report.runs or ()) > MAX_DRAWN_RUNS:
+        yield Problem(("report", "runs"), f"a figure draws at most {MAX_DRAWN_RUNS} runs. Name fewer.")
     yield from _distinct(("slices",), [entry.column for entry in settings.slices] or None)
     for index, entry in enumerate(settings.slices):
         keys = ("slices", index, "bins")

@@ -107,6 +107,7 @@ _DESCRIPTIONS = {
         "sections": "Which sections to show, in order.",
         "templates": "A folder of templates that extend the built-in ones.",
         "paper": "The PDF's page size.",
+        "runs": "The runs that figures draw. By default, the baseline and the best.",
     },
 }
 

@@ -201,6 +201,7 @@ class Report(Keys):
     sections: Annotated[tuple[Section, ...], OneOrMore] | None = None
     templates: FilePath | None = None
     paper: Literal["A4", "Letter"] = "A4"
+    runs: Texts | None = None
 
 
 class Settings(Reading):

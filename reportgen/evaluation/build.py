@@ -12,6 +12,7 @@ from reportgen.engines import Engine, in_memory
 from reportgen.errors import ConfigError, InputError
 from reportgen.evaluation.conclude import gates
 from reportgen.evaluation.conclude.findings import find_all
+from reportgen.evaluation.conclude.findings.focus import focus_on_contenders
 from reportgen.evaluation.conclude.headline import headline
 from reportgen.evaluation.conclude.references import References
 from reportgen.evaluation.measure.measurements import Measurements, comparisons, measure_all
@@ -85,6 +86,7 @@ def build(
         runs = run_results(plan, measured)
         compared = comparisons(plan, measured)
         findings = find_all(measured.whole, runs, compared)
+    reported, set_aside = focus_on_contenders(plan, measured.standings, findings)
     now = tracking.summarise(
         plan,
         runs,
@@ -110,7 +112,8 @@ def build(
         data=_data(plan, measured, notes),
         runs=runs,
         comparisons=compared,
-        findings=findings,
+        findings=reported,
+        findings_set_aside=set_aside,
         gates=decided,
         trend=tracking.trend(plan, history, now) if history else None,
         definitions=plan.definitions,

@@ -43,6 +43,7 @@ class Look(Stored):
     sections: list[str] | None = None
     templates: dict[str, str] = {}  # file name: source
     paper: Literal["A4", "Letter"] = "A4"
+    runs: list[str] | None = None  # those that figures draw; by default the baseline and the best
 
 
 class StoredResults(Stored):
@@ -61,6 +62,7 @@ class StoredResults(Stored):
     runs: list[RunResult]
     comparisons: list[Comparison] = []
     findings: list[Finding] = []  # the gravest first
+    findings_set_aside: list[Finding] = []  # among many runs, those that only say that a loser is poor
     gates: list[GateResult] = []
     trend: Trend | None = None
     definitions: dict[str, Definition]  # of the metrics that some run's columns allow, in table order
@@ -71,6 +73,7 @@ class StoredResults(Stored):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         runs = {self.baseline, *self.headline.ranking, *(c.run for c in self.comparisons)}
+        runs |= {*self.headline.contenders, *(self.look.runs or ())}
         metrics = {self.primary_metric, *self.main_metrics, *(c.metric for c in self.comparisons)}
         unknown = (runs - {run.name for run in self.runs}) | (metrics - self.definitions.keys())
         if unknown:

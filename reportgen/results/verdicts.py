@@ -44,6 +44,8 @@ class Headline(Stored):
     ranking: list[str] = []  # best first on the primary metric; an undefined value is not ranked
     decisive: bool = False  # the leader can be told apart from the runner-up, on rows that seem independent
     runner_up: Comparison | None = None  # the leader against it, adjusted over all pairs
+    leads: list[Comparison] = []  # likewise against each ranked run, the runner-up first
+    contenders: list[str] = []  # the leader and the runs that cannot be told from it, the best first
 
 
 class Finding(Stored):

@@ -83,7 +83,7 @@ def twenty_runs():
         rows=900,
         region=["north", "south", "east"] * 300,
     )
-    for frame in list(frames.values())[3:9]:
+    for frame in list(frames.values())[2:18]:
         frame["y_score"] **= 0.3
     frames[long_name(11)]["y_score"] = 1 - frames[long_name(11)]["y_score"]
     return evaluate(

@@ -1,22 +1,22 @@
 """The verdict in a sentence that a reviewer can quote."""
 
-from itertools import combinations
-
-from reportgen.evaluation.measure.comparisons import compare_family, gain, gain_interval
+from reportgen.evaluation.measure.comparisons import gain, gain_interval
 from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.measure.scope import Assessment
+from reportgen.evaluation.measure.standings import Standings
 from reportgen.evaluation.plan import Plan
 from reportgen.formatting import counted, decimals_for, listed, number, with_interval
 from reportgen.inference.differences import Approximate
 from reportgen.inference.influence import Pair
 from reportgen.results import Comparison, Finding, Headline
+from reportgen.results.sweep import MANY_RUNS
 from reportgen.results.trade_offs import trade_offs
 
 
 def headline(
     plan: Plan, measured: Measurements, comparisons: list[Comparison], findings: list[Finding]
 ) -> Headline:
-    primary, ranking = measured.overall[plan.primary.key], measured.ranking
+    primary, ranking = measured.overall[plan.primary.key], measured.standings.ranking
     phrase = plan.definitions[plan.primary.key].phrase
     if not ranking:
         reason = next(iter(primary.estimates.values())).reason
@@ -29,17 +29,20 @@ def headline(
         rows = counted(measured.whole.samples[leader].design.rows, "row")
         text = f"{leader} scores {with_interval(own.value, own.low, own.high)} on {phrase}, over {rows}."
     else:
-        runner_up = compare_family(plan.primary, {None: primary}, combinations(ranking, 2), plan.level)[0]
+        runner_up = measured.standings.leads[0]
         rival = ranking[1] if leader == plan.baseline else plan.baseline
         overall = [c for c in comparisons if c.slice is None and c.metric == plan.primary.key]
         tabled = [c for c in overall if {c.run, c.against} == {leader, rival}]
         quoted = tabled[0] if tabled else runner_up
         text = _duel(plan, leader, quoted)
+        has_many_runs = len(plan.dataset.runs) >= MANY_RUNS and runner_up.family > 0
+        if has_many_runs:
+            text = f"{_on_contenders(measured.standings)} {text}"
         if not _allows_for_training(plan, primary, (quoted.run, quoted.against)):
             text += " This is about these trained models, not their recipes."
         if thresholds and plan.primary.needs == "labels":
             text += f" The runs use different thresholds: {thresholds}."
-        if len(ranking) > 2 and tabled:
+        if len(ranking) > 2 and tabled and not has_many_runs:
             details += _on_runner_up(plan, runner_up, tabled[0])
     unranked = [name for name in measured.whole.samples if name not in ranking]
     if unranked:
@@ -55,7 +58,26 @@ def headline(
         details.append(f"The metrics of labels use different thresholds: {thresholds}.")
     details += _caveats(plan, measured) + _on_folds(plan, primary)
     is_decisive = runner_up is not None and runner_up.verdict == "better" and not are_rows_dependent
-    return Headline(text=text, details=details, ranking=ranking, decisive=is_decisive, runner_up=runner_up)
+    return Headline(
+        text=text,
+        details=details,
+        ranking=ranking,
+        decisive=is_decisive,
+        runner_up=runner_up,
+        leads=measured.standings.leads,
+        contenders=measured.standings.contenders,
+    )
+
+
+def _on_contenders(standings: Standings) -> str:
+    leader, *rivals = standings.contenders
+    runs = counted(len(standings.ranking), "run")
+    if not rivals:
+        return f"{leader} is clearly the best of {runs}."
+    if len(standings.contenders) == len(standings.ranking):
+        return f"{leader} leads {runs}, but none of the others can be told from it."
+    who = listed(rivals) if len(rivals) <= 2 else f"{len(rivals):,} of the others"
+    return f"{leader} leads {runs}, but {who} cannot be told from it."
 
 
 def _allows_for_training(plan: Plan, primary: Assessment, pair: Pair) -> bool:

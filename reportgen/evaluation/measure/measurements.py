@@ -9,11 +9,12 @@ from reportgen.engines import Batch, Engine
 from reportgen.evaluation.measure.classes import class_results
 from reportgen.evaluation.measure.comparisons import compare_family
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
+from reportgen.evaluation.measure.standings import Standings, standings
 from reportgen.evaluation.plan import Plan
 from reportgen.evaluation.progress import Progress
 from reportgen.inputs import RunData, Truth
 from reportgen.metrics.sums import Batches
-from reportgen.results import ClassResult, Comparison, SliceResult, merit
+from reportgen.results import ClassResult, Comparison, SliceResult
 
 BySlice = dict[str | None, Assessment]  # by the slice's label; None is the whole test set
 
@@ -22,7 +23,7 @@ BySlice = dict[str | None, Assessment]  # by the slice's label; None is the whol
 class Measurements:
     whole: Scope
     overall: dict[str, Assessment]  # by metric
-    ranking: list[str]  # the runs that have a value on the primary metric, the best first
+    standings: Standings
     classes: dict[str, list[ClassResult]]  # by run
     slices: dict[str, list[SliceResult]] = field(default_factory=dict)  # by run
     in_slices: dict[str, BySlice] = field(default_factory=dict)  # for each metric that is compared there
@@ -44,7 +45,7 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
     wanted[plan.primary] = [(run, other) for run, other in permutations(whole.samples, 2)]
     overall = whole.assess(wanted)
     classes = class_results(whole, overall, progress)
-    result = Measurements(whole, overall, _ranking(plan, overall[plan.primary.key]), classes)
+    result = Measurements(whole, overall, standings(plan, overall[plan.primary.key]), classes)
     result.for_gates = [{} for _ in plan.gates]
     _keep_for_gates(result, whole, overall, column=None, label=None)
     _measure_slices(plan, result, progress)
@@ -59,16 +60,6 @@ def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
             overall += compare_family(metric, {None: measured.overall[key]}, pairs, plan.level)
             sliced += compare_family(metric, measured.in_slices.get(key, {}), pairs, plan.level)
     return overall + sliced
-
-
-def _ranking(plan: Plan, primary: Assessment) -> list[str]:
-    merits = {
-        run: merit(estimate.value, plan.primary.direction)
-        for run, estimate in primary.estimates.items()
-        if estimate.value is not None
-    }
-    # A tie goes to the baseline: a challenger has to lead to be called the leader.
-    return sorted(merits, key=lambda run: (-merits[run], run != plan.baseline))
 
 
 def _slices(whole: Scope) -> Iterator[tuple[str, str, Scope]]:

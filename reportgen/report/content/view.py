@@ -6,6 +6,7 @@ from reportgen.formatting import counted, listed, number, percent
 from reportgen.report.content.blocks import Cell
 from reportgen.report.content.styles import ONLY_RUN, OTHER_RUNS, RUN_STYLES, Legend, LineStyle
 from reportgen.results import Comparison, RunResult, StoredResults
+from reportgen.results.sweep import MANY_RUNS
 
 SIDE_BY_SIDE = 5  # the most runs that a table shows as its columns
 
@@ -23,6 +24,8 @@ class ResultsView:
         self.ranks = {name: rank for rank, name in enumerate(results.headline.ranking, 1)}
         unranked = len(self.runs) + 1
         self.ranked = sorted(self.runs, key=lambda run: self.ranks.get(run.name, unranked))
+        # Results that an earlier version stored name no contenders.
+        self.has_leaderboard = len(self.runs) >= MANY_RUNS and bool(results.headline.contenders)
 
         # The runs that have a line style of their own, and that plots overlay.
         self.plotted = self.leading(len(RUN_STYLES))
@@ -30,11 +33,20 @@ class ResultsView:
         self.styles = {run.name: style for run, style in zip(self.plotted, styles, strict=False)}
         self._comparisons = {(c.run, c.metric, c.slice): c for c in results.comparisons}
 
-    def leading(self, most: int, among: Iterable[RunResult] | None = None) -> list[RunResult]:
-        """The baseline and the leaders, in the config's order."""
+    def contends(self, run: RunResult) -> bool:
+        return run.name in self.results.headline.contenders
+
+    def baseline_and_best(self, most: int, among: Iterable[RunResult] | None = None) -> list[RunResult]:
+        """In the config's order."""
+        return self._first([run.name for run in [self.baseline, *self.ranked]], most, among)
+
+    def leading(self, most: int, among: Sequence[RunResult] | None = None) -> list[RunResult]:
+        """The runs to show where not all fit: those of `report.runs`, or else the baseline and the best."""
+        return self._first(self.results.look.runs or [], most, among) or self.baseline_and_best(most, among)
+
+    def _first(self, names: Sequence[str], most: int, among: Iterable[RunResult] | None) -> list[RunResult]:
         allowed = {run.name for run in (self.runs if among is None else among)}
-        by_priority = dict.fromkeys(run.name for run in [self.baseline, *self.ranked] if run.name in allowed)
-        chosen = list(by_priority)[:most]
+        chosen = [name for name in dict.fromkeys(names) if name in allowed][:most]
         return [run for run in self.runs if run.name in chosen]
 
     def for_panels(self, among: Sequence[RunResult]) -> list[RunResult]:
@@ -78,4 +90,6 @@ class ResultsView:
         hidden = len(self.runs if of is None else of) - len(shown)
         if hidden <= 0:
             return ""
-        return f" Shows the baseline and the leaders, and leaves out {counted(hidden, 'run')}."
+        chosen = self.results.look.runs or []
+        which = "chosen runs" if all(run.name in chosen for run in shown) else "the baseline and the leaders"
+        return f" Shows {which}, and leaves out {counted(hidden, 'run')}."

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
-from reportgen.formatting import counted
+from reportgen.formatting import counted, listed
 from reportgen.report.content.blocks import (
     Block,
     Cell,
+    Facts,
     Figure,
     Note,
     RowGroup,
@@ -28,6 +29,7 @@ from reportgen.results import RunResult
 _MOST_PARAMETERS = 60
 _MOST_PARAMETERS_AS_COLUMNS = 12
 _MOST_SERIES = 6
+_MOST_NAMES = 20
 _LONG_NAME = 18  # characters; a shorter one is never broken
 _SCORES = {"probability": "probabilities", "raw": "raw scores", None: "labels only"}
 
@@ -37,6 +39,7 @@ def blocks(view: ResultsView) -> Iterator[Block]:
     yield from _overview(view)
     yield from _parameters(view)
     yield from _training_curves(view)
+    yield from _findings_set_aside(view)
 
 
 def _whole_names(view: ResultsView) -> Iterator[Figure]:
@@ -120,6 +123,18 @@ def _shared_parameters(runs: Sequence[RunResult], keys: Sequence[str]) -> Note:
         settings.append(f"and {len(keys) - _MOST_PARAMETERS:,} more in results.json")
     whose = f"of {runs[0].name}" if len(runs) == 1 else "that the runs share"
     return Note(f"Parameters {whose}: {'; '.join(settings)}.")
+
+
+def _findings_set_aside(view: ResultsView) -> Iterator[Facts]:
+    runs_by_title = defaultdict(list)
+    for finding in view.results.findings_set_aside:
+        runs_by_title[finding.title].append(str(finding.run))
+    items = [
+        ("Set aside", f"{title}: {listed(list(dict.fromkeys(runs)), _MOST_NAMES)}.")
+        for title, runs in runs_by_title.items()
+    ]
+    if items:
+        yield Facts("Findings about runs that are behind", items)
 
 
 def _training_curves(view: ResultsView) -> Iterator[ChartFigure]:

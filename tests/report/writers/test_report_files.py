@@ -127,7 +127,7 @@ def test_markdown_keeps_users_text_as_text(tmp_path):
     assert not {"script", "em", "a", "code", "b"} & {element.tag for element in page.iter()}
     assert not re.search(r"@team|(?<!\\)\$", text)
     rows = list(next(page.iter("tbody")))
-    names = {words(row[0]).replace("\u2060", "").removesuffix(" (baseline)") for row in rows}
+    names = {words(row[1]).replace("\u2060", "").removesuffix(" (baseline)") for row in rows}
     assert names == {name.replace("\x07\x1b", r"\x07\x1b") for name in experiments.AWKWARD}
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from reportgen.report.content import cells
 from reportgen.report.content.blocks import Cell, RowGroup, Table, TableColumn, text_column
 from reportgen.report.content.view import SIDE_BY_SIDE, ResultsView
+from reportgen.report.sections.summary.leaderboard import standing_cell
 from reportgen.results import Definition, RunResult
 
 
@@ -28,6 +29,9 @@ def metric_table(
         columns = [text_column("Run"), *(TableColumn(cells.metric_cell(metric)) for metric in metrics)]
         names = [view.name_cell(run) for run in view.ranked]
         values = [_value_cells(view, metric, view.ranked) for metric in metrics]
+        if view.has_leaderboard and metrics is view.main_metrics:
+            columns.insert(1, text_column("Standing"))
+            values.insert(0, [standing_cell(view, run) for run in view.ranked])
         groups = [RowGroup(list(zip(names, *values, strict=True)))]
     else:
         columns = [text_column("Metric"), *(TableColumn(view.name_cell(run)) for run in view.runs)]

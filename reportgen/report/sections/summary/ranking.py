@@ -4,19 +4,23 @@ from reportgen.report.content import cells
 from reportgen.report.content.blocks import Cell, RowGroup, Table, TableColumn, number_column, text_column
 from reportgen.report.content.shared_axis import SharedAxis
 from reportgen.report.content.view import ResultsView
+from reportgen.report.sections.summary.leaderboard import leaderboard
 from reportgen.results.trade_offs import trade_offs
 
 _LONGEST_NAME_BESIDE_ITS_LINE = 30
 
 
 def ranking_table(view: ResultsView, most: int) -> Table:
-    shown = {run.name for run in view.leading(most)}
+    shown = {run.name for run in view.baseline_and_best(most)}
     runs = [run for run in view.ranked if run.name in shown]
     primary = view.primary
     short_names = all(len(run.name) <= _LONGEST_NAME_BESIDE_ITS_LINE for run in runs)
+    names = [view.name_cell(run, with_style=short_names) for run in runs]
+    if view.has_leaderboard:
+        return leaderboard(view, runs, names)
     columns = [text_column("Run"), TableColumn(cells.metric_cell(primary))]
     content = [
-        [view.name_cell(run, with_style=short_names) for run in runs],
+        names,
         cells.estimate_cells([run.metrics.get(primary.key) for run in runs], best_of=primary),
     ]
     comparisons = [view.comparison(run, primary.key) for run in runs]
