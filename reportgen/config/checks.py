@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from reportgen.config.document import KeyPath
-from reportgen.config.limits import MAX_DRAWN_RUNS
+from reportgen.config.limits import MAX_CLASSES, MAX_DRAWN_RUNS, MAX_ID_COLUMNS
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Reading, Run, Settings
@@ -20,7 +20,7 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     if len(settings.classes or ()) == 1:
         yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
     yield from _lists(settings)
-    yield from _scores_given_once(settings, ())
+    yield from _columns_and_labels(settings, ())
     yield from _distinct(("read", "names"), settings.read.names, _OWN_NAME)
     if all(run.name for run in settings.runs):  # or else it is called again, once patterns have made the runs
         yield from _uses_of_run_names(settings)
@@ -96,8 +96,15 @@ def _lists(settings: Settings) -> Iterator[Problem]:
                 break
 
 
-def _scores_given_once(reading: Reading, keys: KeyPath) -> Iterator[Problem]:
+def _columns_and_labels(reading: Reading, keys: KeyPath) -> Iterator[Problem]:
     columns = reading.columns
+    if len(reading.labels) > MAX_CLASSES:
+        yield Problem((*keys, "labels"), f"has more than {MAX_CLASSES:,} entries, which is the limit.")
+    if isinstance(columns.id, tuple):
+        yield from _distinct((*keys, "columns", "id"), columns.id)
+        if len(columns.id) > MAX_ID_COLUMNS:
+            message = f"has more than {MAX_ID_COLUMNS} columns, which is the limit."
+            yield Problem((*keys, "columns", "id"), message)
     if columns.y_score and columns.y_proba:
         yield Problem(
             (*keys, "columns", "y_proba"), "y_score and y_proba both give the scores. Name only one."
@@ -122,7 +129,7 @@ def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
             "predictions",
         )
     yield from _distinct((*keys, "repeats"), run.repeats or None, "Each training has its own file.")
-    yield from _scores_given_once(run, keys)
+    yield from _columns_and_labels(run, keys)
     yield from _distinct((*keys, "read", "names"), run.read.names, _OWN_NAME)
     for index, point in enumerate(run.scaling):
         if point.train_seconds is None and point.predict_seconds is None:
@@ -156,6 +163,14 @@ def _reading(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:
     if reading.read.decimal and reading.read.decimal == reading.read.separator:
         where = (*keys, "read") if run.read.model_fields_set else ("read",)
         yield Problem(where, f"{reading.read.decimal!r} is both `separator` and `decimal`. Change one.")
+    if reading.read.one_per_line and not reading.read.names:
+        where = (*keys, "read") if run.read.one_per_line else ("read",)
+        yield Problem((*where, "one_per_line"), "needs the columns' names. List them in read.names.")
+    if columns.y_classes and not isinstance(columns.y_proba, str):
+        yield Problem(
+            (*keys, "columns", "y_classes") if run.columns.y_classes else ("columns", "y_classes"),
+            "names the classes of lists of scores. Name the column of those lists in columns.y_proba.",
+        )
     if columns.repetition and not columns.fold:
         yield Problem(
             (*keys, "columns", "repetition") if run.columns.repetition else ("columns", "repetition"),

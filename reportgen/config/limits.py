@@ -8,6 +8,7 @@ MAX_RUNS = 500
 MAX_DRAWN_RUNS = 6  # more lines than that cannot be told apart
 MAX_REPEATS = 100
 MAX_CLASSES = 5_000
+MAX_ID_COLUMNS = 20
 MAX_SLICES = 100
 MAX_BINS = 1_000
 MAX_GATES = 1_000

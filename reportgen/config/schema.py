@@ -13,6 +13,7 @@ _READING = {
     "score_kind": "What the scores are: probability (the default), logit, raw, or confidence in the label.",
     "threshold": "Binary: positive when score >= threshold. A probability, 0.5 by default, unless raw.",
     "read": "How to read a file, where that cannot be told from the file itself.",
+    "labels": "New names for true and predicted labels, and for the classes of probability columns.",
     "where": "The rows to keep: for each column, a value or a list of them.",
 }
 _TIMES = {"train_seconds": "Time to train.", "predict_seconds": "Time to predict."}
@@ -55,11 +56,12 @@ _DESCRIPTIONS = {
         "training_log": "A table with a step column, and a column for each series.",
     },
     "Columns": {
-        "id": "Identifies a row across files.",
+        "id": "Identifies a row across files: one column, or a list of them.",
         "y_true": "The true label or value.",
         "y_pred": "The predicted label or value, used as given.",
         "y_score": "Binary: the score of the positive class.",
-        "y_proba": "A prefix before class names (by default proba_), a column of lists, or {class: column}.",
+        "y_proba": "A prefix (by default proba_), a name with {class}, one column, or {class: column}.",
+        "y_classes": "A column of lists that names the class of each score in y_proba.",
         "weight": "A sampling weight. Used only when named.",
         "group": "Marks rows that are not independent, such as one patient's. Used only when named.",
         "fold": "The cross-validation fold that held the row out. Used only when named.",
@@ -72,7 +74,8 @@ _DESCRIPTIONS = {
         "separator": "The character between columns.",
         "decimal": "The decimal mark.",
         "skip_rows": "How many lines stand above the header or, with `names`, above the data.",
-        "names": "The columns of a text file or a sheet that has no header.",
+        "names": "The columns of a .npy, or of a text file or a sheet that has no header.",
+        "one_per_line": "With `names`: each line holds one cell, row after row.",
         "sheet": "A workbook's sheet, by name or by position from 0.",
         "missing_values": "What counts as missing, besides an empty cell.",
     },

@@ -13,7 +13,9 @@ from reportgen.config.values import (
     Encoding,
     FilePath,
     FreeText,
+    IdColumns,
     KeptValues,
+    NewLabel,
     Number,
     OneOrMore,
     Parameters,
@@ -29,7 +31,7 @@ from reportgen.task_names import TaskName
 
 ScoreKind = Literal["probability", "logit", "raw", "confidence"]
 Align = Literal["strict", "common", "position", "independent"]
-Layout = Literal["pycaret", "tidymodels", "caret", "h2o", "spark"]
+Layout = Literal["pycaret", "tidymodels", "caret", "h2o", "spark", "mlr3", "weka"]
 Section = Literal[
     "summary", "metrics", "gates", "curves", "errors", "slices", "trend", "criteria", "runs", "appendix"
 ]
@@ -40,7 +42,7 @@ UNNAMED = ""  # the name of an entry of `runs` that is a pattern, until `inputs.
 _MAY_BE_EMPTY = {
     *("title", "description", "note", "classes", "metrics", "at", "slices", "gates", "report", "columns"),
     *("read", "missing_values", "params", "cost", "scaling", "stress", "interpretability"),
-    "where",
+    *("where", "labels"),
 }
 
 
@@ -77,11 +79,12 @@ class Keys(BaseModel):
 
 
 class Columns(Keys):
-    id: Text | None = None
+    id: IdColumns | None = None
     y_true: Text | None = None
     y_pred: Text | None = None
     y_score: Text | None = None
     y_proba: ClassColumns | None = None
+    y_classes: Text | None = None
     weight: Text | None = None
     group: Text | None = None
     fold: Text | None = None
@@ -98,6 +101,7 @@ class Read(Keys):
     decimal: Literal[".", ","] | None = None
     skip_rows: Count | None = None
     names: Texts | None = None
+    one_per_line: bool = False
     sheet: Sheet | None = None
     missing_values: Annotated[tuple[FreeText, ...], OneOrMore] = ()
 
@@ -111,6 +115,7 @@ class Reading(Keys):
     threshold: Number | None = None
     read: Read = Read()
     where: dict[Text, KeptValues] = {}
+    labels: dict[Text, NewLabel] = {}
 
 
 class Cost(Keys):
@@ -231,14 +236,15 @@ class Settings(Reading):
         return self.baseline or self.runs[0].name
 
     def reading_for(self, run: Run) -> Reading:
-        """The run's keys over the top-level ones; `columns`, `read` and `where` merge key by key."""
+        """The run's keys over the top-level ones; those that are mappings merge key by key."""
         columns = run.columns.model_dump(exclude_unset=True)
         if run.columns.y_score or run.columns.y_proba:  # two ways to give one thing, so either replaces both
-            columns = {"y_score": None, "y_proba": None} | columns
+            columns = {"y_score": None, "y_proba": None, "y_classes": None} | columns
         return Reading(
             columns=self.columns.model_copy(update=columns),
             read=self.read.model_copy(update=run.read.model_dump(exclude_unset=True)),
             where=self.where | run.where,
+            labels=self.labels | run.labels,
             layout=run.layout or self.layout,
             score_kind=run.score_kind or self.score_kind,
             threshold=self.threshold if run.threshold is None else run.threshold,

@@ -7,7 +7,18 @@ from reportgen.config.settings import Settings
 from reportgen.task_names import TaskName
 
 # The keys that only some tasks take, whether at the top, in a run or under `columns`.
-TASK_KEYS = ("positive", "classes", "beta", "at", "threshold", "score_kind", "y_score", "y_proba")
+TASK_KEYS = (
+    "positive",
+    "classes",
+    "beta",
+    "at",
+    "threshold",
+    "score_kind",
+    "labels",
+    "y_score",
+    "y_proba",
+    "y_classes",
+)
 
 
 class TaskRules:

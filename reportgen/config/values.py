@@ -57,6 +57,19 @@ def _as_kept_values(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _as_new_label(value: Any) -> Any:
+    """Null lets a run undo a top-level entry."""
+    return None if isinstance(value, Unquoted) and value in NULLS else value
+
+
+def _lone_item(value: Any) -> Any:
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
+def _text_or_list(value: Any) -> str:
+    return "<list>" if isinstance(value, list | tuple) else "<text>"
+
+
 def _as_sheet(value: Any) -> Any:
     """Unquoted digits count from zero; anything else is a sheet's name."""
     if isinstance(value, Unquoted) and value.isascii() and value.isdigit() and len(value) < 10:
@@ -140,6 +153,12 @@ KeptValues = Annotated[
     tuple[FreeText, ...] | None,
     BeforeValidator(_as_kept_values),
     WithJsonSchema({"anyOf": [SCALAR_SCHEMA, {"type": "array", "items": SCALAR_SCHEMA, "minItems": 1}]}),
+]
+NewLabel = Annotated[Text | None, BeforeValidator(_as_new_label)]
+IdColumns = Annotated[
+    Annotated[Text, Tag("<text>")] | Annotated[tuple[Text, ...], Tag("<list>")],
+    Discriminator(_text_or_list),
+    BeforeValidator(_lone_item),
 ]
 ClassColumns = Annotated[
     Annotated[Text, Tag("<text>")] | Annotated[dict[Text, Text], Field(min_length=2), Tag("<mapping>")],

@@ -92,14 +92,17 @@ class _Loader:
     def _truth_reading(self) -> Reading:
         """The top-level keys, and those names for the test set's own columns that only a run gives."""
         settings = self._settings
-        names: dict[str, str] = {}
+        names: dict[str, str | tuple[str, ...]] = {}
         for columns in (*(run.columns for run in reversed(settings.runs)), settings.columns):
             names |= {role: name for role in (*TEST_SET_ROLES, "fold") if (name := getattr(columns, role))}
+            if isinstance(columns.id, tuple) and not settings.columns.id:
+                names["id"] = columns.id
         return Reading(
             columns=settings.columns.model_copy(update=names),
             read=settings.read,
             layout=settings.layout,
             where=settings.where,
+            labels=settings.labels,
         )
 
     def _read(self, path: str, reading: Reading, purpose: Purpose) -> Rows | None:

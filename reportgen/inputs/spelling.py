@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -65,6 +65,11 @@ def _time_key(label: str) -> str:
     for pattern, kept in NEEDLESS_IN_TIME:
         label = re.sub(pattern, kept, label)
     return label
+
+
+def new_names(labels: Mapping[str, str | None]) -> dict[str, str]:
+    """The entries of the config's `labels` that hold, by the key of each old label."""
+    return {label_key(old): tidy(new) for old, new in labels.items() if new is not None}
 
 
 def is_boolean(label: str) -> bool:

@@ -43,7 +43,9 @@ def _find_named(search: RoleSearch, task: TaskReading) -> None:
     for role in dict.fromkeys(required + optional):
         name = getattr(search.reading.columns, role)
         with problems.gathered():
-            if name and role in required:
+            if isinstance(name, tuple):
+                _find_compound_id(search, name, is_required=role in required)
+            elif name and role in required:
                 search.assign(role, header.required(name, role))
             elif name:
                 search.assign(role, header.named(name))
@@ -57,6 +59,11 @@ def _find_named(search: RoleSearch, task: TaskReading) -> None:
     problems.check()
     if not search.roles.has("id"):
         search.assign("id", header.first([*search.layout.id, "id"]))
+
+
+def _find_compound_id(search: RoleSearch, names: tuple[str, ...], *, is_required: bool) -> None:
+    if is_required or all(map(Header(search.header.table).named, names)):
+        search.assign_named_set("id", {name: name for name in names})
 
 
 def _roles_to_look_up(search: RoleSearch, task: TaskReading) -> tuple[list[str], list[str]]:
@@ -89,7 +96,7 @@ def _refuse_truth_as_prediction(search: RoleSearch) -> None:
 
 def _find_possible_ids(search: RoleSearch) -> None:
     header, roles = search.header, search.roles
-    named_ids = {loose_name(run.columns.id) for run in search.settings.runs if run.columns.id}
+    named_ids = {loose_name(name) for run in search.settings.runs if isinstance(name := run.columns.id, str)}
     ids_of_other_runs = [name for name in header.free if loose_name(name) in named_ids]
     roles.possible_ids = list(dict.fromkeys([*ids_of_other_runs, *header.possible_ids()]))
     first = next((name for name in header.table.names if name != header.table.index), None)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from reportgen.config import Reading, Settings
 from reportgen.config.problems import nearest
 from reportgen.errors import DataError, Remedy
-from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
+from reportgen.inputs.columns.layouts import CLASS_MARK, COMMON, DEFAULT_PREFIX, LAYOUTS, ROLES, ROW_NUMBERS
 from reportgen.inputs.columns.roles import column_remedy
 from reportgen.inputs.limits import MOST_COLUMNS_LISTED
 from reportgen.inputs.problems import all_quoted, quoted
@@ -25,7 +25,8 @@ def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     names += [entry.column for entry in settings.slices]
     names += named_columns(reading)
     known = set(map(loose_name, names))
-    prefixes = (DEFAULT_PREFIX, ".pred_", loose_name(proba) if isinstance(proba, str) else DEFAULT_PREFIX)
+    own_prefix = loose_name(proba.partition(CLASS_MARK)[0]) if isinstance(proba, str) else ""
+    prefixes = (DEFAULT_PREFIX, ".pred_", own_prefix or DEFAULT_PREFIX)
     return lambda cell: loose_name(cell) in known or loose_name(cell).startswith(prefixes)
 
 
@@ -74,8 +75,8 @@ class Header:
         return column
 
     def named(self, name: str) -> str | None:
-        """The column that the config means: the one of that very name, or else the only one like it."""
-        if name in self.table.names:
+        """What the config means: the column or field of that very name, or else the only one like it."""
+        if name in self.table.names or ("." in name and name in self.table.fields):
             return self.claim(name)
         found = self._only(self._spellings.get(loose_name(name), []), name)
         if found is None and loose_name(name) == "index":
@@ -105,8 +106,10 @@ class Header:
         return self.claim(candidates[0]) if candidates else None
 
     def prefixed(self, prefix: str) -> dict[str, str]:
-        """The free columns that start so, by what follows the prefix."""
-        pattern = re.compile(re.escape(prefix).replace("_", r"[\s_-]") + r"(.+)", re.IGNORECASE | re.DOTALL)
+        """The free columns that start so, by what follows the prefix, or stands where it has {class}."""
+        before, _, after = prefix.partition(CLASS_MARK)
+        start, end = (re.escape(text).replace("_", r"[\s_-]") for text in (before, after))
+        pattern = re.compile(f"{start}(.+){end}", re.IGNORECASE | re.DOTALL)
         found: dict[str, str] = {}
         for column in self.free:
             match = pattern.fullmatch(column)
@@ -124,11 +127,11 @@ class Header:
         return found if self.table.index is None else [*found, self.table.index]
 
     def _absent(self, name: str, role: str) -> DataError:
-        near = nearest(name, self.free)
+        near = nearest(name, [*self.free, *self.table.fields])
         nearest_name = [self._remedy(role, near)] if near else []
         return DataError(
             f"{self.table.shown}: has no column {quoted(name)}, which columns.{role} names. "
-            f"{choose_a_column(name, self.table.names)}{self._reading_hint()}",
+            f"{choose_a_column(name, self._names_and_fields)}{self._reading_hint()}",
             needs_config=self._may_be_misread,
         ).mended_by(*nearest_name, self.any_column_for(role))
 
@@ -153,9 +156,13 @@ class Header:
     def lacks(self, what: str, fix: str, *, needs_config: bool = False) -> DataError:
         return DataError(
             f"{self.table.shown}: has no column for {what}; its columns are "
-            f"{all_columns(self.table.names)}. {fix}{self._reading_hint()}",
+            f"{all_columns(self._names_and_fields)}. {fix}{self._reading_hint()}",
             needs_config=needs_config or self._may_be_misread,
         )
+
+    @property
+    def _names_and_fields(self) -> list[str]:
+        return [*self.table.names, *self.table.fields]
 
     @property
     def _may_be_misread(self) -> bool:

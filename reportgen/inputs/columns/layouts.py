@@ -62,6 +62,21 @@ LAYOUTS: dict[Layout, Names] = {
         y_score=("probability",),
         signatures=("rawPrediction prediction",),
     ),
+    "mlr3": Names(
+        id=("row_ids", "row_id"),
+        y_true=("truth",),
+        y_pred=("response",),
+        prefixes=("prob.",),
+        signatures=("row_ids truth response",),
+    ),
+    "weka": Names(
+        y_true=("actual",),
+        y_pred=("predicted",),
+        y_score=("prediction",),
+        prefixes=("distribution_",),
+        score_kind="confidence",
+        signatures=("inst# actual predicted error",),
+    ),
 }
 _PYCARET_2 = replace(LAYOUTS["pycaret"], y_pred=("Label",), y_score=("Score",), prefixes=("Score_",))
 
@@ -101,6 +116,7 @@ VAGUE_SCORES = ("score", "scores")  # as often a feature as a prediction
 ROW_NUMBERS = ("index", "idx", "row")
 ROLES = ("id", "y_true", "y_pred", "y_score", "y_proba")
 DEFAULT_PREFIX = "proba_"
+CLASS_MARK = "{class}"  # in columns.y_proba, where the class stands in each column's name
 _REPETITION = re.compile(
     r"(cv_?|n_)?(rep|repeat|repetition|replicate|replication|resample|iter|iteration|round|trial|seed)s?"
     r"(_?(id|idx|index|no|nr|num|number))?"

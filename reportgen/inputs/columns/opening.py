@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen.config import Config, Reading
+from reportgen.config import Config, Reading, Settings
 from reportgen.inputs.columns.finding import find_roles
 from reportgen.inputs.columns.header import looked_for
+from reportgen.inputs.columns.layouts import recognise
 from reportgen.inputs.columns.reader import RowReader
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.rows import Rows
@@ -21,6 +22,7 @@ from reportgen.inputs.problems import Problems
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.sources.paths import find_files
 from reportgen.inputs.tables.arrow import release_memory
+from reportgen.inputs.tables.formats.weka import NUMBERED_LABEL, as_weka_means_it
 from reportgen.inputs.tables.table import Table
 from reportgen.results import Source
 
@@ -28,6 +30,16 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Frames = Mapping[str, "DataFrame"]
+
+
+def _reads_as_weka(table: Table, settings: Settings, reading: Reading) -> bool:
+    """A config that names Weka's columns itself, or labels such as 2:spam, means the cells as they stand."""
+    if reading.layout or recognise(table.names) != "weka":
+        return reading.layout == "weka"
+    labels = [settings.positive, *(settings.classes or ()), *reading.labels]
+    labels += [gate.class_ for gate in settings.gates]
+    has_numbered_labels = any(NUMBERED_LABEL.fullmatch(label) for label in labels if label)
+    return not (has_numbered_labels or reading.columns.y_pred or reading.columns.y_score)
 
 
 class Opener:
@@ -47,6 +59,8 @@ class Opener:
 
     def table(self, name: str, reading: Reading) -> Table:
         table = self._shared.table(name, reading.read, lambda: self._whole_table(name, reading))
+        if _reads_as_weka(table, self._config.settings, reading):
+            table = table.with_parts(as_weka_means_it)
         table.where = where_in(table, reading)
         return table
 

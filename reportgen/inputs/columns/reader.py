@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from reportgen.config import Reading, Settings
 from reportgen.errors import InputError, Remedy
-from reportgen.inputs.columns.compound_ids import IdsInRepetitions
+from reportgen.inputs.columns.compound_ids import IdsInRepetitions, compound
 from reportgen.inputs.columns.ids import Ids
 from reportgen.inputs.columns.resamples import part_for
 from reportgen.inputs.columns.roles import Roles, is_slice, slice_role
@@ -55,7 +55,7 @@ class RowReader:
             with problems.gathered():
                 rows.values[slice_role(name)] = self._read_slice(cells, name, column)
         self._read_possible_ids(cells, rows)
-        self._find_gaps(rows, problems)
+        self._find_gaps(cells, rows, problems)
         with problems.gathered():
             self._task.check_rows(rows)
         _add_repetition_to_ids(rows)
@@ -68,6 +68,7 @@ class RowReader:
         several_tables = settings.truth or first_run.repeats or first_run.stress or len(settings.runs) > 1
         if settings.align == "position" and not settings.example_ids:
             roles.columns.pop("id", None)
+            roles.column_sets.pop("id", None)
         uses_ids = settings.example_ids or (several_tables and settings.align != "position")
         if roles.has("id") or not uses_ids:
             roles.possible_ids, roles.first_column = [], None
@@ -86,9 +87,10 @@ class RowReader:
         return requests
 
     def _read_shared_role(self, cells: Cells, rows: Rows, role: str) -> None:
-        column = self._roles.columns[role]
+        column = rows.column(role)
         if role == "id":
-            rows.ids = Ids(column, cells.ids(column))
+            parts = rows.column_set(role) or [column]
+            rows.ids = Ids(column, compound([cells.ids(part) for part in parts]))
         elif role in ("group", "series"):
             rows.values[role] = _groups(cells.ids(column))
         elif role == "time":
@@ -120,7 +122,7 @@ class RowReader:
             with suppress(InputError):
                 rows.first_column = Ids(first, cells.ids(first))
 
-    def _find_gaps(self, rows: Rows, problems: Problems) -> None:
+    def _find_gaps(self, cells: Cells, rows: Rows, problems: Problems) -> None:
         columns = {role: column for role, column in rows.values.items() if not is_slice(role)}
         if rows.ids and self._settings.align != "position":
             columns["id"] = rows.ids.texts
@@ -129,7 +131,7 @@ class RowReader:
                 rows.gaps[role] = gap
                 if self._settings.missing == "error":
                     fix = "Fill it in, or set `missing: drop` to leave such rows out."
-                    name = _gap_column(rows, role, int(gap.argmax()))
+                    name = _gap_column(cells, rows, role, int(gap.argmax()))
                     fault = rows.table.fault(
                         gap, name, lambda _: "the value is missing", fix, needs_config=True
                     )
@@ -147,11 +149,13 @@ def _add_repetition_to_ids(rows: Rows) -> None:
             rows.possible_ids[at] = IdsInRepetitions(ids, repetition)
 
 
-def _gap_column(rows: Rows, role: str, row: int) -> str:
+def _gap_column(cells: Cells, rows: Rows, role: str, row: int) -> str:
     """Of a role's several columns, the first that is empty in this row."""
     numbers, column_set = rows.numbers(role), rows.column_set(role)
     if numbers and column_set:
         return column_set[int(np.isnan(numbers.values[row]).argmax())]
+    if role == "id" and column_set:
+        return next(part for part in column_set if cells.ids(part).missing()[row])
     return rows.column(role)
 
 

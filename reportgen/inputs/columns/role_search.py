@@ -101,7 +101,7 @@ class RoleSearch:
     @cached_property
     def _labels(self) -> set[str]:
         settings = self.settings
-        labels = [*(settings.classes or ()), *self.truth.labels]
+        labels = [*(settings.classes or ()), *self.truth.labels, *self.reading.labels]
         if settings.positive:
             labels.append(settings.positive)
         columns = [self.roles.columns[role] for role in ("y_true", "y_pred") if role in self.roles.columns]

@@ -47,6 +47,7 @@ class Roles:
     slices: dict[str, str] = field(default_factory=dict)  # as the config spells it: column
     possible_ids: list[str] = field(default_factory=list)
     first_column: str | None = None  # when it has no role, and so may be an id
+    unpacked: list[str] = field(default_factory=list)  # columns from whose cells others were made
     score_kind: ScoreKind = "probability"
     guessed: set[str] = field(default_factory=set)  # roles
     recognised: Layout | None = None  # a layout that the header gave away

@@ -63,7 +63,7 @@ class Rows:
 
     def unused_columns(self) -> list[str]:
         roles = self.roles
-        used = {*roles.columns.values(), *roles.slices.values(), self.table.index, ""}
+        used = {*roles.columns.values(), *roles.slices.values(), *roles.unpacked, self.table.index, ""}
         used.update(column for column_set in roles.column_sets.values() for column in column_set.values())
         return [name for name in self.table.names if name not in used]
 

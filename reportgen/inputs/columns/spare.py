@@ -60,12 +60,15 @@ def _without_role(rows: Rows, settings: Settings) -> list[str]:
     with_own_names = [run for run in settings.runs if run.columns.model_fields_set]
     known_to_runs = [looked_for(settings, reading) for reading in (settings, *with_own_names)]
     counts = Counter(rows.table.names)
-    return [
+    unused = [
         name
         for name in rows.unused_columns()
         if counts[name] == 1
         and (loose_name(name) in _ID_NAMES or not any(is_known(name) for is_known in known_to_runs))
     ]
+    # In an id such as [store, day], either part may be a forgotten series or time.
+    with_role = {*rows.roles.columns.values(), *rows.roles.slices.values()}
+    return [*unused, *(name for name in rows.column_set("id") if counts[name] == 1 and name not in with_role)]
 
 
 def _words(name: str) -> set[str]:

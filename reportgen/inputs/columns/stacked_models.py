@@ -10,6 +10,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.config.limits import MAX_RUNS
 from reportgen.config.patterns import NAME
 from reportgen.errors import DataError, InputError, Remedy
+from reportgen.inputs.columns.compound_ids import compound
 from reportgen.inputs.columns.header import Header
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
@@ -77,12 +78,16 @@ def _true_values(rows: Rows) -> Codes | Floats | None:
 
 def _repeat_ids(rows: Rows, column: str, blocks: list[Codes], true: Codes | Floats | None) -> bool:
     """Whether the two largest blocks share most of their ids, with the same true value for each."""
-    id_columns = [rows.ids.column] if rows.ids else Header(rows.table).possible_ids()
-    for name in id_columns:
-        if name == column or name == rows.table.index:
+    if rows.ids:
+        candidates = [rows.column_set("id") or [rows.ids.column]]
+    else:
+        candidates = [[name] for name in Header(rows.table).possible_ids()]
+    for names in candidates:
+        if names in ([column], [rows.table.index]):
             continue
         with suppress(InputError):
-            texts = rows.table.read([(name, "text")]).ids(name)
+            cells = rows.table.read([(name, "text") for name in names])
+            texts = compound([cells.ids(name) for name in names])
             ids = to_codes(texts.values.dictionary_encode().indices)
             ours, theirs = blocks[-2:]
             shared, in_ours, in_theirs = np.intersect1d(ids[ours], ids[theirs], return_indices=True)

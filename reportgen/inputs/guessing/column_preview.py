@@ -1,14 +1,14 @@
 """A column of true or predicted values, read before it is known whether they are labels or amounts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from reportgen.config import MAX_CLASSES
 from reportgen.errors import InputError, Remedy
 from reportgen.formatting import alternatives
 from reportgen.inputs.problems import quoted
-from reportgen.inputs.spelling import is_fraction
+from reportgen.inputs.spelling import is_fraction, new_names
 from reportgen.inputs.tables.cells import TooManyLabelsError
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Labels
@@ -24,10 +24,11 @@ class ColumnPreview:
     labels: Labels | None  # None for numbers that are too many to be labels
 
     @classmethod
-    def read(cls, table: Table, column: str) -> "ColumnPreview":
+    def read(cls, table: Table, column: str, renames: Mapping[str, str | None]) -> "ColumnPreview":
         where, cells = f"{table.shown}, column {quoted(column)}", table.read([(column, "label")])
         try:
-            return cls(where, cells.labels(column, MAX_CLASSES, "Check that this is the right column."))
+            labels = cells.labels(column, MAX_CLASSES, "Check that this is the right column.")
+            return cls(where, labels.renamed(new_names(renames)))
         except TooManyLabelsError as error:
             if not _mostly_numbers(error.examples):
                 raise

@@ -46,7 +46,7 @@ class Preview:
     def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, ColumnPreview]:
         search = self._search(table, purpose)
         column = find_true_column(search, self._reading)
-        return column, ColumnPreview.read(table, column)
+        return column, ColumnPreview.read(table, column, self.given.labels)
 
     def roles_in(self, table: Table) -> Roles:
         with suppress(InputError):
@@ -56,7 +56,7 @@ class Preview:
     def predicted_in(self, table: Table, roles: Roles) -> ColumnPreview | None:
         with suppress(InputError):
             if "y_pred" in roles.columns:
-                return ColumnPreview.read(table, roles.columns["y_pred"])
+                return ColumnPreview.read(table, roles.columns["y_pred"], self.given.labels)
         return None
 
     @cached_property

@@ -116,7 +116,7 @@ class TestSet:
             self._extra_ids[rows.shown] = found.extra_ids.values
         if found.ours:
             self.ids = found.ours
-            if "id" not in rows.roles.columns and not found.ours.from_roles:
+            if not rows.roles.has("id") and not found.ours.from_roles:
                 rows.roles.columns["id"] = found.ours.column
                 rows.roles.guessed.add("id")
         elif rows.ids and self._settings.align != "position":

@@ -12,7 +12,8 @@ def runs_of_columns(entry: Entry, opener: Opener) -> Matches:
     table = entry.first_table(opener)
     (role, pattern), *others = column_patterns(entry.run)
     taken = _with_other_uses(entry, opener, Header(table), matches_any=pattern == NAME)
-    free = [column for column in Header(table).free if loose_name(column) not in taken]
+    fields = table.fields if "." in pattern else ()
+    free = [column for column in (*Header(table).free, *fields) if loose_name(column) not in taken]
     column_of = {name: column for column in free if (name := name_in(column, pattern))}
     if not column_of and role == "y_proba":  # then it is a prefix, before the classes
         column_of = {name: column for column in free if (name := name_in(column, pattern, rest=".+"))}

@@ -9,6 +9,7 @@ from typing import Any
 from reportgen.config import MAX_RUNS, Config, Run
 from reportgen.config.patterns import NAME, WILDCARD
 from reportgen.errors import ConfigError
+from reportgen.inputs.columns.layouts import CLASS_MARK
 from reportgen.inputs.columns.opening import Opener
 from reportgen.inputs.sources.paths import natural_order
 from reportgen.inputs.tables.table import Table
@@ -80,7 +81,8 @@ class Entry:
 
 def name_in(text: str, pattern: str, *, rest: str = "") -> str | None:
     """What `{name}` stands for if the text fits the pattern. `rest` is a regex for what may follow."""
-    first, *others = map(re.escape, pattern.split(NAME))
+    pieces = (re.escape(piece).replace(re.escape(CLASS_MARK), ".+") for piece in pattern.split(NAME))
+    first, *others = pieces
     found = re.fullmatch(f"{first}(?P<name>.+){'(?P=name)'.join(others)}{rest}", text, re.I | re.DOTALL)
     return found["name"] if found else None
 

@@ -1,6 +1,7 @@
 """The columns that were read from a table, turned into numbers, labels or ids."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +14,16 @@ from reportgen.formatting import counted
 from reportgen.inputs.limits import LARGEST_NUMBER
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import label_key, tidy
-from reportgen.inputs.tables import arrow, numerals, vectors
+from reportgen.inputs.tables import arrow, named_scores, numerals, vectors
+from reportgen.inputs.tables.class_scores import ClassScores
 from reportgen.inputs.tables.formats.part import Chunks
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_label_texts, to_texts, trimmed
 from reportgen.inputs.tables.time_texts import durations_as_seconds
 from reportgen.inputs.tables.times import to_times
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
+
+Parsed = TypeVar("Parsed")
 
 
 class TooManyLabelsError(DataError):
@@ -45,6 +49,13 @@ class Cells:
         self._given_mark = read.decimal
         self._found_mark: str | None = None
 
+    def chunks(self, name: str) -> Chunks:
+        return self._columns[name]
+
+    def add(self, name: str, chunks: Chunks) -> None:
+        """A column that was read apart, or was worked out from others."""
+        self._columns[name] = chunks
+
     def numbers(self, name: str) -> Numbers:
         values = np.empty(self.size)
         self._fill_with_finite_numbers(values, name)
@@ -69,6 +80,40 @@ class Cells:
 
     def holds_lists(self, name: str) -> bool:
         return any(map(vectors.holds_lists, self._columns[name][:3]))
+
+    def holds_records(self, name: str) -> bool:
+        return any(map(named_scores.holds_records, self._columns[name][:3]))
+
+    def holds_lists_of_words(self, name: str) -> bool:
+        return any(map(named_scores.holds_lists_of_words, self._columns[name][:3]))
+
+    def class_scores(self, name: str, classes: str | None) -> ClassScores:
+        """`classes` is the column that names the class of each score, unless the cells themselves do."""
+
+        def fault(faulty: Mask, what: str, fix: str) -> DataError:
+            return self._fault(faulty, name, what, fix)
+
+        if classes is None:
+            example = '[{"label": "cat", "score": 0.9}, ...] or {"cat": 0.9, ...}'
+            pairs = self._parsed(name, named_scores.names_and_scores, "classes with their scores", example)
+            names, scores = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        else:
+            names = self._parsed(classes, named_scores.lists_of_names, "a list of classes", '["cat", "dog"]')
+            scores = self._columns[name]
+        return ClassScores.of(names, scores, self._where(classes or name), fault)
+
+    def _parsed(
+        self, name: str, parse: Callable[[pa.Array], Parsed], what: str, example: str
+    ) -> list[Parsed]:
+        parsed, faulty = [], np.zeros(self.size, dtype=bool)
+        for rows, chunk in self._chunks(name):
+            try:
+                parsed.append(parse(chunk))
+            except named_scores.UnreadableCellsError as error:
+                faulty[rows] = error.faulty
+        if faulty.any():
+            raise self._fault(faulty, name, f"cannot be read as {what}", f"Write it as in {example}.")
+        return parsed
 
     def lists(self, name: str) -> Numbers:
         """A matrix with a row for each cell's list."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from reportgen.inputs.tables.arrow import from_texts
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
 from reportgen.inputs.tables.formats.frames import Frame
+from reportgen.inputs.tables.formats.nested_fields import FieldPath
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
 from reportgen.inputs.tables.places import Places
 from reportgen.inputs.tables.plain_types import plain
@@ -83,6 +84,16 @@ class Table:
         table = copy(self)
         table._shared = shared
         return table
+
+    def with_parts(self, adapt: Callable[[Part], Part]) -> "Table":
+        return Table(self.shown, [(adapt(part), partition) for part, partition in self._parts], self.options)
+
+    @cached_property
+    def fields(self) -> dict[str, FieldPath]:
+        """The first part's nested fields, but for those whose name is also a column's."""
+        first, _ = self._parts[0]
+        columns = set(map(loose_name, self.names))
+        return {name: path for name, path in first.fields.items() if loose_name(name) not in columns}
 
     def read(self, requests: Sequence[tuple[str, ReadAs]]) -> Cells:
         """Of the rows that `where` keeps."""
@@ -173,21 +184,23 @@ def _read_part(
 ) -> tuple[int, dict[str, Chunks]]:
     """The part's number of rows, and its columns by name."""
     positions = _positions_in(part, list(wanted))
-    if absent := [name for name in wanted if name not in positions and name not in partition]:
+    fields = [name for name in wanted if name not in positions and name not in partition]
+    if absent := [name for name in fields if name not in part.fields]:
         raise DataError(
             f"{part.shown}: has no column {all_quoted(absent)}. Give all the parts the same columns."
         )
     asked: dict[int, ReadAs] = {at: wanted[name] for name, at in positions.items()}
-    if not asked:
+    if not asked and not fields:
         asked = {0: "text"}  # only to count the rows
-    stored = read(asked)
-    size = sum(map(len, stored[0]))
+    stored = read(asked) if asked else []
+    nested = part.read_fields({part.fields[name]: wanted[name] for name in fields}) if fields else []
+    size = sum(map(len, [*stored, *nested][0]))
     by_position = dict(zip(asked, stored, strict=True))
-    columns = {}
+    columns = {name: list(map(plain, chunks)) for name, chunks in zip(fields, nested, strict=True)}
     for name in wanted:
         if name in positions:
             columns[name] = list(map(plain, by_position[positions[name]]))
-        else:
+        elif name in partition:
             columns[name] = [pa.repeat(from_texts([partition[name]])[0], size)]
     return size, columns
 

@@ -1,6 +1,7 @@
 """The three kinds of column. Each can be reordered, and compared with another file's; row -1 is missing."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
@@ -56,6 +57,10 @@ class Labels:
         codes = self.codes[rows]
         codes[rows < 0] = -1
         return Labels(self.spellings, codes)
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Labels":
+        """`new_names` is by key. Each label is renamed once, so two may swap their names."""
+        return Labels(tuple(map(new_names.get, self.keys, self.spellings)), self.codes)
 
     def recoded(self, code_of: dict[str, int]) -> Codes:
         """Each row's code by its label's key, and -1 for a label that has none."""

@@ -34,18 +34,18 @@ def holds_lists(chunk: pa.Array) -> bool:
     chunk = decoded(chunk)
     if is_text(chunk.type):
         return bool(to_mask(pc.match_substring_regex(chunk.cast(TEXT)[:1000], r"^\s*\[")).any())
-    return _is_list(chunk.type) or _is_spark_vector(chunk.type)
+    return is_list(chunk.type) or is_spark_vector(chunk.type)
 
 
 def lengths_in(chunk: pa.Array) -> Codes:
-    return to_codes(pc.list_value_length(chunk)) if _is_list(chunk.type) else to_lists(chunk).lengths
+    return to_codes(pc.list_value_length(chunk)) if is_list(chunk.type) else to_lists(chunk).lengths
 
 
 def to_lists(chunk: pa.Array) -> Lists:
     chunk = decoded(chunk)
-    if _is_list(chunk.type):
+    if is_list(chunk.type):
         return _from_arrow_lists(chunk)
-    if _is_spark_vector(chunk.type):
+    if is_spark_vector(chunk.type):
         return _from_spark_vectors(chunk)
     if is_text(chunk.type):
         return _from_texts(chunk.cast(TEXT))
@@ -57,7 +57,7 @@ def _from_arrow_lists(chunk: pa.Array) -> Lists:
     values, not_numbers = to_numbers(plain(chunk.flatten()), ".", ())
     faulty = np.zeros(len(chunk), dtype=bool)
     if not_numbers.any():
-        faulty[_row_of_each_value(lengths)[not_numbers]] = True
+        faulty[row_of_each_value(lengths)[not_numbers]] = True
     return Lists(lengths, values, faulty)
 
 
@@ -91,7 +91,7 @@ def _from_spark_vectors(chunk: pa.Array) -> Lists:
         return Lists(lengths, stored.values, faulty)
 
     # Each stored value's position in its vector: its turn in a dense one, and its index in a sparse one.
-    rows = _row_of_each_value(stored.lengths)
+    rows = row_of_each_value(stored.lengths)
     positions = np.arange(len(rows), dtype=np.float64) - _starts(stored.lengths)[rows]
     positions[is_sparse[rows]] = indices.values
     is_inside = (positions >= 0) & (positions < lengths[rows])
@@ -102,7 +102,7 @@ def _from_spark_vectors(chunk: pa.Array) -> Lists:
     return Lists(lengths, values, faulty)
 
 
-def _row_of_each_value(lengths: Codes) -> Codes:
+def row_of_each_value(lengths: Codes) -> Codes:
     return np.repeat(np.arange(len(lengths)), lengths.clip(0))
 
 
@@ -113,12 +113,12 @@ def _starts(lengths: Codes) -> Codes:
     return starts
 
 
-def _is_list(data_type: pa.DataType) -> bool:
+def is_list(data_type: pa.DataType) -> bool:
     list_types = (
         pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
     )
     return isinstance(data_type, list_types) and not pa.types.is_map(data_type)
 
 
-def _is_spark_vector(data_type: pa.DataType) -> bool:
+def is_spark_vector(data_type: pa.DataType) -> bool:
     return bool(pa.types.is_struct(data_type)) and "values" in data_type.names

@@ -33,8 +33,10 @@ def refuse_third_class(found: NamesByKey, labelled: NamesByKey, tables: Sequence
     """The labels were checked before, so a third class comes from the name of a probability column."""
     if len(found) > 2:
         scored = next((rows for rows in tables if rows.roles.y_proba), tables[0])
+        unpacked = scored.roles.unpacked
+        scores = f"scores in {all_quoted(unpacked)}" if unpacked else "probability columns"
         raise DataError(
-            f"{scored.shown}: its probability columns are for {all_quoted(scored.roles.y_proba)} and the "
+            f"{scored.shown}: its {scores} are for {all_quoted(scored.roles.y_proba)} and the "
             f"labels are {all_quoted(sorted(labelled))}, but a binary task has two classes. Map each class "
             "to its column in columns.y_proba, name the positive's in columns.y_score, or use `task: "
             "multiclass`.",

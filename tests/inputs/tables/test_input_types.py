@@ -174,7 +174,7 @@ def test_what_is_no_number_is_refused_by_its_column(read, name, kind):
         ("multiclass", "y_proba"),
     ]:
         table = {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "odd": values}
-        with pytest.raises(reportgen.DataError, match="'odd'"):
+        with pytest.raises(reportgen.DataError, match=r"'odd(\[a])?'"):
             read(kind, table, task=task, columns={role: "odd"})
 
 
@@ -185,7 +185,7 @@ def test_what_is_no_text_is_refused_by_its_column(read, name, kind):
     if name != "null":  # which is one empty slice
         settings.append({"slices": ["odd"]})
     for keys in settings:
-        with pytest.raises(reportgen.DataError, match="'odd'"):
+        with pytest.raises(reportgen.DataError, match=r"'odd(\[a])?'"):
             read(kind, table, task="multiclass", example_ids=True, **keys)
 
 

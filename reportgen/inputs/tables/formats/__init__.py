@@ -3,6 +3,7 @@
 To add a format, subclass `Part` in a file of its own, and list it in `_FORMATS`.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,10 @@ from reportgen.inputs.tables.formats.delimited import Delimited
 from reportgen.inputs.tables.formats.excel import Sheet
 from reportgen.inputs.tables.formats.json_documents import JsonDocument
 from reportgen.inputs.tables.formats.json_lines import JsonLines, has_a_record_on_each_line
+from reportgen.inputs.tables.formats.numpy_arrays import Npy, Npz
+from reportgen.inputs.tables.formats.one_per_line import OnePerLine
 from reportgen.inputs.tables.formats.part import IsKnownName, Part
-from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
+from reportgen.inputs.tables.formats.text_file import COMPRESSIONS, TextFile
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,17 @@ def _open_json(file: File, read: Read, is_known_name: IsKnownName) -> Part:
     return reader(file, read, is_known_name)
 
 
+def _open_text(file: File, read: Read, is_known_name: IsKnownName) -> Part:
+    """SageMaker adds .out to the input's name, and Vertex and BigQuery may give JSON no suffix at all."""
+    if read.one_per_line:
+        return OnePerLine(file, read, is_known_name)
+    with TextFile(file, read.encoding).open() as text:
+        is_json = _JSON_START.match(text.readline(1000)) is not None
+    if is_json and not read.separator and not read.skip_rows:
+        return _open_json(file, read, is_known_name)
+    return Delimited(file, read, is_known_name)
+
+
 def _refuse_pickle(file: File, read: Read, is_known_name: IsKnownName) -> NoReturn:
     raise DataError(
         f"{file.shown}: may hold a pickle, which can run code, so it is not opened. Save it as Parquet or "
@@ -40,12 +54,15 @@ def _refuse_pickle(file: File, read: Read, is_known_name: IsKnownName) -> NoRetu
 
 
 def _refuse(file: File, read: Read, is_known_name: IsKnownName) -> NoReturn:
-    raise DataError(f"{file.shown}: this format is not read. Save it as CSV, Parquet, Feather, JSON or xlsx.")
+    raise DataError(
+        f"{file.shown}: this format is not read. Save it as CSV, Parquet, Feather, JSON, npz or xlsx."
+    )
 
 
-_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".npy", ".npz")
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 _NOT_READ = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".h5", ".hdf5", ".orc", ".avro", ".tar", ".tgz")
-_TEXT = Format(Delimited, (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ""))
+_JSON_START = re.compile(r'\[?\{\s*"[^"]*"\s*:')
+_TEXT = Format(_open_text, (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ""))
 _PARQUET = Format(Parquet, (".parquet", ".pq", ".parq"))
 # The first to list a suffix has it.
 _FORMATS = (
@@ -54,6 +71,8 @@ _FORMATS = (
     Format(Feather, (".feather", ".arrow", ".ipc", ".ftr")),
     Format(_open_json, (".json", ".jsonl", ".ndjson")),
     Format(Sheet, (".xlsx", ".xlsm")),
+    Format(Npy, (".npy",)),
+    Format(Npz, (".npz",)),
     Format(_refuse_pickle, _PICKLES),
     Format(_refuse, _NOT_READ),
 )
@@ -68,6 +87,6 @@ def format_of(path: Path) -> Format | None:
 
 
 def open_part(file: File, read: Read, is_known_name: IsKnownName) -> Part:
-    """A file with an unknown suffix is read as delimited text."""
+    """A file with an unknown suffix is read as text."""
     file_format = format_of(file.path) or _TEXT
     return file_format.open(file, read, is_known_name)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from reportgen.config.settings import Read
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.arrow import from_numpy
+from reportgen.inputs.tables.formats.nested_fields import FieldPath, field_of_chunk, paths_in_type
 from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs, refusing_damage
 from reportgen.inputs.tables.plain_types import as_pandas_prints
 from reportgen.inputs.tables.time_texts import parquet_interval_texts
@@ -61,6 +62,18 @@ class _Columnar(Part):
         stored_names = [self._schema.names[at] if at < len(self._schema) else None for at in positions]
         return [top[name].chunks if name in flat else [pa.nulls(top.num_rows)] for name in stored_names]
 
+    def _field_paths(self) -> Iterator[FieldPath]:
+        for field in self._schema:
+            yield from paths_in_type((field.name,), field.type)
+
+    def read_fields(self, wanted: Mapping[FieldPath, ReadAs]) -> list[Chunks]:
+        with refusing_damage(self.shown, self.format_name, *_DAMAGE):
+            return [[field_of_chunk(chunk, path[1:]) for chunk in self._read_around(path)] for path in wanted]
+
+    def _read_around(self, path: FieldPath) -> Chunks:
+        """The column that holds a field. Its other fields may be left out."""
+        return self._read_stored([self._schema.names.index(path[0])])[0]
+
     def _are_ids(self, index: range, name: str) -> bool:
         only_counts_the_rows = not name and (index.start, index.step) == (0, 1)
         # A tool that filters the rows may keep the metadata, which then describes other rows.
@@ -107,6 +120,15 @@ class Parquet(_Columnar):
                     columns.append(flat[field.name].chunks)
             _check_lengths(columns, parquet.metadata.num_rows)
         return columns
+
+    def _read_around(self, path: FieldPath) -> Chunks:
+        with self._open() as parquet:
+            batches = parquet.iter_batches(_NESTED_BATCH_ROWS, columns=[".".join(path)])
+            chunks = [batch[path[0]] for batch in batches]
+            _check_lengths([chunks], parquet.metadata.num_rows)
+        for chunk in chunks:
+            chunk.validate(full=True)
+        return chunks
 
     def _read_top(self, names: list[str], rows: int) -> pa.Table:
         with self._open() as parquet:

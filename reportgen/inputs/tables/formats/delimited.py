@@ -42,6 +42,15 @@ class Delimited(Part):
             self.notes = (*self.notes, annotation_note(file.shown))
         self.header_is_a_row = not read.names
 
+    @property
+    def header(self) -> list[str]:
+        """With any empty cells at its end."""
+        return self._dialect.header
+
+    def rename_columns(self, names: list[str]) -> None:
+        self.names = names
+        self._rows = DelimitedRows(self._file, self._dialect, names)
+
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         table = self._read_if_regular(wanted)
         if table is None:

@@ -1,10 +1,17 @@
 """A pandas DataFrame that stands in for a file."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from reportgen.inputs.tables.formats.nested_fields import (
+    FieldPath,
+    field_of_cell,
+    field_of_chunk,
+    paths_in_cells,
+    paths_in_type,
+)
 from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs
 from reportgen.inputs.tables.formats.python_values import to_chunks
 
@@ -32,6 +39,23 @@ class Frame(Part):
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [_series_to_chunks(self._series(at), read_as) for at, read_as in wanted.items()]
+
+    def _field_paths(self) -> Iterator[FieldPath]:
+        for at, dtype in enumerate(self._frame.dtypes):
+            if arrow_type := getattr(dtype, "pyarrow_dtype", None):
+                yield from paths_in_type((self.names[at],), arrow_type)
+            elif dtype.name == "object":
+                yield from paths_in_cells(self.names[at], self._series(at))
+
+    def read_fields(self, wanted: Mapping[FieldPath, ReadAs]) -> list[Chunks]:
+        columns = []
+        for (name, *keys), read_as in wanted.items():
+            records = self._series(self.names.index(name))
+            if records.dtype.name == "object":
+                columns.append(to_chunks([field_of_cell(cell, keys) for cell in records], read_as))
+            else:
+                columns.append([field_of_chunk(chunk, keys) for chunk in _series_to_chunks(records, read_as)])
+        return columns
 
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
         return Frame(self._frame.iloc[:rows], self.shown).read(dict.fromkeys(positions, "text"))

@@ -3,7 +3,7 @@
 Arrow reads none of these, and pandas must be told which it is.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,8 @@ from reportgen.config.settings import Read
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.tables.formats.json_text import SHAPES_THAT_READ, parse_json
+from reportgen.inputs.tables.formats.json_text import SHAPES_THAT_READ, as_record, parse_json
+from reportgen.inputs.tables.formats.nested_fields import FieldPath, field_of_cell, paths_in_cells
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
 from reportgen.inputs.tables.formats.python_values import to_chunks
 from reportgen.inputs.tables.formats.text_file import TextFile
@@ -35,6 +36,16 @@ class JsonDocument(Part):
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         return [to_chunks(self._cells[at], read_as) for at, read_as in wanted.items()]
+
+    def _field_paths(self) -> Iterator[FieldPath]:
+        for name, cells in zip(self.names, self._cells, strict=True):
+            yield from paths_in_cells(name, cells)
+
+    def read_fields(self, wanted: Mapping[FieldPath, ReadAs]) -> list[Chunks]:
+        return [
+            to_chunks([field_of_cell(cell, keys) for cell in self._cells[self.names.index(name)]], read_as)
+            for (name, *keys), read_as in wanted.items()
+        ]
 
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
         return [to_chunks(self._cells[at][:rows], "text") for at in positions]
@@ -67,7 +78,7 @@ def _transposed(records: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]
 
 def _columns_in(document: Any, shown: str) -> NamedCells:
     if isinstance(document, list):
-        return _from_records(document, shown)
+        return _from_records(list(map(as_record, document)), shown)
     if not isinstance(document, dict):
         raise DataError(f"{shown}: holds no table. {SHAPES_THAT_READ}")
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):

@@ -22,6 +22,12 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_refuse_repeated_keys)
 
 
+def as_record(row: Any) -> Any:
+    """A classifier's pipeline gives each row as a bare list of {"label": ..., "score": ...}."""
+    is_scores = isinstance(row, list) and row and isinstance(row[0], dict) and "score" in row[0]
+    return {"y_proba": row} if is_scores else row
+
+
 def parse_json(text: str, shown: str, line: int | None = None) -> Any:
     """`line` is where the text stands in its file, if it is only one line of it."""
     try:

@@ -4,12 +4,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Literal
 
 import pyarrow as pa
 
 from reportgen.errors import DataError, InputError
+from reportgen.inputs.limits import MOST_FIELDS
 from reportgen.inputs.spelling import tidy
+from reportgen.inputs.tables.formats.nested_fields import FieldPath
 
 ReadAs = Literal["number", "label", "text"]  # a hint: a typed format may give its own type
 IsKnownName = Callable[[str], bool]  # whether a cell names a column of use, which tells a header from a title
@@ -50,6 +53,23 @@ class Part(ABC):
     @abstractmethod
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         """The columns at these positions in `names`, in the order asked for."""
+
+    @cached_property
+    def fields(self) -> dict[str, FieldPath]:
+        """The fields inside columns of records, by names such as doc.label."""
+        fields: dict[str, FieldPath] = {}
+        for path in self._field_paths():
+            fields.setdefault(tidy(".".join(map(str, path))), path)
+            if len(fields) == MOST_FIELDS:
+                break
+        return fields
+
+    def _field_paths(self) -> Iterable[FieldPath]:
+        return ()
+
+    def read_fields(self, wanted: Mapping[FieldPath, ReadAs]) -> list[Chunks]:
+        """Some of `fields`, in the order asked for. A format that has any says how."""
+        raise NotImplementedError
 
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
         """The top of some columns, after a `read`. A slow format gives fewer rows than it is asked for."""

@@ -22,7 +22,7 @@ from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.values import Column, Labels, Numbers
 from reportgen.results import Finding
-from reportgen.tasks.classification.reading import checks, doubts, score_checks
+from reportgen.tasks.classification.reading import checks, doubts, renaming, score_checks
 from reportgen.tasks.classification.reading.checks import Fix, LabelColumn, refuse
 from reportgen.tasks.classification.reading.classes import (
     NamesByKey,
@@ -31,6 +31,7 @@ from reportgen.tasks.classification.reading.classes import (
     listed_classes,
     with_scored_classes,
 )
+from reportgen.tasks.classification.reading.named_scores import unpack_named_scores
 from reportgen.tasks.classification.reading.score_columns import find_named_y_proba
 from reportgen.tasks.classification.reading.second_header import second_header_rows
 
@@ -40,9 +41,11 @@ AS_CONFIDENCE = Remedy("score_kind", "confidence", "the score is the confidence 
 class ClassifierReading(TaskReading):
     """A run gives labels, scores, or both."""
 
-    config_keys = frozenset({"classes", "beta", "at", "score_kind", "y_score", "y_proba"})
-    single_column_roles = ("y_true", "y_pred", "y_score")
-    read_as: Mapping[str, ReadAs] = {"y_true": "label", "y_pred": "label"}
+    config_keys = frozenset(
+        {"classes", "beta", "at", "score_kind", "labels", "y_score", "y_proba", "y_classes"}
+    )
+    single_column_roles = ("y_true", "y_pred", "y_score", "y_classes")
+    read_as: Mapping[str, ReadAs] = {"y_true": "label", "y_pred": "label", "y_classes": "text"}
 
     def find_named_sets(self, search: RoleSearch) -> None:
         if search.purpose != "truth":
@@ -78,6 +81,11 @@ class ClassifierReading(TaskReading):
 
     def settle_roles(self, search: RoleSearch) -> None:
         roles = search.roles
+        if roles.has("y_classes") and not roles.has("y_score"):
+            raise DataError(
+                f"{search.header.table.shown}: columns.y_classes names the classes of lists of scores, but "
+                "columns.y_proba finds a column for each class. Remove y_classes, or name the lists."
+            )
         if _labels_come_from_scores(search):
             roles.columns.pop("y_pred", None)
         if roles.score_kind == "confidence" and roles.has_scores and not roles.has("y_pred"):
@@ -88,12 +96,14 @@ class ClassifierReading(TaskReading):
             ).mended_by(Remedy("columns.y_pred"))
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
+        unpack_named_scores(cells, rows)
         for role in filter(rows.roles.has, ("y_true", "y_pred")):
             with problems.gathered():
                 self.read_labels(cells, rows, role, settings)
         if rows.roles.has_scores:
             with problems.gathered():
                 self.read_scores(cells, rows, settings)
+        renaming.rename_classes(rows)
 
     def read_labels(self, cells: Cells, rows: Rows, role: str, settings: Settings) -> None:
         column, fix = rows.roles.columns[role], self.continuous_fix(role)
@@ -113,6 +123,7 @@ class ClassifierReading(TaskReading):
     def find_classes(self, config: Config, tables: Sequence[Rows]) -> Classes:
         if not any("y_true" in rows.values for rows in tables):
             return Classes()  # why they could not be read is reported already
+        renaming.check_renames(config, tables)
         columns, listed = checks.label_columns(tables), listed_classes(config)
         self._check_labels(columns, listed, config.settings)
         labelled = listed or labelled_classes(columns)
@@ -126,6 +137,7 @@ class ClassifierReading(TaskReading):
                 self.check_class_columns(rows, classes, columns)
             score_checks.check_one_hot(rows, classes)
             if not listed:
+                renaming.check_order_of_renamed_lists(rows, classes)
                 score_checks.check_list_order(rows, classes)
         return classes
 

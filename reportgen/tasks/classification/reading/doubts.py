@@ -74,7 +74,9 @@ def unused_scores(tables: Sequence[Rows], classes: Classes) -> Iterator[Finding]
         if rows.roles.has_scores or not rows.roles.has_predictions:
             continue
         unused = [name for name in rows.unused_columns() if _is_named_like_scores(loose_name(name), labels)]
-        if len(unused) == 1 and len(labels) > 2 and loose_name(unused[0]).endswith(_CONFIDENCES):
+        is_said_so = rows.roles.score_kind == "confidence"
+        is_confidence = len(unused) == 1 and (is_said_so or loose_name(unused[0]).endswith(_CONFIDENCES))
+        if is_confidence and len(labels) > 2:
             continue  # which cannot rank several classes
         for other in tables:
             if unused and other.shown == rows.shown:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from reportgen.errors import DataError
-from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX
+from reportgen.inputs.columns.layouts import CLASS_MARK, COMMON, DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.spelling import loose_name
 
@@ -15,7 +15,7 @@ FindClassColumns = Callable[[RoleSearch, str], dict[str, str]]
 
 
 def find_named_y_proba(search: RoleSearch) -> None:
-    """`columns.y_proba` is a mapping, a column of lists, or a prefix."""
+    """`columns.y_proba` is a mapping, one column, a prefix, or a name with {class} in it."""
     header, named = search.header, search.reading.columns.y_proba
     if isinstance(named, dict):
         search.assign_named_set("y_proba", named)
@@ -27,9 +27,12 @@ def find_named_y_proba(search: RoleSearch) -> None:
         label_names = set(map(loose_name, COMMON.y_pred))
         prefixed = with_prefix(search, named)
         found = {label: name for label, name in prefixed.items() if loose_name(name) not in label_names}
+        if CLASS_MARK in named and "error" in found and not search.is_label("error"):
+            del found["error"]  # Orange writes `Tree (error)` beside `Tree (yes)`
         if not found:
+            kind = "pattern" if CLASS_MARK in named else "prefix"
             raise header.lacks(
-                f"the prefix {named!r} in columns.y_proba", "Correct the prefix.", needs_config=True
+                f"the {kind} {named!r} in columns.y_proba", f"Correct the {kind}.", needs_config=True
             )
         search.assign_set("y_proba", found)
 
@@ -41,7 +44,7 @@ def find_default_scores(search: RoleSearch, class_columns: FindClassColumns) -> 
         search.assign("y_score", header.first(["y_score", "y_proba"]))
     for prefix in (DEFAULT_PREFIX, *search.layout.prefixes):
         if not roles.has_scores:
-            is_distinctive = prefix.endswith("_")
+            is_distinctive = prefix.endswith(("_", "."))
             found = header.prefixed(prefix) if is_distinctive else class_columns(search, prefix)
             search.assign_set("y_proba", found)
     if not roles.has_scores:
@@ -64,8 +67,22 @@ def guess_y_proba(search: RoleSearch, class_columns: FindClassColumns) -> None:
             needs_config=True,
         )
     if candidates:
+        _refuse_ranked_columns(search, candidates[0])
         search.assign_set("y_proba", candidates[0])
         search.roles.guessed.add("y_proba")
+
+
+def _refuse_ranked_columns(search: RoleSearch, columns: dict[str, str]) -> None:
+    """With --results-separate-col, timm's prob_0 is of each row's likeliest class, and not of the class 0."""
+    names = search.header.table.names
+    top_class = next((name for name in ("index_0", "label_0") if name in names), None)
+    if top_class and "filename" in names and columns.get("0") == "prob_0":
+        raise DataError(
+            f"{search.header.table.shown}: 'prob_0' may be the probability of each row's likeliest class, "
+            f"as timm writes it. If so, set `columns: {{y_pred: {top_class}, y_score: prob_0}}` and "
+            "`score_kind: confidence`. If it is that of the class 0, set columns.y_proba to prob_.",
+            needs_config=True,
+        )
 
 
 def with_prefix(search: RoleSearch, prefix: str) -> dict[str, str]:
