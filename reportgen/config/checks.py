@@ -7,7 +7,7 @@ from reportgen.config.document import KeyPath
 from reportgen.config.limits import MAX_CLASSES, MAX_DRAWN_RUNS, MAX_ID_COLUMNS
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
-from reportgen.config.settings import Gate, Reading, Run, Settings
+from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.formatting import listed
 
@@ -121,7 +121,9 @@ def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
         yield Problem((*keys, sources[1]), f"the run has {listed(sources)}. Keep one of them.")
     elif len(run.repeats) == 1 and not has_glob_of_repeats(run):
         yield Problem((*keys, "repeats"), "needs two trainings at least. For one, use `predictions`.")
-    if not run.name and (run.mlflow or not says_what_to_match(run)):
+    if run.mlflow:
+        yield from _mlflow(run, run.mlflow, (*keys, "mlflow"))
+    if not run.name and not says_what_to_match(run):
         yield Problem(
             (*keys, "name"),
             "this key is required. Add it or, for a run of each match, put {name} in the path, in a column "
@@ -134,6 +136,18 @@ def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:
     for index, point in enumerate(run.scaling):
         if point.train_seconds is None and point.predict_seconds is None:
             yield Problem((*keys, "scaling", index), "has no time. Add `train_seconds` or `predict_seconds`.")
+
+
+def _mlflow(run: Run, source: Mlflow, keys: KeyPath) -> Iterator[Problem]:
+    if not (source.run_id or source.experiment):
+        yield Problem((*keys, "run_id"), "this key is required. Add it, or `experiment` for all of its runs.")
+    elif source.run_id and source.experiment:
+        yield Problem((*keys, "experiment"), "there is a `run_id` too. Keep one of them.")
+    elif source.experiment and run.name:
+        message = "makes a run of each MLflow run, under that run's name. Remove `name`, or give a `run_id`."
+        yield Problem((*keys, "experiment"), message, "name")
+    elif source.run_id and source.filter:
+        yield Problem((*keys, "filter"), "goes only with `experiment`. Remove it.")
 
 
 def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:

@@ -30,6 +30,8 @@ def column_patterns(run: Run) -> Iterator[tuple[str, str]]:
 
 
 def says_what_to_match(run: Run) -> bool:
+    if run.mlflow:
+        return run.mlflow.run_id is None
     return bool(path_pattern(run) or where_pattern(run) or any(column_patterns(run)))
 
 

@@ -82,7 +82,12 @@ _DESCRIPTIONS = {
     "Cost": {**_TIMES, "model_bytes": "The size of the saved model."},
     "ScalingPoint": {**_TIMES, "rows": "The number of rows at which the times were measured."},
     "Interpretability": {"note": "Free text.", "importances": "A table of features and their importances."},
-    "Mlflow": {"run_id": "The MLflow run's id.", "artifact": "The predictions' path among its artifacts."},
+    "Mlflow": {
+        "run_id": "The MLflow run's id.",
+        "experiment": "Instead of `run_id`: an experiment's name or id. Each finished run becomes a run.",
+        "filter": "With `experiment`: which runs, in MLflow's search syntax.",
+        "artifact": "The predictions' path among a run's artifacts.",
+    },
     "Slice": {
         "column": "The column to slice by.",
         "bins": "Rising edges for a numeric column. Without them, each value is a slice.",

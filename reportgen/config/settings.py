@@ -136,7 +136,9 @@ class Interpretability(Keys):
 
 
 class Mlflow(Keys):
-    run_id: Text
+    run_id: Text | None = None
+    experiment: Text | None = None
+    filter: Text | None = None
     artifact: FilePath = "predictions.csv"
 
 

@@ -9,6 +9,7 @@ from reportgen.errors import ConfigError
 from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.patterns.columns import runs_of_columns
 from reportgen.inputs.patterns.entry import Entry, Matches
+from reportgen.inputs.patterns.experiments import runs_of_experiment
 from reportgen.inputs.patterns.files import runs_of_files, with_each_repeat
 from reportgen.inputs.patterns.values import runs_of_values
 from reportgen.inputs.problems import Problems
@@ -44,6 +45,8 @@ def _matches(entry: Entry, opener: Opener) -> Matches:
     """Of several places that have `{name}`, the first here gives the names, and the others are filled in."""
     if entry.run.name:
         return Matches([entry.run])
+    if entry.run.mlflow:
+        return runs_of_experiment(entry, entry.run.mlflow)
     if pattern := path_pattern(entry.run):
         return runs_of_files(entry, pattern)
     if column_and_value := where_pattern(entry.run):

@@ -23,7 +23,7 @@ from reportgen.inputs.sources.secrets import HIDDEN, SECRET_NAME, without_secret
 from reportgen.results import RunDetails
 
 # The client takes these from the environment alone. What the user has set there wins.
-_QUIET = {
+QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -31,8 +31,8 @@ _QUIET = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
 }
-_FIRST_CONTACT = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "4"}
-_TRANSFER = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+FIRST_CONTACT = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "4"}
+TRANSFER = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _ENVIRONMENT_LOCK = threading.RLock()
 
 _STATES = {
@@ -54,45 +54,48 @@ class TrackedRun:
 
 def fetch_run(entry: Mlflow, folder: Path) -> TrackedRun:
     """Downloads the run's artifact to a new place beneath `folder`."""
-    with _environment(_QUIET):
-        mlflow = _import_client()
+    subject = f"MLflow run {entry.run_id}"
+    with environment(QUIET):
+        mlflow, uri = client_and_address(subject)
         from reportgen.inputs.sources.mlflow_errors import explained
 
-        if not mlflow.is_tracking_uri_set():
-            raise DataError(
-                f"MLflow run {entry.run_id}: no server is named. Set MLFLOW_TRACKING_URI to its address."
-            )
-        uri = mlflow.get_tracking_uri()
         artifact = None  # until it is asked for
         try:
-            with _silenced("mlflow"), _silenced("urllib3"):
+            with silenced("mlflow"), silenced("urllib3"):
                 client = mlflow.MlflowClient(uri)
-                with _environment(_FIRST_CONTACT):
+                with environment(FIRST_CONTACT):
                     run = client.get_run(entry.run_id)
-                with _environment(_TRANSFER):
+                with environment(TRANSFER):
                     curves = _fetch_curves(client, run)
-                    artifact = posixpath.normpath(entry.artifact).strip("/")
-                    _check_artifact_exists(client, run, artifact)
+                    artifact = artifact_path(entry)
+                    if absence := absence_of_artifact(client, run, artifact):
+                        raise DataError(absence)
                     path = client.download_artifacts(entry.run_id, artifact, tempfile.mkdtemp(dir=folder))
         except ReportgenError:
             raise
         except Exception as error:  # the client lets through those of requests, SQLAlchemy, boto3 and more
-            failure = explained(error, entry.run_id, uri, artifact)
+            failure = explained(error, subject, uri, artifact)
         else:
             details = RunDetails(params=_params(run, uri), training_log=curves.lines)
-            notes = tuple(_notes_on(curves, entry.run_id))
+            notes = tuple(_notes_on(curves, run.info.run_id))
             return TrackedRun(Path(path), details, _state(run), _is_logged_table(run, artifact), notes)
     raise failure  # outside the handler, so that it holds no trace of an error that may quote a credential
 
 
-def _import_client() -> Any:
+def client_and_address(subject: str) -> tuple[Any, str]:
     try:
         import mlflow
     except ImportError:
         raise MissingDependencyError(
             "A run's `mlflow` key needs MLflow's client. Install it with `pip install mlflow-skinny`."
         ) from None
-    return mlflow
+    if not mlflow.is_tracking_uri_set():
+        raise DataError(f"{subject}: no server is named. Set MLFLOW_TRACKING_URI to its address.")
+    return mlflow, mlflow.get_tracking_uri()
+
+
+def artifact_path(entry: Mlflow) -> str:
+    return posixpath.normpath(entry.artifact).strip("/")
 
 
 def _params(run: Any, uri: str) -> dict[str, Any]:
@@ -142,27 +145,28 @@ def _notes_on(curves: Curves, run_id: str) -> Iterator[str]:
         )
 
 
-def _check_artifact_exists(client: Any, run: Any, artifact: str) -> None:
+def absence_of_artifact(client: Any, run: Any, artifact: str) -> str | None:
+    """What to tell the user, if the run lacks it."""
     run_id, parent = run.info.run_id, posixpath.dirname(artifact) or None
     paths = [item.path for item in client.list_artifacts(run_id, parent)]
     if artifact in paths:
-        return
+        return None
     paths = paths or [item.path for item in client.list_artifacts(run_id)]
     if paths:
-        raise DataError(f"MLflow run {run_id}: has no artifact {artifact!r}. {suggestion(artifact, paths)}")
+        return f"MLflow run {run_id}: has no artifact {artifact!r}. {suggestion(artifact, paths)}"
     store = urlsplit(run.info.artifact_uri)
     if store.scheme in ("", "file"):  # which the client looks for on this machine, and not at the server
-        raise DataError(
+        return (
             f"MLflow run {run_id}: keeps its artifacts in the folder {store.path}, and this machine has none "
             f"there. If {artifact!r} was logged, mount that folder, or log to a server that serves artifacts."
         )
-    raise DataError(
+    return (
         f"MLflow run {run_id}: has no artifact {artifact!r}. It has none: log the predictions as an artifact."
     )
 
 
 @contextmanager
-def _environment(defaults: Mapping[str, str]) -> Iterator[None]:
+def environment(defaults: Mapping[str, str]) -> Iterator[None]:
     with _ENVIRONMENT_LOCK:
         added = {name: value for name, value in defaults.items() if name not in os.environ}
         os.environ.update(added)
@@ -174,7 +178,7 @@ def _environment(defaults: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def _silenced(name: str) -> Iterator[None]:
+def silenced(name: str) -> Iterator[None]:
     """The client's warnings quote addresses as they were given, credentials included."""
     logger = logging.getLogger(name)
     level = logger.level

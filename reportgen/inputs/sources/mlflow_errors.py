@@ -20,9 +20,11 @@ _REFUSED = {
 NOT_THERE = "RESOURCE_DOES_NOT_EXIST"
 
 
-def explained(error: Exception, run_id: str, uri: str, artifact: str | None) -> ReportgenError:
-    """`artifact` is the one that was being fetched, if the run itself was found."""
-    start, server = f"MLflow run {run_id}", without_secrets(uri, uri)
+def explained(
+    error: Exception, start: str, uri: str, artifact: str | None, search: str | None = None
+) -> ReportgenError:
+    """`artifact` is the one that was being fetched, if the run itself was found. `search` is a filter."""
+    server = without_secrets(uri, uri)
     causes = list(_causes(error))
     codes = set(map(_code, causes))
     if isinstance(error, ImportError):
@@ -52,6 +54,11 @@ def explained(error: Exception, run_id: str, uri: str, artifact: str | None) -> 
     # A response's body may echo the request's headers, so it is left out.
     without_body = re.split(r"(?i)response (?:body|text)", str(error))[0]
     cause = " ".join(without_secrets(without_body, uri).split())[:300]
+    if search and "INVALID_PARAMETER_VALUE" in codes:
+        return DataError(
+            f"{start}: MLflow refused the filter {search!r} ({cause}). Write it as for MLflow's search, such "
+            "as params.model = 'xgb'."
+        )
     if artifact is not None:
         return DataError(f"{start}: its artifact {artifact!r} cannot be fetched ({cause}). Check its store.")
     return DataError(f"{start}: cannot be fetched from {server} ({cause}). Check MLFLOW_TRACKING_URI.")

@@ -20,6 +20,7 @@ import pytest
 import reportgen
 from reportgen import DataError, MissingDependencyError
 from reportgen.cli import main
+from reportgen.inputs.sources.paths import natural_order
 
 PREDICTIONS = "y_true,y_score\n0,0.1\n0,0.4\n1,0.35\n1,0.8\n"  # three of its four pairs are in order
 SECRET = "s3cret-value"
@@ -341,6 +342,77 @@ def test_a_build_holds_the_run_and_no_credential(server, run_id, tmp_path, monke
     assert stored["training_log"]["loss"]["y"] == [0.9, 0.4]
     written = [file.read_text(encoding="utf-8") for file in (tmp_path / "out").rglob("*") if file.is_file()]
     assert not any(SECRET in text for text in [*written, *capfd.readouterr()])
+
+
+def evaluate_experiment(*others, **keys):
+    return reportgen.evaluate({"task": "binary", "runs": [*others, {"mlflow": keys}]})
+
+
+@pytest.fixture
+def sweep(client, server, monkeypatch, request):
+    """A new experiment's name, and a function that adds a run to it."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
+    experiment_id = client.create_experiment(request.node.name)
+
+    def add(name, predictions=PREDICTIONS, model="xgb", status="FINISHED"):
+        run_id = client.create_run(experiment_id, run_name=name).info.run_id
+        client.log_param(run_id, "model", model)
+        if predictions:
+            client.log_text(run_id, predictions, "predictions.csv")
+        client.set_terminated(run_id, status)
+        return run_id
+
+    return SimpleNamespace(name=request.node.name, id=experiment_id, add=add)
+
+
+def test_an_experiment_gives_each_finished_run_on_every_page(client, sweep, monkeypatch):
+    monkeypatch.setattr("reportgen.inputs.sources.mlflow_experiments._PAGE_SIZE", 2)
+    sweep.add("parent", predictions=None)
+    sweep.add("t10")
+    twins = [sweep.add("twin"), sweep.add("twin")]
+    sweep.add("crashed", status="FAILED")
+    sweep.add("linear", model="linear")
+    client.delete_run(sweep.add("deleted"))
+    chosen = sweep.add("chosen")
+    sweep.add("t2", PREDICTIONS.replace("0.35", "0.45"))
+    production = {"name": "production", "mlflow": {"run_id": chosen}}
+    results = evaluate_experiment(production, experiment=sweep.name, filter="params.model = 'xgb'")
+    assert [(run.name, run.metrics["roc_auc"].value) for run in results.runs] == [
+        ("production", 0.75),
+        ("t2", 1),
+        ("t10", 0.75),
+        *[(name, 0.75) for name in sorted((f"twin ({twin[:8]})" for twin in twins), key=natural_order)],
+    ]
+    assert results.runs[1].params == {"model": "xgb"}
+    notes = " ".join(results.data.notes)
+    assert "did not finish: 'crashed'" in notes
+    assert "with no predictions.csv: 'parent'" in notes
+
+
+def test_what_is_wrong_with_an_experiment_is_named(sweep, monkeypatch):
+    sweep.add("a")
+    assert [run.name for run in evaluate_experiment(experiment=sweep.id).runs] == ["a"]
+    for keys, says in [
+        ({"experiment": sweep.name[:-1]}, f"no such experiment. Did you mean '{sweep.name}'"),
+        ({"filter": "params.model = 'svm'"}, "no finished run .* matches the filter .*svm"),
+        ({"filter": "model is xgb"}, "refused the filter 'model is xgb'"),
+        ({"artifact": "prediction.csv"}, "Did you mean 'predictions.csv'"),
+        ({"run_id": "0a"}, "Keep one of them"),
+    ]:
+        with pytest.raises(reportgen.InputError, match=says):
+            evaluate_experiment(**{"experiment": sweep.name} | keys)
+    sweep.add("b")
+    monkeypatch.setattr("reportgen.inputs.sources.mlflow_experiments.MAX_RUNS", 1)
+    with pytest.raises(DataError, match="2 finished runs match, and the limit is 1"):
+        evaluate_experiment(experiment=sweep.name)
+
+
+def test_an_experiment_s_error_holds_no_credential(monkeypatch):
+    with echo_server(401) as (uri, _):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", with_password(uri))
+        with pytest.raises(DataError, match=r"experiment 'churn': .* refused access") as caught:
+            evaluate_experiment(experiment="churn")
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
 
 
 def test_a_server_that_is_down(fetch, capfd):
