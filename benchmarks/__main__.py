@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.cases import CASES, Case
 from benchmarks.jobs import HERE, Job, Measured, measure, start_up
 
-NAMES = [*CASES, "start-up"]
+NAMES = [*CASES, "log", "start-up"]
 
 
 class Row(NamedTuple):
@@ -97,6 +98,16 @@ def _start_up_row(flag: str) -> Row:
     return Row([f"`{flag}`", f"{seconds:.2f} s", "", "", "", ""], targets)
 
 
+def _log_row(kind: str, options: argparse.Namespace) -> Row:
+    """Timed within a process, since a training script pays for its imports once."""
+    rows = max(round(100_000 * options.scale), 100)
+    command = [sys.executable, HERE / "log_call.py", kind, str(rows), str(options.repeats)]
+    times = list(map(float, subprocess.check_output(command, text=True).split()))
+    seconds = f"{statistics.median(times):.3f} s ({min(times):.3f} to {max(times):.3f})"
+    targets = {"≤ 0.2 s": statistics.median(times) <= 0.2} if options.scale == 1 else {}
+    return Row([f"`log`, {kind}, {rows:,} rows", seconds, "", "", "", ""], targets)
+
+
 def _print_table(rows: list[Row]) -> None:
     header = ["Work", "Time", "Peak memory", "HTML", "Yardstick", "Ratio", "Target"]
     lines = [header, ["---"] * len(header)]
@@ -113,6 +124,8 @@ def main() -> int:
     cases = [CASES[name] for name in names if name in CASES]
     measured = _measure_in_turn([job for case in cases for job in (case.yardstick, case.job)], options)
     rows = [_case_row(case, measured, has_targets=options.scale == 1) for case in cases]
+    if "log" in names:
+        rows += [_log_row(kind, options) for kind in ("binary", "lists", "multiclass")]
     if "start-up" in names:
         rows += [_start_up_row("--help"), _start_up_row("--version")]
     _print_table(rows)

@@ -19,6 +19,7 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import Results, compare, evaluate, load, load_history, write
+    from reportgen.run_logging import log
 
 __all__ = [
     "ConfigError",
@@ -34,6 +35,7 @@ __all__ = [
     "evaluate",
     "load",
     "load_history",
+    "log",
     "write",
 ]
 
@@ -42,6 +44,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         # On first use, so that `reportgen --help` loads no numerical library.
+        if name == "log":  # a training script needs none of the report's libraries
+            return import_module("reportgen.run_logging").log
         if name in __all__:
             return getattr(import_module("reportgen.api"), name)
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,9 +14,6 @@ from reportgen.api.results import Results
 from reportgen.errors import DataError, InputError, ReportgenWarning
 from reportgen.report import write_reports
 from reportgen.results import StoredResults
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PathText = str | PathLike[str]
 
@@ -39,6 +36,8 @@ def evaluate(
 ) -> Results:
     """Evaluates a YAML file, or a dict with the same keys whose paths are relative to the working folder.
 
+    In a dict, a frame may stand for the path of any table.
+
     A failed gate raises nothing: see `Results.passed`. With a `history` folder the build is added to
     it unless `record` is false, and `accept` pins it for the gates with `against: accepted`. Such a gate
     with no accepted build is listed in `Results.unchecked`, or with `require_accepted` it fails.
@@ -49,10 +48,11 @@ def evaluate(
     return _public(evaluated.results)
 
 
-def compare(runs: "Mapping[str, pd.DataFrame | PathText]", **settings: Any) -> Results:
-    """Compares named DataFrames or files; the first is the baseline.
+def compare(runs: Mapping[str, Any], **settings: Any) -> Results:
+    """Compares named frames, arrays, files or run folders; the first is the baseline.
 
     `settings` are the config's top-level keys. What they leave out, such as `task`, is inferred.
+    Arrays are paired by position, and need the true values as `truth`.
     """
     return _public(Job.inferred(runs, settings).evaluate(Tracking(), _warn).results)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reportgen.api.frames import NamedFrames, compared_with_names, config_with_names
 from reportgen.config import Config, load_config
 from reportgen.errors import InputError
 from reportgen.evaluation.build import build, prepare, require_history
@@ -57,31 +58,21 @@ class Job:
 
     @classmethod
     def of(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Job":
-        return cls(load_config(source, reading_of, also_check=naming_problems))
+        named = NamedFrames()
+        if isinstance(source, Mapping):
+            source = config_with_names(source, named)
+        return cls(load_config(source, reading_of, also_check=naming_problems), named.by_name)
 
     @classmethod
     def inferred(cls, runs: Mapping[str, Any], settings: Mapping[str, Any]) -> "Job":
-        """Each run, and `truth`, is a path or a DataFrame."""
+        """Each run, and `truth`, is a path, a frame or an array."""
         if not isinstance(runs, Mapping) or not runs or "runs" in settings:
             raise InputError(
                 'Give the runs as a mapping, such as {"logistic": frame, "boosting": "boosting.csv"}.'
             )
-        frames: dict[str, Any] = {}
-
-        def table_name(name: str, source: Any) -> str:
-            if isinstance(source, str | os.PathLike):
-                return str(os.fspath(source))
-            if not hasattr(source, "iloc") or not hasattr(source, "columns"):
-                raise InputError(f"{name} is a {type(source).__name__}. Give a pandas DataFrame or a path.")
-            frames[f"<{name}>"] = source
-            return f"<{name}>"
-
-        sources = {str(name): table_name(f"run {name}", source) for name, source in runs.items()}
-        if len(sources) < len(runs):
-            raise InputError(f"Two of the runs {list(runs)} have the same name as text. Rename one.")
-        given = {key: value for key, value in settings.items() if value is not None}
-        if "truth" in given:
-            given["truth"] = table_name("truth", given["truth"])
+        named = NamedFrames()
+        sources, given = compared_with_names(runs, settings, named)
+        frames = named.by_name
         full, notes = infer_settings(sources, given, all_tasks(), frames)
         defaults = {"name": "comparison", "title": "Model comparison"}
         return cls(load_config(defaults | full, reading_of), frames, notes)

@@ -60,6 +60,14 @@ class Predictions:
         return self.probability is not None and self.probability is not self.score
 
 
+@dataclass(frozen=True)
+class Logged:
+    """What a run folder tells, where the config's keys of the same names do not."""
+
+    description: str | None = None
+    cost: dict[str, float] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False)
 class RunData:
     name: str
@@ -72,6 +80,7 @@ class RunData:
     columns: dict[str, str] = field(default_factory=dict)  # role: the column that it was read from
     sources: tuple[Source, ...] = ()
     details: RunDetails = field(default_factory=RunDetails)
+    logged: Logged = field(default_factory=Logged)
     tracked_state: str | None = None  # such as "failed", for an MLflow run that is not a finished one
 
 

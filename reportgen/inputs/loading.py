@@ -3,11 +3,12 @@
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from reportgen.config import Config, Reading, Run
+from reportgen.errors import InputError
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.headerless import missing_headers
 from reportgen.inputs.columns.opening import Frames, Opener
@@ -18,12 +19,15 @@ from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.columns.where import absent_where_columns
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.details import read_details
+from reportgen.inputs.details.logged import logged_facts, with_logged_details
+from reportgen.inputs.logged_classes import with_logged_classes
 from reportgen.inputs.pairing.appended import refuse_appended
 from reportgen.inputs.pairing.assembly import assemble
 from reportgen.inputs.pairing.repetitions import for_each_repetition
 from reportgen.inputs.pairing.run_tables import RunTables, check_run
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems
+from reportgen.inputs.sources.run_folders import RunFolder
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.results import RunDetails
 
@@ -42,10 +46,10 @@ def load_dataset(config: Config, task: TaskReading, frames: Frames | None = None
     return replace(dataset, notes=(*config.notes, *dataset.notes))
 
 
-def check_files(config: Config, task: TaskReading) -> None:
+def check_files(config: Config, task: TaskReading, frames: Frames | None = None) -> None:
     """Only reads and pairs, so the rules between the config's keys need not hold."""
     with ExitStack() as downloads:
-        _Loader(config, task, Opener(config, None), downloads).read()
+        _Loader(config, task, Opener(config, frames), downloads).read()
 
 
 class _Loader:
@@ -61,6 +65,8 @@ class _Loader:
         self._test_set: TestSet | None = None
 
     def read(self) -> tuple[list[RunTables], Classes]:
+        self._config = with_logged_classes(self._config, self._task, self._run_folders())
+        self._settings = self._config.settings
         settings, problems = self._settings, self._problems
         if settings.truth:
             self._truth = self._read(settings.truth, self._truth_reading(), "truth")
@@ -88,6 +94,13 @@ class _Loader:
         truth_sources = self._opener.sources(settings.truth, "truth") if settings.truth else []
         dataset = assemble(settings, self._task, runs, self._tables, classes)
         return replace(dataset, truth_sources=tuple(truth_sources), notes=(*dataset.notes, *self._notes))
+
+    def _run_folders(self) -> list[RunFolder | None]:
+        """For each training. One that cannot be opened is reported when its rows are read."""
+        paths = [path for run in self._settings.runs for path in run.repeats or [run.predictions]]
+        with suppress(InputError):
+            return [self._opener.run_folder(path) if path else None for path in paths]
+        return []
 
     def _truth_reading(self) -> Reading:
         """The top-level keys, and those names for the test set's own columns that only a run gives."""
@@ -121,17 +134,26 @@ class _Loader:
         if self._settings.align == "independent":
             self._test_set = None
         with self._problems.gathered():
-            loaded.details, loaded.sources = read_details(self._config, run)
+            loaded.details, loaded.sources = read_details(self._config, run, self._opener.frames)
         for number, path in enumerate(self._prediction_paths(run, loaded)):
             loaded.files.append((path, "predictions"))
             if table := self._read_and_pair(path, reading, "main" if number == 0 else "extra"):
                 loaded.trainings.append(table)
+        with self._problems.gathered():
+            self._add_logged_details(loaded)
         for name, path in run.stress.items():
             loaded.files.append((path, "stress"))
             if table := self._read_and_pair(path, reading, "extra"):
                 loaded.stress[name] = table
         loaded.test_set = self._test_set
         return loaded
+
+    def _add_logged_details(self, loaded: RunTables) -> None:
+        folders = [folder for path, _ in loaded.files if (folder := self._opener.run_folder(path))]
+        if folders:
+            loaded.details, sources = with_logged_details(loaded.run, loaded.details, folders)
+            loaded.sources += sources
+            loaded.logged = logged_facts(folders)
 
     def _prediction_paths(self, run: Run, loaded: RunTables) -> Sequence[str]:
         if run.mlflow:

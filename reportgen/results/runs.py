@@ -24,6 +24,7 @@ class RunDetails(Stored):
     params: dict[str, JsonValue] = {}  # flat: nested keys are joined with dots
     training_log: dict[str, Line] = {}  # series: its values (y) by step (x)
     importances: list[Importance] = []  # the largest in size first
+    commit: str | None = None  # where it was logged; ends in "-dirty" with uncommitted changes
 
 
 class Confusion(Stored):

@@ -19,7 +19,10 @@ _CLEAN = "clean"
 
 
 def costs(plan: Plan, primary: Assessment) -> dict[str, Cost]:
-    given = {run.name: run.cost.model_dump(exclude_none=True) for run in plan.settings.runs if run.cost}
+    given = {run.name: dict(run.logged.cost) for run in plan.dataset.runs if run.logged.cost}
+    for run in plan.settings.runs:
+        if run.cost:
+            given.setdefault(run.name, {}).update(run.cost.model_dump(exclude_none=True))
     quality = {
         name: merit(e.value, plan.primary.direction)
         for name, e in primary.estimates.items()

@@ -27,7 +27,7 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
     return [
         RunResult(
             name=run.name,
-            description=settings.description,
+            description=settings.description or run.logged.description,
             rows=whole.samples[run.name].design.rows,
             threshold=run.threshold,
             score_kind=_score_kind(run),

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config import Config, Reading, Settings
+from reportgen.errors import DataError
 from reportgen.inputs.columns.finding import find_roles
 from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.layouts import recognise
+from reportgen.inputs.columns.logged import logged_reading
 from reportgen.inputs.columns.reader import RowReader
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.rows import Rows
@@ -18,18 +20,20 @@ from reportgen.inputs.columns.shared_tables import SharedTables
 from reportgen.inputs.columns.stacked_models import check_one_model
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.columns.where import where_in
-from reportgen.inputs.problems import Problems
+from reportgen.inputs.problems import Problems, quoted
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.sources.paths import find_files
+from reportgen.inputs.sources.run_folders import MANIFEST, PREDICTIONS, RunFolder, open_run_folder
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.inputs.tables.formats.weka import NUMBERED_LABEL, as_weka_means_it
 from reportgen.inputs.tables.table import Table
 from reportgen.results import Source
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pandas import DataFrame
 
-Frames = Mapping[str, "DataFrame"]
+Frames = Mapping[str, "DataFrame | pa.Table"]
 
 
 def _reads_as_weka(table: Table, settings: Settings, reading: Reading) -> bool:
@@ -46,7 +50,8 @@ class Opener:
     """A table's `name` is its path as the config writes it, or what stands for a frame or a download."""
 
     def __init__(self, config: Config, frames: Frames | None, hasher: Executor | None = None) -> None:
-        self._config, self._frames, self._hasher = config, frames or {}, hasher
+        self._config, self.frames, self._hasher = config, frames or {}, hasher
+        self._run_folders: dict[str, RunFolder | None] = {}
         self._files: dict[str, list[File]] = {}
         self._digests: dict[Path, Future[Source]] = {}
         self._truth = TruthColumn()
@@ -54,8 +59,21 @@ class Opener:
 
     def register(self, name: str, path: Path) -> None:
         """Lets a name stand for a file, or a folder of parts, that was downloaded."""
+        self._run_folders[name] = open_run_folder(Path(), str(path), name)
+        if self._run_folders[name]:
+            return
         files = find_files(Path(), str(path))
         self._files[name] = [replace(file, shown=file.shown.replace(str(path), name, 1)) for file in files]
+
+    def run_folder(self, name: str) -> RunFolder | None:
+        if name not in self._run_folders and name not in self.frames:
+            self._run_folders[name] = open_run_folder(self._config.folder, name)
+        return self._run_folders.get(name)
+
+    def reading_of(self, table: Table, reading: Reading) -> Reading:
+        """With what a run folder tells of its table."""
+        folder = self.run_folder(table.shown)
+        return logged_reading(folder.manifest, table, reading, self._config.settings) if folder else reading
 
     def table(self, name: str, reading: Reading) -> Table:
         table = self._shared.table(name, reading.read, lambda: self._whole_table(name, reading))
@@ -65,15 +83,26 @@ class Opener:
         return table
 
     def _whole_table(self, name: str, reading: Reading) -> Table:
-        if name in self._frames:
-            return Table.of_frame(name, self._frames[name], reading.read)
+        if name in self.frames:
+            return Table.of_frame(name, self.frames[name], reading.read)
         if name not in self._files:
-            self._files[name] = find_files(self._config.folder, name)
+            self._files[name] = self._find_files(name)
         for file in self._files[name]:
             if self._hasher and file.path not in self._digests:
                 self._digests[file.path] = self._hasher.submit(file.describe, "")
         is_known_name = looked_for(self._config.settings, reading)
         return Table.of_files(name, self._files[name], reading.read, is_known_name)
+
+    def _find_files(self, name: str) -> list[File]:
+        if folder := self.run_folder(name):
+            return [folder.file(PREDICTIONS)]
+        files = find_files(self._config.folder, name)
+        if inner := [file.shown for file in files if file.path.name == MANIFEST]:
+            raise DataError(
+                f"{name}: takes in {quoted(inner[0])}, which belongs to a run folder. Give each run folder "
+                'itself as a run, as in `reportgen compare runs/*` or `predictions: "runs/{name}"`.'
+            )
+        return files
 
     def rows(
         self, name: str, reading: Reading, purpose: Purpose, task: TaskReading, problems: Problems
@@ -82,6 +111,7 @@ class Opener:
         settings, usable = self._config.settings, None
         with problems.gathered(), self._while_unchanged(name):
             table = self.table(name, reading)
+            reading = self.reading_of(table, reading)
             search = RoleSearch(table, settings, reading, purpose, self._truth)
             roles = find_roles(search, task)
             task.settle_roles(search)
@@ -98,7 +128,7 @@ class Opener:
         return usable
 
     def sources(self, name: str, role: str) -> list[Source]:
-        if name in self._frames:
+        if name in self.frames:
             return [Source(path=name, role=role)]
         with self._while_unchanged(name):
             return [
@@ -114,3 +144,5 @@ class Opener:
         finally:
             for file in self._files.get(name, []):
                 file.check_unchanged()
+            if folder := self._run_folders.get(name):
+                folder.manifest_file.check_unchanged()

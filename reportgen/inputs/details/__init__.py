@@ -1,5 +1,8 @@
 """What the user tells of a run apart from its predictions: parameters, training curves, importances."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from reportgen.config import Config, Read, Run
 from reportgen.inputs.details.importances import top_importances
 from reportgen.inputs.details.params import flattened, read_params
@@ -10,7 +13,9 @@ from reportgen.inputs.sources.files import File
 from reportgen.results import RunDetails, Source
 
 
-def read_details(config: Config, run: Run) -> tuple[RunDetails, tuple[Source, ...]]:
+def read_details(
+    config: Config, run: Run, frames: Mapping[str, Any]
+) -> tuple[RunDetails, tuple[Source, ...]]:
     """The run's details, and the files that they came from."""
     details: dict[str, object] = {}
     sources: list[Source] = []
@@ -19,9 +24,11 @@ def read_details(config: Config, run: Run) -> tuple[RunDetails, tuple[Source, ..
     read = Read(encoding=config.settings.reading_for(run).read.encoding)
 
     def read_table(path: str, role: str) -> SmallTable:
-        table = SmallTable(config.resolve(path), path, read)
-        sources.append(table.file.describe(role))
-        table.file.check_unchanged()
+        if path in frames:
+            table = SmallTable.of_frame(frames[path], path)
+        else:
+            table = SmallTable.of_file(config.resolve(path), path, read)
+        sources.append(table.describe(role))
         return table
 
     with problems.gathered():

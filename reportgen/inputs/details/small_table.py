@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from reportgen.arrays import Floats
 from reportgen.config import Read
@@ -10,16 +11,14 @@ from reportgen.inputs.problems import quoted
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.spelling import as_number, is_fraction, loose_name
 from reportgen.inputs.tables.table import Table
+from reportgen.results import Source
 
 
 class SmallTable:
     """A column is in `numbers` if all its cells are numbers or missing (NaN), and else in `texts`."""
 
-    def __init__(self, path: Path, shown: str, read: Read) -> None:
-        if not path.is_file():
-            raise DataError(f"{shown}: there is no such file (looked for {path.absolute()}). Check the path.")
-        self.file = File.at(path, shown)
-        table = Table.of_files(shown, [self.file], read, is_known_name=lambda _: False)
+    def __init__(self, table: Table, file: File | None = None) -> None:
+        self.file, shown = file, table.shown
         cells = table.read([(name, "number") for name in table.names])
         self.shown, self.names = shown, table.names
         self.numbers: dict[str, Floats] = {}
@@ -32,6 +31,24 @@ class SmallTable:
         names_are_numbers = all(as_number(name) is not None for name in self.numbers)
         if table.header_is_a_row and names_are_numbers and any(map(is_fraction, self.numbers)):
             raise DataError(f"{shown}: seems to have no header, since its first row holds numbers. Add one.")
+
+    @classmethod
+    def of_file(cls, path: Path, shown: str, read: Read) -> "SmallTable":
+        if not path.is_file():
+            raise DataError(f"{shown}: there is no such file (looked for {path.absolute()}). Check the path.")
+        file = File.at(path, shown)
+        return cls(Table.of_files(shown, [file], read, is_known_name=lambda _: False), file)
+
+    @classmethod
+    def of_frame(cls, frame: Any, shown: str) -> "SmallTable":
+        return cls(Table.of_frame(shown, frame, Read()))
+
+    def describe(self, role: str) -> Source:
+        if self.file is None:
+            return Source(path=self.shown, role=role)
+        source = self.file.describe(role)
+        self.file.check_unchanged()
+        return source
 
     def find(self, usual_names: Sequence[str]) -> str | None:
         """The column with the first of these names that the table has."""

@@ -10,18 +10,18 @@ from reportgen.inputs.sources.training_curves import training_curve
 from reportgen.inputs.spelling import loose_name
 from reportgen.results import Line
 
-_STEPS = ("step", "global_step", "iteration", "iter", "round", "epoch", "steps", "iterations", "epochs")
+STEP_NAMES = ("step", "global_step", "iteration", "iter", "round", "epoch", "steps", "iterations", "epochs")
 
 
 def training_curves(table: SmallTable) -> dict[str, Line]:
-    step_name = table.find(_STEPS) or _first_column_if_it_counts_up(table)
+    step_name = table.find(STEP_NAMES) or _first_column_if_it_counts_up(table)
     steps = table.require_numbers(step_name)
     columns_of_words = [name for name in table.names if table.holds_words(name)]
     for name in columns_of_words:
         _refuse_stacked_series(table, name, steps)
     curves = {}
     for name in table.names:
-        if not name or name == step_name or name in columns_of_words or loose_name(name) in _STEPS:
+        if not name or name == step_name or name in columns_of_words or loose_name(name) in STEP_NAMES:
             continue
         curve = training_curve(steps, table.require_numbers(name))
         if curve.x:

@@ -7,6 +7,7 @@ from reportgen.config import TASK_KEYS, Config, load_config
 from reportgen.config.patterns import NAME
 from reportgen.errors import ConfigError
 from reportgen.inputs.columns.opening import Frames
+from reportgen.inputs.guessing.logged import logged_settings
 from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import GuessableTask
 
@@ -34,12 +35,12 @@ def infer_settings(
     """A full config for these runs (name: path), and sentences on what was inferred. What is `given` wins."""
     if "runs" in given:
         raise ConfigError("`runs` cannot be a setting here, since the files or frames are the runs.")
-    settings = {**given, "runs": run_entries(sources, own_keys or {})}
-    notes = []
+    logged, notes = logged_settings(sources.values(), given, tasks)
+    settings = {**given, **logged, "runs": run_entries(sources, own_keys or {})}
     if "task" in settings:
         task = task_in(settings, tasks)  # a name that is no task's is refused when the config is loaded
         if task and task.guessing.complete:
-            notes = task.guessing.complete(_preview(settings, [task], frames), settings)
+            notes += task.guessing.complete(_preview(settings, [task], frames), settings)
     else:
         candidates = [task for task in tasks if task.guessing.recognise]
         preview = _preview(settings, candidates, frames)

@@ -22,6 +22,7 @@ class Preview:
         """`config` has the given settings, under a task that they suit; `reading` is that task's."""
         self.given, self._reading = config.settings, reading
         opener, problems = Opener(config, frames), Problems()
+        self._opener = opener
         self.tables: list[Table] = []  # one for each run
         # A run's own `where` is a pattern, which is not filled in yet.
         self._readings = {
@@ -41,7 +42,7 @@ class Preview:
 
     def _search(self, table: Table, purpose: Purpose) -> RoleSearch:
         reading = self.given if purpose == "truth" else self._readings[table.shown]
-        return RoleSearch(table, self.given, reading, purpose, self._truth)
+        return RoleSearch(table, self.given, self._opener.reading_of(table, reading), purpose, self._truth)
 
     def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, ColumnPreview]:
         search = self._search(table, purpose)

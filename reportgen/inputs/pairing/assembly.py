@@ -155,6 +155,7 @@ def _run(
         columns=_column_names(loaded),
         sources=loaded.sources,
         details=loaded.details,
+        logged=loaded.logged,
         tracked_state=loaded.tracked_state,
     )
 

@@ -11,6 +11,7 @@ from reportgen.inputs.columns.header import choose_a_column
 from reportgen.inputs.columns.roles import column_remedy, is_prediction
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.where import absent_where_columns
+from reportgen.inputs.dataset import Logged
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems, quoted
 from reportgen.results import RunDetails, Source
@@ -25,6 +26,7 @@ class RunTables:
     files: list[tuple[str, str]] = field(default_factory=list)  # each path as written, and its role
     sources: tuple[Source, ...] = ()
     details: RunDetails = field(default_factory=RunDetails)
+    logged: Logged = field(default_factory=Logged)
     tracked_state: str | None = None
 
 

@@ -18,6 +18,7 @@ from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.arrow import from_texts
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
+from reportgen.inputs.tables.formats.arrow_frames import ArrowFrame
 from reportgen.inputs.tables.formats.frames import Frame
 from reportgen.inputs.tables.formats.nested_fields import FieldPath
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
@@ -76,8 +77,9 @@ class Table:
         return cls(shown, parts, read)
 
     @classmethod
-    def of_frame(cls, shown: str, frame: "DataFrame", read: Read) -> "Table":
-        return cls(shown, [(Frame(frame, shown), {})], read)
+    def of_frame(cls, shown: str, frame: "DataFrame | pa.Table", read: Read) -> "Table":
+        part = ArrowFrame(frame, shown) if isinstance(frame, pa.Table) else Frame(frame, shown)
+        return cls(shown, [(part, {})], read)
 
     def reading_through(self, shared: SharedReads) -> "Table":
         """A copy, for one of several runs, of a table that is not read yet."""

@@ -58,6 +58,8 @@ def _overview(view: ResultsView) -> Iterator[Table]:
         "Columns": [columns_read(run) for run in view.runs],
     }
     shown = {head: texts for head, texts in facts.items() if len(set(texts)) > 1}
+    if any(run.commit for run in view.runs):
+        shown["Commit"] = [run.commit or "–" for run in view.runs]
     if any(run.description for run in view.runs):
         shown["Description"] = [run.description or "" for run in view.runs]
     if not shown:
@@ -67,7 +69,10 @@ def _overview(view: ResultsView) -> Iterator[Table]:
         for index, run in enumerate(view.runs)
     ]
     columns = [text_column(head) for head in ["Run", *shown]]
-    yield Table("What each run is", "", columns, [RowGroup(rows)], sortable=False)
+    caption = ""
+    if any("-dirty" in commit for commit in shown.get("Commit", [])):
+        caption = "A commit marked dirty had uncommitted changes when the run was logged."
+    yield Table("What each run is", caption, columns, [RowGroup(rows)], sortable=False)
 
 
 def _as_text(value: JsonValue) -> str:

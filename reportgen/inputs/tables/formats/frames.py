@@ -38,7 +38,7 @@ class Frame(Part):
             super().__init__(shown, [*names, *levels.values()], index=levels.get(0))
 
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
-        return [_series_to_chunks(self._series(at), read_as) for at, read_as in wanted.items()]
+        return [series_to_chunks(self._series(at), read_as) for at, read_as in wanted.items()]
 
     def _field_paths(self) -> Iterator[FieldPath]:
         for at, dtype in enumerate(self._frame.dtypes):
@@ -54,7 +54,7 @@ class Frame(Part):
             if records.dtype.name == "object":
                 columns.append(to_chunks([field_of_cell(cell, keys) for cell in records], read_as))
             else:
-                columns.append([field_of_chunk(chunk, keys) for chunk in _series_to_chunks(records, read_as)])
+                columns.append([field_of_chunk(chunk, keys) for chunk in series_to_chunks(records, read_as)])
         return columns
 
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
@@ -72,7 +72,7 @@ class Frame(Part):
         return index.to_flat_index().to_series().map(lambda levels: ", ".join(map(str, levels)))
 
 
-def _series_to_chunks(series: Any, read_as: ReadAs) -> Chunks:
+def series_to_chunks(series: Any, read_as: ReadAs) -> Chunks:
     # Arrow would turn a mix of whole and other numbers into floats, and long ids would lose digits.
     may_lose_digits = series.dtype == object and read_as == "text"
     if not may_lose_digits:

@@ -1,0 +1,124 @@
+"""Frames and arrays that stand where a config has a path. Each gets a name, which the config then holds."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.inputs.tables.in_memory import (
+    as_array,
+    as_frame,
+    as_table,
+    check_same_length,
+    check_same_order,
+    is_matrix,
+)
+
+
+class NamedFrames:
+    def __init__(self) -> None:
+        self.by_name: dict[str, Any] = {}
+        self._converted: dict[
+            int, Any
+        ] = {}  # by id(): a stream can be read once, and several runs may share it
+
+    def name_of(self, value: Any, what: str) -> Any:
+        """The name that now stands for a frame. Anything else is returned as it is."""
+        frame = self._converted.get(id(value))
+        if frame is None:
+            frame = self._converted[id(value)] = as_frame(value, what)
+        return value if frame is None else self.add(frame, what)
+
+    def add(self, frame: Any, what: str) -> str:
+        name = f"<{what}>"
+        while name in self.by_name:  # as with the runs "a" and "a, repeat 1"
+            name += "'"
+        self.by_name[name] = frame
+        return name
+
+
+def config_with_names(config: Mapping[str, Any], frames: NamedFrames) -> dict[str, Any]:
+    """A copy of a dict that is not validated yet."""
+    named = dict(config)
+    if "truth" in config:
+        named["truth"] = frames.name_of(config["truth"], "truth")
+    if isinstance(config.get("runs"), list | tuple):
+        named["runs"] = [_run_with_names(run, index, frames) for index, run in enumerate(config["runs"])]
+    return named
+
+
+def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
+    if not isinstance(run, Mapping):
+        return run
+    what = f"run {run['name']}" if "name" in run else f"runs[{index}]"
+    named = dict(run)
+    if "predictions" in run:
+        named["predictions"] = frames.name_of(run["predictions"], what)
+    if "training_log" in run:
+        named["training_log"] = frames.name_of(run["training_log"], f"{what}, training log")
+    if isinstance(repeats := run.get("repeats"), list | tuple):
+        named["repeats"] = [
+            frames.name_of(repeat, f"{what}, repeat {number}") for number, repeat in enumerate(repeats, 1)
+        ]
+    if isinstance(stress := run.get("stress"), Mapping):
+        named["stress"] = {kind: frames.name_of(table, f"{what}, {kind}") for kind, table in stress.items()}
+    if isinstance(explained := run.get("interpretability"), Mapping) and "importances" in explained:
+        importances = frames.name_of(explained["importances"], f"{what}, importances")
+        named["interpretability"] = {**explained, "importances": importances}
+    return named
+
+
+def compared_with_names(
+    runs: Mapping[Any, Any], settings: Mapping[str, Any], frames: NamedFrames
+) -> tuple[dict[str, str], dict[str, Any]]:
+    """For `compare`, which takes arrays too: each run's path or name, and the settings."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    sources, arrays = {}, {}
+    for name, source in runs.items():
+        what = f"run {name}"
+        table_name = _table_name(source, what, frames)
+        if table_name is None:
+            arrays[what] = as_array(source, what)
+            column = _prediction_column(arrays[what], given)
+            table_name = frames.add(pa.Table.from_arrays([arrays[what]], names=[column]), what)
+        sources[str(name)] = table_name
+    if len(sources) < len(runs):
+        raise InputError(f"Two of the runs {list(runs)} have the same name as text. Rename one.")
+    if arrays and "truth" not in given:
+        raise InputError(
+            f"{next(iter(arrays))} is an array, which has no true values. Give them as truth=, or give the "
+            "run as a DataFrame or a path."
+        )
+    if len(arrays) == len(runs):
+        check_same_order({f"run {name}": source for name, source in runs.items()} | {"truth": given["truth"]})
+        check_same_length(arrays)
+        given.setdefault("align", "position")  # not beside a table, whose ids would then be ignored
+    if "truth" in given:
+        given["truth"] = _table_name(given["truth"], "truth", frames) or _truth_name(given["truth"], frames)
+    return sources, given
+
+
+def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
+    """None for what can only be an array."""
+    if isinstance(source, str | os.PathLike):
+        return str(os.fspath(source))
+    if isinstance(source, Mapping):
+        return frames.add(as_table({str(column): array for column, array in source.items()}, what), what)
+    name = frames.name_of(source, what)
+    return name if isinstance(name, str) else None
+
+
+def _prediction_column(array: pa.Array, given: Mapping[str, Any]) -> str:
+    """A y_pred of probabilities beside two labels is taken as scores later, as it is in a file."""
+    if is_matrix(array):
+        return "y_proba"
+    return "y_score" if given.keys() & {"score_kind", "threshold"} else "y_pred"
+
+
+def _truth_name(values: Any, frames: NamedFrames) -> str:
+    array = as_array(values, "truth")
+    if is_matrix(array):
+        raise InputError("truth has several values in each row. For one-hot labels, give their argmax.")
+    return frames.add(pa.Table.from_arrays([array], names=["y_true"]), "truth")

@@ -1,0 +1,110 @@
+"""The folder that `reportgen.log` writes. It is stored data: add fields with defaults, or raise `FORMAT`."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import JsonValue, ValidationError
+
+from reportgen.config import Cost, ScoreKind
+from reportgen.errors import DataError
+from reportgen.inputs.sources.files import File, unreadable
+from reportgen.results.base import Stored
+
+FORMAT = 1
+MANIFEST = "reportgen-run.json"  # other tools write a run.json
+PREDICTIONS = "predictions.parquet"
+TRAINING_LOG = "training_log.parquet"
+MOST_MANIFEST_BYTES = 2_000_000
+
+_TEMPORARY_NAME = re.compile(r"\..*\.[0-9a-f]{32}\.(tmp|old)")
+_Value = TypeVar("_Value")
+
+
+class Manifest(Stored):
+    """All that is known of a logged run, apart from its two tables."""
+
+    format: int = FORMAT
+    version: str | None = None  # of reportgen
+    created: str | None = None
+    commit: str | None = None
+    dirty: bool | None = None  # whether tracked files had uncommitted changes
+    description: str | None = None
+    task: str | None = None  # None where the predictions do not show it
+    predictions: dict[str, str | dict[str, str]]  # role: its column, or for y_proba {class: column}
+    score_kind: ScoreKind | None = None
+    classes: list[str] | None = None
+    positive: str | None = None  # the class that y_score is for, if that was said
+    slices: list[str] = []  # the logged columns that `compare` and `init` slice by unasked
+    params: dict[str, JsonValue] = {}  # flat
+    cost: Cost = Cost()
+    has_training_log: bool = False
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    shown: str
+    manifest: Manifest
+    manifest_file: File
+
+    def file(self, name: str) -> File:
+        return File.at(self.path / name, f"{self.shown}/{name}")
+
+    @property
+    def commit(self) -> str | None:
+        """In the words of `git describe --dirty`, as the build's own commit is."""
+        if self.manifest.commit is None:
+            return None
+        return self.manifest.commit[:12] + ("-dirty" if self.manifest.dirty else "")
+
+
+def agreed(values: Sequence[_Value | None]) -> _Value | None:
+    """What every run says, or None."""
+    return values[0] if values and all(value == values[0] for value in values) else None
+
+
+def open_run_folder(base: Path, given: str, shown: str | None = None) -> RunFolder | None:
+    """None if the path leads to anything else."""
+    path = base / os.path.expanduser(given)  # noqa: PTH111 (Path's methods raise on an unusable path)
+    shown = (shown or given).rstrip("/")
+    if _TEMPORARY_NAME.fullmatch(path.name) and os.path.isdir(path):  # noqa: PTH112
+        raise DataError(
+            f"{shown}: is a temporary folder of reportgen.log, and not a run. Leave out the names that start "
+            "with a dot, and delete it if no job is writing it."
+        )
+    if not os.path.isfile(path / MANIFEST):  # noqa: PTH113
+        return None
+    file = File.at(path / MANIFEST, f"{shown}/{MANIFEST}")
+    return RunFolder(path, shown, _read_manifest(file), file)
+
+
+def _read_manifest(file: File) -> Manifest:
+    try:
+        with file.open() as stream:
+            content = stream.read(MOST_MANIFEST_BYTES + 1)
+    except OSError as error:
+        raise unreadable(file.shown, error) from None
+    if len(content) > MOST_MANIFEST_BYTES:
+        raise DataError(f"{file.shown}: is larger than the limit of {MOST_MANIFEST_BYTES:,} bytes.")
+    try:
+        stored = json.loads(content, parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{file.shown}: is not whole JSON ({error}). Log the run again.") from None
+    version = stored.get("format") if isinstance(stored, dict) else None
+    if type(version) is not int:
+        raise DataError(f"{file.shown}: has no `format` number. Log the run again.")
+    if version != FORMAT:
+        raise DataError(
+            f"{file.shown}: has format {version}, and this version reads format {FORMAT}. Upgrade reportgen."
+        )
+    try:
+        return Manifest.model_validate(stored)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise DataError(f"{file.shown}: is damaged at {where}: {first['msg']}. Log the run again.") from None

@@ -1,0 +1,247 @@
+"""Lists, and the arrays and frames of other libraries, as Arrow's. None of those libraries is imported."""
+
+from collections.abc import Mapping, Sequence, Sized
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from reportgen.config import MAX_CLASSES
+from reportgen.errors import DataError
+from reportgen.formatting import counted
+from reportgen.inputs.limits import MOST_ARRAY_ROWS, MOST_COLUMNS_OF_ARRAYS
+from reportgen.inputs.problems import quoted
+from reportgen.inputs.tables import arrow, vectors
+from reportgen.inputs.tables.formats.frames import series_to_chunks
+from reportgen.inputs.tables.formats.python_values import to_chunks
+from reportgen.inputs.tables.plain_types import plain
+
+_CONVERSION_ERRORS = (pa.ArrowException, TypeError, ValueError, RuntimeError, OverflowError)
+
+
+def is_pandas_frame(value: Any) -> bool:
+    return hasattr(value, "iloc") and getattr(value, "ndim", None) == 2
+
+
+def as_frame(value: Any, name: str) -> Any:
+    """A pandas DataFrame as it is, any other frame as an Arrow table, and None for what is not a frame.
+
+    It uses up a stream of batches.
+    """
+    if is_pandas_frame(value) or isinstance(value, pa.Table):
+        return value
+    if hasattr(type(value), "collect"):
+        raise DataError(f"{name} is a {type(value).__name__}, which holds no rows yet. Collect it first.")
+    # A column offers a stream too, but has a type of its own.
+    if not hasattr(value, "__arrow_c_stream__") or hasattr(type(value), "dtype") or _is_arrow_array(value):
+        return None
+    try:
+        return pa.RecordBatchReader.from_stream(value).read_all()
+    except (*_CONVERSION_ERRORS, OSError) as error:
+        raise _unconvertible(value, name, error) from None
+
+
+def columns_of(value: Any, name: str) -> dict[str, Any]:
+    """The columns of a dict or a frame, by name."""
+    if isinstance(value, Mapping):
+        columns = list(value.items())
+    elif (frame := as_frame(value, name)) is None:
+        raise DataError(f"{name} is a {type(value).__name__}. Give a dict of arrays, or a frame.")
+    elif isinstance(frame, pa.Table):
+        columns = list(zip(frame.column_names, frame.columns, strict=True))
+    else:
+        columns = list(frame.items())
+    by_name = {str(column): values for column, values in columns}
+    if len(by_name) < len(columns):
+        raise DataError(f"{name}: two columns have the same name. Rename one.")
+    return by_name
+
+
+def as_table(columns: Mapping[str, Any], name: str) -> pa.Table:
+    if not 0 < len(columns) <= MOST_COLUMNS_OF_ARRAYS:
+        raise DataError(f"{name}: has {len(columns):,} columns. Give from 1 to {MOST_COLUMNS_OF_ARRAYS:,}.")
+    check_same_order(columns)
+    arrays = {column: as_array(values, f"{name}[{quoted(column)}]") for column, values in columns.items()}
+    check_same_length({f"{name}[{quoted(column)}]": array for column, array in arrays.items()})
+    return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
+
+
+def check_same_length(arrays: Mapping[str, Sized]) -> None:
+    first_name, first = next(iter(arrays.items()))
+    for name, array in arrays.items():
+        if len(array) != len(first):
+            raise DataError(
+                f"{name} has {counted(len(array), 'row')}, but {first_name} has {len(first):,}. Give both "
+                "the same rows, in the same order."
+            )
+
+
+def check_same_order(arrays: Mapping[str, Any]) -> None:
+    """Arrays pair by position, which a user of pandas may not expect. An index of 0, 1, 2... says nothing."""
+    indexes: dict[str, Any] = {}
+    for name, array in arrays.items():
+        is_indexed = hasattr(array, "iloc") and not np.array_equal(array.index, np.arange(len(array)))
+        if is_indexed and not any(array.index.equals(index) for index in indexes.values()):
+            indexes[name] = array.index
+    for (name, index), (other_name, other) in combinations(indexes.items(), 2):
+        if len(index) == len(other) and set(index) == set(other):
+            raise DataError(
+                f"{name} and {other_name} have the same index in different orders, and arrays are paired by "
+                "position. Put them in one order, or pass `.to_numpy()` if they are in one already."
+            )
+
+
+def as_array(values: Any, name: str) -> pa.Array:
+    """A value for each row or, from a matrix of several columns, a list of numbers for each."""
+    try:
+        _check_size(values, name)
+        array = _converted(values, name)
+        if is_matrix(array):
+            array = _from_matrix(as_matrix(array, name))
+    except DataError:
+        raise
+    except _CONVERSION_ERRORS as error:
+        raise _unconvertible(values, name, error) from None
+    if not len(array):
+        raise DataError(f"{name} is empty. Give a value for each row.")
+    return array
+
+
+def is_matrix(array: pa.Array) -> bool:
+    return bool(pa.types.is_nested(array.type))
+
+
+def as_matrix(array: pa.Array, name: str) -> NDArray[Any]:
+    lists = vectors.to_lists(array)
+    width = int(lists.lengths.max(initial=0))
+    if lists.faulty.any() or not width or (lists.lengths != width).any():
+        raise _not_a_matrix(name)
+    _check_width(width, name)
+    return lists.as_matrix(width)
+
+
+def _check_size(values: Any, name: str) -> None:
+    if isinstance(values, str | bytes | Mapping | set | frozenset) or not isinstance(values, Sized):
+        raise DataError(f"{name} is a {type(values).__name__}. Give a list or an array.")
+    if len(values) > MOST_ARRAY_ROWS:
+        raise DataError(f"{name} has {len(values):,} rows, and the limit is {MOST_ARRAY_ROWS:,}.")
+
+
+def _check_width(width: int, name: str) -> None:
+    if width > MAX_CLASSES:
+        raise DataError(f"{name} has {width:,} columns, and the limit is {MAX_CLASSES:,} classes.")
+
+
+def _converted(values: Any, name: str) -> pa.Array:
+    if (frame := as_frame(values, name)) is not None:
+        _check_width(len(frame.columns), name)
+        columns = [as_array(column, name) for column in columns_of(frame, name).values()]
+        if len(columns) == 1:
+            return columns[0]
+        return _from_matrix(np.column_stack([arrow.to_floats(column) for column in columns]))
+    if _is_arrow_array(values):
+        return _in_one_piece(values.chunks if isinstance(values, pa.ChunkedArray) else [values])
+    if hasattr(values, "isna"):  # a Series, Index or extension array of pandas
+        return _in_one_piece(series_to_chunks(values, "text"))
+    if hasattr(values, "__arrow_c_stream__"):
+        return _in_one_piece(pa.chunked_array(values).chunks)
+    if isinstance(values, Sequence):
+        return _from_list(list(values), name)
+    return _from_numpy(_as_numpy(values), name)
+
+
+def _is_arrow_array(values: Any) -> bool:
+    return isinstance(values, pa.Array | pa.ChunkedArray)
+
+
+def _in_one_piece(chunks: Sequence[pa.Array]) -> pa.Array:
+    return pa.concat_arrays([arrow.decoded(plain(chunk)) for chunk in chunks] or [pa.nulls(0)])
+
+
+def _as_numpy(values: Any) -> NDArray[Any]:
+    if hasattr(values, "detach"):  # a torch tensor, which may need a gradient or lie on a GPU
+        values = values.detach().cpu()
+        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
+            values = values.float()
+        values = values.numpy()
+    elif not hasattr(values, "__array__") and not isinstance(values, Sequence):
+        raise TypeError("it is not a dense array")
+    return values if np.ma.isMaskedArray(values) else np.asarray(values)
+
+
+def _from_numpy(values: NDArray[Any], name: str) -> pa.Array:
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim not in (1, 2) or values.dtype.kind in "cV":
+        raise DataError(
+            f"{name} has the shape {values.shape} and the type {values.dtype}. Give one plain value for each "
+            "row, or one for each row and class."
+        )
+    if values.ndim == 2:
+        _check_width(values.shape[1], name)
+        return _from_matrix(np.ma.filled(values.astype(np.float64), np.nan))
+    valid = ~np.ma.getmaskarray(values)
+    if values.dtype.kind == "b":
+        return arrow.from_numpy(values.astype(np.int8), valid).cast(pa.bool_())
+    if values.dtype.kind in "iu":
+        return arrow.from_numpy(values.astype(values.dtype.newbyteorder("=")), valid)
+    if values.dtype.kind == "f":
+        floats: NDArray[Any] = values.astype(np.float32 if values.itemsize <= 4 else np.float64)
+        return arrow.from_numpy(floats, valid)
+    if values.dtype.kind in "Mm":
+        return _from_times(np.asarray(values), valid)
+    return _from_list(values.tolist(), name)
+
+
+def _from_times(times: NDArray[Any], valid: NDArray[np.bool_]) -> pa.Array:
+    unit, _ = np.datetime_data(times.dtype)
+    if unit not in ("ms", "us", "ns"):
+        unit = "ms"  # Parquet has no coarser unit
+    times = times.astype(f"{times.dtype.kind}8[{unit}]")
+    counts = arrow.from_numpy(times.view(np.int64), valid & ~np.isnat(times))
+    return counts.view(pa.from_numpy_dtype(times.dtype))
+
+
+def _from_list(cells: list[Any], name: str) -> pa.Array:
+    types = set(map(type, cells))
+    if types == {str}:
+        return arrow.from_texts(cells)
+    if len(types) == 1 and isinstance(cells[0], int | float | np.number | np.bool_ | np.datetime64):
+        numbers = np.array(cells)
+        is_exact = numbers.dtype.kind in "iub" or not isinstance(cells[0], int)  # unlike ids beyond 64 bits
+        if is_exact:
+            return _from_numpy(numbers, name)
+    if any(hasattr(kind, "__array__") for kind in types):
+        cells = [_as_numpy(cell).tolist() if hasattr(cell, "__array__") else cell for cell in cells]
+        types = set(map(type, cells))
+    if any(issubclass(kind, list | tuple | dict | set) for kind in types):
+        if not types <= {list, tuple} or len(set(map(len, cells))) > 1:
+            raise _not_a_matrix(name)
+        if len(cells[0]) == 1:
+            return _from_list([cell[0] for cell in cells], name)
+        return _from_numpy(np.array(cells, dtype=np.float64), name)
+    if any(kind.__name__ in ("NAType", "NaTType") for kind in types):  # the missing values of pandas
+        cells = [None if type(cell).__name__ in ("NAType", "NaTType") else cell for cell in cells]
+    return _in_one_piece(to_chunks(cells, "text"))
+
+
+def _from_matrix(matrix: NDArray[Any]) -> pa.Array:
+    numbers = arrow.from_numpy(matrix.ravel())
+    width = matrix.shape[1]
+    return numbers if width == 1 else pa.FixedSizeListArray.from_arrays(numbers, width)
+
+
+def _not_a_matrix(name: str) -> DataError:
+    return DataError(
+        f"{name}: its rows are not all lists of numbers of one length. If they are batches, join them first."
+    )
+
+
+def _unconvertible(values: Any, name: str, error: Exception) -> DataError:
+    complaint = " ".join(str(error).split())[:200]
+    return DataError(
+        f"{name}: this {type(values).__name__} cannot be read ({complaint}). Convert it to a list, a NumPy "
+        "array or a DataFrame."
+    )

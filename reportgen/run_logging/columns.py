@@ -1,0 +1,99 @@
+"""The table of a run's rows: ids, true values, predictions and the user's other columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.config import Columns
+from reportgen.config.limits import MAX_SLICES
+from reportgen.errors import DataError
+from reportgen.formatting import counted
+from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
+from reportgen.inputs.problems import quoted
+from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.tables import arrow
+from reportgen.inputs.tables.in_memory import as_array, check_same_length, columns_of, is_matrix
+
+_ARGUMENTS = ("id", "y_true", "y_pred", "y_score", "y_proba")
+_MOST_SLICE_VALUES = 20  # a column with more is a slice only when it is asked for
+
+
+def other_columns(columns: Any) -> dict[str, Any]:
+    named = {} if columns is None else columns_of(columns, "columns")
+    if len(named) > MAX_SLICES:
+        raise DataError(f"columns: has {len(named):,} columns, and the limit is {MAX_SLICES:,}.")
+    seen: dict[str, str] = {}
+    for name in named:
+        key = loose_name(name)
+        if not key or key in _ARGUMENTS or key.startswith(DEFAULT_PREFIX):
+            raise DataError(
+                f"columns: the name {quoted(name)} is empty, or is kept for one of the arguments "
+                f"{', '.join(_ARGUMENTS)}. Use that argument, or another name."
+            )
+        if seen.setdefault(key, name) != name:
+            raise DataError(f"columns: {quoted(name)} and {quoted(seen[key])} are too alike. Rename one.")
+    return named
+
+
+def labels_array(values: Any, name: str) -> pa.Array:
+    """One label or number for each row, with none missing."""
+    array = _flat_array(values, name)
+    is_missing = arrow.to_mask(pc.is_null(array, nan_is_null=True))
+    if arrow.is_text(array.type):
+        is_missing |= arrow.to_codes(pc.binary_length(array)) == 0
+    if is_missing.any():
+        raise DataError(
+            f"{name} is missing or NaN in {counted(int(is_missing.sum()), 'row')}, first at position "
+            f"{is_missing.argmax()}. Fill those rows in, or leave them out."
+        )
+    return array
+
+
+def _flat_array(values: Any, name: str) -> pa.Array:
+    array = as_array(values, name)
+    if is_matrix(array):
+        raise DataError(
+            f"{name} has several values in each row, and takes one. A score for each class goes in y_proba; "
+            "for one-hot labels, give their argmax."
+        )
+    return array
+
+
+def rows_table(
+    ids: Any, true: pa.Array, predictions: Mapping[str, pa.Array], others: Mapping[str, Any]
+) -> pa.Table:
+    arrays = {"y_true": true, **predictions}
+    if ids is not None:
+        arrays["id"] = _distinct(labels_array(ids, "id"))
+    arrays |= {name: _flat_array(values, f"columns[{quoted(name)}]") for name, values in others.items()}
+    check_same_length(arrays)
+    names = sorted(arrays, key=lambda name: name != "id")
+    return pa.Table.from_arrays([arrays[name] for name in names], names=names)
+
+
+def _distinct(ids: pa.Array) -> pa.Array:
+    if len(ids.unique()) < len(ids):
+        values, counts = ids.value_counts().flatten()
+        repeated = values[int(arrow.to_codes(counts).argmax())].as_py()
+        raise DataError(
+            f"id has {quoted(repeated)} more than once. Give each row its own id. What rows share, such as a "
+            "patient, goes in `columns`."
+        )
+    return ids
+
+
+def slice_columns(table: pa.Table, names: Sequence[str]) -> list[str]:
+    """Those with a few distinct labels, and no name such as `fold` or `weight`."""
+
+    def holds_labels(data_type: pa.DataType) -> bool:
+        return arrow.is_text(data_type) or pa.types.is_integer(data_type) or pa.types.is_boolean(data_type)
+
+    return [
+        name
+        for name in names
+        if loose_name(name) not in Columns.model_fields
+        and holds_labels(table[name].type)
+        and 2 <= len(table[name].unique()) <= _MOST_SLICE_VALUES
+    ]

@@ -1,0 +1,108 @@
+"""The steps of `log`."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from reportgen.config import Cost, ScoreKind
+from reportgen.errors import InputError, ReportgenWarning
+from reportgen.inputs.sources.run_folders import PREDICTIONS, TRAINING_LOG, Manifest
+from reportgen.inputs.tables.in_memory import check_same_order
+from reportgen.run_logging.columns import labels_array, other_columns, rows_table, slice_columns
+from reportgen.run_logging.commit import current_commit
+from reportgen.run_logging.folder import checked_target, write_folder
+from reportgen.run_logging.models import outputs_of
+from reportgen.run_logging.outputs import Outputs
+from reportgen.run_logging.parameters import logged_params
+from reportgen.run_logging.predictions import predictions_of
+from reportgen.run_logging.read_back import read_back
+from reportgen.run_logging.training_log import training_log_table
+from reportgen.version import __version__
+
+
+def log(
+    folder: str | os.PathLike[str],
+    *,
+    y_true: Any = None,
+    y_pred: Any = None,
+    y_score: Any = None,
+    y_proba: Any = None,
+    model: Any = None,
+    X: Any = None,
+    id: Any = None,
+    columns: Any = None,
+    classes: Any = None,
+    positive: Any = None,
+    score_kind: ScoreKind | None = None,
+    params: Any = None,
+    description: str | None = None,
+    cost: Mapping[str, float] | None = None,
+    training_log: Any = None,
+    overwrite: bool = False,
+) -> Path:
+    """Writes a run folder for `reportgen compare` or a config to read, and returns it.
+
+    Give `y_true` and either arrays (`y_pred`, and one of `y_score` and `y_proba`), or a fitted
+    scikit-learn-style `model` and its test features `X`. `columns` maps names to further arrays, for slices,
+    weights, groups or times. Bad input raises an InputError, and nothing is written.
+    """
+    target = checked_target(folder, overwrite=overwrite)
+    if y_true is None:
+        raise InputError("log needs the true labels or values. Give them as y_true.")
+    if not isinstance(description, str | None):
+        raise InputError(f"description is a {type(description).__name__}. Give text.")
+    others = other_columns(columns)
+    check_same_order(
+        others
+        | {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "y_proba": y_proba, "X": X, "id": id}
+    )
+    true = labels_array(y_true, "y_true")
+    outputs = Outputs(y_pred, y_score, y_proba, classes, positive, score_kind)
+    if model is not None or X is not None:
+        outputs = outputs_of(model, X, outputs)
+    predictions = predictions_of(outputs, true)
+    tables = {PREDICTIONS: rows_table(id, true, predictions.arrays, others)}
+    if training_log is not None:
+        tables[TRAINING_LOG] = training_log_table(training_log)
+    commit, dirty = current_commit()
+    manifest = Manifest(
+        version=__version__,
+        created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        commit=commit,
+        dirty=dirty,
+        description=description and description.encode(errors="replace").decode(),
+        task=predictions.task,
+        predictions=predictions.roles,
+        score_kind=predictions.score_kind,
+        classes=predictions.classes,
+        positive=predictions.positive,
+        slices=slice_columns(tables[PREDICTIONS], list(others)),
+        params=logged_params(params, model),
+        cost=_cost(cost, outputs.predict_seconds),
+        has_training_log=TRAINING_LOG in tables,
+    )
+    read_back(tables[PREDICTIONS], manifest, os.fspath(folder))
+    write_folder(target, manifest, tables, overwrite=overwrite)
+    if predictions.lacks_positive:
+        warnings.warn(
+            f"{folder}: its two labels do not show which is the positive class, so `reportgen compare` will "
+            "ask. Give log `positive` to settle it.",
+            ReportgenWarning,
+            stacklevel=2,
+        )
+    return Path(folder)
+
+
+def _cost(given: Mapping[str, float] | None, predict_seconds: float | None) -> Cost:
+    try:
+        return Cost.model_validate({"predict_seconds": predict_seconds, **({} if given is None else given)})
+    except (ValidationError, TypeError):
+        raise InputError(
+            f"cost is {given!r:.200}. Give a dict with any of {', '.join(Cost.model_fields)}, each a number "
+            "from zero up."
+        ) from None

@@ -1,0 +1,116 @@
+"""Parameters as strict JSON that is safe to publish: no object's repr, and nothing that looks secret."""
+
+import dataclasses
+import math
+import os
+import re
+from argparse import Namespace
+from collections.abc import Mapping, Sequence, Set
+from datetime import date, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from pydantic import JsonValue
+
+from reportgen.errors import InputError
+from reportgen.inputs.details.params import flattened
+
+MOST_PARAMS = 10_000
+_MOST_ITEMS = 100  # of a list, a dict or an array that is a parameter's value
+_DEEPEST = 10
+_LONGEST_TEXT = 1_000
+_HIDDEN = "<hidden>"
+_SECRET_NAME = re.compile(
+    r"password|passwd|passphrase|secret|credential|authorization|(api|access|private|account)[_-]?key"
+    r"|(^|__|\.|(hf|hub|api|auth|access|bearer|session|refresh|github)[_-]?)token$",  # unlike pad_token
+    re.IGNORECASE,
+)
+_SECRET_TEXT = re.compile(
+    r"(?<=://)[^/\s:@]*:[^/\s]+(?=@)"  # a URL's user and password
+    r"|(?i:(?<=password=)|(?<=pwd=)|(?<=token=)|(?<=key=)|(?<=sig=)|(?<=signature=)|(?<=bearer ))[^\s&;]+"
+    r"|\b(sk-[\w-]{20,}|(hf|gh[pousr])_[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16})"
+)
+
+
+def params_of(model: Any) -> Mapping[str, Any]:
+    return model.get_params() if hasattr(model, "get_params") else {}
+
+
+def logged_params(given: Any, model: Any) -> dict[str, JsonValue]:
+    """The given ones over the model's, with nested keys joined by dots."""
+    if dataclasses.is_dataclass(given) or isinstance(given, Namespace):
+        given = _fields(given)
+    if not isinstance(given, Mapping | None):
+        raise InputError(f'params is a {type(given).__name__}. Give a dict, such as {{"depth": 6}}.')
+    params: dict[str, JsonValue] = {}
+    if model is not None:
+        params = {"model": type(model).__name__} | _flat(params_of(model))
+    params |= _flat(given or {})
+    if len(params) > MOST_PARAMS:
+        raise InputError(f"params has {len(params):,} values, and the limit is {MOST_PARAMS:,}.")
+    return params
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if isinstance(value, Namespace):
+        return vars(value)
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+
+def _flat(params: Mapping[Any, Any]) -> dict[str, JsonValue]:
+    return flattened(_safe_mapping(params, ()), "params")
+
+
+def _safe_mapping(params: Mapping[Any, Any], within: tuple[int, ...]) -> dict[str, JsonValue]:
+    safe = {}
+    for key, value in params.items():
+        name, item = _safe_text(str(key)), _safe(value, (*within, id(params)))
+        is_secret = _SECRET_NAME.search(name) and not isinstance(item, bool | None)
+        safe[name] = _HIDDEN if is_secret else item
+    return safe
+
+
+def _safe(value: Any, within: tuple[int, ...]) -> JsonValue:
+    """`within` identifies the containers that lead here, one of which may be the value itself."""
+    if isinstance(value, Enum):
+        return value.name
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if abs(value) < 2**63 else f"{Decimal(value):.40g}"
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(float(value))
+    if isinstance(value, str | os.PathLike | date | timedelta | Decimal):
+        return _safe_text(str(value))
+    kind = type(value).__name__
+    if isinstance(value, type) or id(value) in within or len(within) > _DEEPEST:
+        return str(getattr(value, "__name__", kind))
+    if hasattr(value, "tolist") and hasattr(value, "shape"):
+        return _safe_array(value, within)
+    if dataclasses.is_dataclass(value) or isinstance(value, Namespace):
+        return _safe_mapping(_fields(value), (*within, id(value)))
+    if isinstance(value, Mapping | Sequence | Set) and not isinstance(value, bytes | bytearray):
+        if len(value) > _MOST_ITEMS:
+            return f"{kind} of {len(value):,} items"
+        if isinstance(value, Mapping):
+            return _safe_mapping(value, within)
+        items = [_safe(item, (*within, id(value))) for item in value]
+        return sorted(items, key=str) if isinstance(value, Set) else items
+    if kind in ("dtype", "device"):  # torch's, such as torch.bfloat16
+        return _safe_text(str(value))
+    # A repr may hold an address, which would differ in every run, or a key.
+    return str(getattr(value, "__name__", kind))
+
+
+def _safe_array(array: Any, within: tuple[int, ...]) -> JsonValue:
+    if math.prod(array.shape) > _MOST_ITEMS:
+        return f"{type(array).__name__} of shape {tuple(array.shape)}"
+    if not array.shape and str(getattr(array, "dtype", "")) in ("float16", "float32"):
+        return _safe(float(str(array)), within)  # 0.1, and not 0.10000000149
+    return _safe(array.tolist(), (*within, id(array)))
+
+
+def _safe_text(text: str) -> str:
+    text = _SECRET_TEXT.sub(_HIDDEN, text[: 2 * _LONGEST_TEXT]).encode(errors="replace").decode()
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

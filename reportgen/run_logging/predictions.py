@@ -1,0 +1,179 @@
+"""From a model's outputs to the columns that are stored, and what is known of them."""
+
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Floats
+from reportgen.config import ScoreKind
+from reportgen.errors import DataError, InputError
+from reportgen.formatting import alternatives, counted
+from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
+from reportgen.inputs.problems import all_quoted
+from reportgen.inputs.spelling import label_key
+from reportgen.inputs.tables import arrow
+from reportgen.inputs.tables.in_memory import (
+    as_array,
+    as_frame,
+    as_matrix,
+    check_same_length,
+    columns_of,
+    is_matrix,
+)
+from reportgen.run_logging.classes import (
+    assumed_classes,
+    check_listed,
+    class_names,
+    is_usual_pair,
+    positive_class,
+    sorted_labels,
+)
+from reportgen.run_logging.columns import labels_array
+from reportgen.run_logging.outputs import Outputs
+from reportgen.task_names import TaskName
+
+_NOISE = 1e-6  # single precision can leave a probability this far outside 0 to 1
+
+
+@dataclass
+class Predictions:
+    arrays: dict[str, pa.Array] = field(default_factory=dict)  # by column
+    roles: dict[str, str | dict[str, str]] = field(default_factory=dict)
+    task: TaskName | None = None
+    score_kind: ScoreKind | None = None
+    classes: list[str] | None = None
+    positive: str | None = None
+    lacks_positive: bool = False
+
+    def add(self, role: str, array: pa.Array) -> None:
+        self.arrays[role], self.roles[role] = array, role
+
+
+def predictions_of(outputs: Outputs, true: pa.Array) -> Predictions:
+    _check_arguments(outputs)
+    predictions, labels = Predictions(), sorted_labels(true)
+    if outputs.classes is not None:
+        predictions.classes = class_names(outputs.classes)
+        check_listed(labels, predictions.classes, "y_true")
+    if outputs.y_pred is not None:
+        predictions.add("y_pred", labels_array(outputs.y_pred, "y_pred"))
+        if predictions.classes:
+            check_listed(sorted_labels(predictions.arrays["y_pred"]), predictions.classes, "y_pred")
+    predictions.positive = positive_class(outputs.positive, predictions.classes, labels)
+    if outputs.y_score is not None or outputs.y_proba is not None:
+        _add_scores(predictions, outputs, true, labels)
+    predictions.task = _task(predictions, outputs, labels)
+    if predictions.task == "binary" and predictions.positive is None:
+        predictions.positive = positive_class(None, predictions.classes, labels)
+        predictions.lacks_positive = predictions.positive is None and not is_usual_pair(labels)
+    return predictions
+
+
+def _check_arguments(outputs: Outputs) -> None:
+    scores = [scores for scores in (outputs.y_score, outputs.y_proba) if scores is not None]
+    if not scores and outputs.y_pred is None:
+        raise InputError("log needs predictions. Give y_pred, y_score or y_proba, or a model and X.")
+    if len(scores) > 1:
+        raise InputError("y_score and y_proba both give the scores. Keep one.")
+    if outputs.score_kind not in (None, *get_args(ScoreKind)):
+        raise InputError(f"score_kind is {outputs.score_kind!r}. Give {alternatives(get_args(ScoreKind))}.")
+    if outputs.score_kind and not scores:
+        raise InputError("score_kind describes y_score or y_proba. Give one of those, or leave it out.")
+    if outputs.score_kind == "confidence" and outputs.y_pred is None:
+        raise InputError("A confidence is in the predicted class. Give that class as y_pred.")
+
+
+def _task(predictions: Predictions, outputs: Outputs, labels: list[str]) -> TaskName | None:
+    """None for a y_pred alone, which `compare` tells from its values."""
+    if outputs.is_regression:
+        return "regression"
+    if not (predictions.classes or predictions.positive or predictions.score_kind):
+        return None
+    return "multiclass" if len(predictions.classes or labels) > 2 else "binary"
+
+
+def _add_scores(predictions: Predictions, outputs: Outputs, true: pa.Array, labels: list[str]) -> None:
+    name = "y_score" if outputs.y_proba is None else "y_proba"
+    given = getattr(outputs, name)
+    frame = as_frame(given, name)
+    array = as_array(given if frame is None else frame, name)
+    check_same_length({"y_true": true, name: array})
+    scores = _finite_numbers(array, name)
+    predictions.score_kind = outputs.score_kind or _score_kind(scores, name)
+    if scores.ndim == 2:
+        scored = _scored_classes(outputs, frame, predictions.classes, labels, scores.shape[1], name)
+        _add_class_columns(predictions, scores, scored, name)
+        return
+    if len(known := predictions.classes or labels) > 2 and predictions.score_kind != "confidence":
+        raise DataError(
+            f"{name} has one score in each row, which suits two classes, but the labels are "
+            f"{all_quoted(known)}. Give a score for each class as y_proba, or predicted amounts as y_pred."
+        )
+    is_of_other_class = (
+        outputs.scored_classes is not None and class_names(outputs.scored_classes)[-1] != predictions.positive
+    )
+    if is_of_other_class:  # a model's one score is for its second class
+        scores = 1 - scores if predictions.score_kind == "probability" else -scores
+    predictions.add("y_score", arrow.from_numpy(scores))
+
+
+def _finite_numbers(array: pa.Array, name: str) -> Floats:
+    try:
+        scores = as_matrix(array, name) if is_matrix(array) else arrow.to_floats(array)
+    except pa.ArrowException:
+        raise DataError(f"{name} holds values that are not numbers. Labels go in y_pred.") from None
+    is_faulty = ~np.isfinite(scores).reshape(len(scores), -1).all(axis=1)
+    if is_faulty.any():
+        raise DataError(
+            f"{name} is missing, NaN or infinite in {counted(int(is_faulty.sum()), 'row')}, first at "
+            f"position {is_faulty.argmax()}. Check the model, or leave those rows out."
+        )
+    return scores
+
+
+def _score_kind(scores: Floats, name: str) -> ScoreKind:
+    """Scores that cannot be probabilities are only ranked, since nothing shows that they are logits."""
+    if scores.min() >= -_NOISE and scores.max() <= 1 + _NOISE:
+        return "probability"
+    if name == "y_proba":
+        raise DataError(
+            f"y_proba runs from {scores.min():.6g} to {scores.max():.6g}, so it is not probabilities. For "
+            'logits add score_kind="logit", and for other scores score_kind="raw".'
+        )
+    return "raw"
+
+
+def _scored_classes(
+    outputs: Outputs, frame: Any, classes: list[str] | None, labels: list[str], width: int, name: str
+) -> list[str]:
+    """The class of each column: the model's, a frame's own names, those listed, or the sorted labels."""
+    headers = [] if frame is None else list(columns_of(frame, name))
+    if outputs.scored_classes is not None:
+        scored = class_names(outputs.scored_classes)
+    elif set(map(label_key, classes or labels)) <= set(map(label_key, headers)):
+        scored = class_names(headers)
+    elif classes or not headers or all(header.isdigit() for header in headers):
+        scored = classes or assumed_classes(labels, width, name)
+    else:
+        raise DataError(
+            f"{name} has the columns {all_quoted(headers)}, which are not the labels of y_true. Give the "
+            "class of each column in `classes`."
+        )
+    if len(scored) != width:
+        raise DataError(f"{name} has {width:,} columns for {len(scored):,} classes. Give one for each class.")
+    return scored
+
+
+def _add_class_columns(predictions: Predictions, scores: Floats, scored: list[str], name: str) -> None:
+    classes = predictions.classes = predictions.classes or scored
+    check_listed(scored, classes, name)
+    by_key = dict(zip(map(label_key, scored), scores.T, strict=True))
+    if len(scored) < len(classes) and predictions.score_kind != "probability":
+        raise DataError(f"The model scores only {all_quoted(scored)}. Only probabilities can lack a class.")
+    columns = {label: DEFAULT_PREFIX + label for label in classes}
+    never = np.zeros(len(scores))  # the probability of a class that the model has not seen
+    for label, column in columns.items():
+        predictions.arrays[column] = arrow.from_numpy(by_key.get(label_key(label), never))
+    predictions.roles["y_proba"] = columns
