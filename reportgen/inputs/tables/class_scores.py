@@ -62,14 +62,16 @@ class ClassScores:
         best = highest_first[(np.cumsum(self.lengths) - self.lengths)[has_scores]]
         codes, values = np.full(len(self.lengths), -1), np.full(len(self.lengths), np.nan)
         codes[has_scores], values[has_scores] = self.codes[best], self.values[best]
+        incomplete = rows[np.isnan(self.values)]
+        codes[incomplete], values[incomplete] = -1, np.nan
         return codes, values
 
     def _check(self, fault: Fault) -> None:
         rows = vectors.row_of_each_value(self.lengths)
         faulty = np.zeros(len(self.lengths), dtype=bool)
-        faulty[rows[(self.codes < 0) | ~np.isfinite(self.values)]] = True
+        faulty[rows[(self.codes < 0) | np.isinf(self.values)]] = True
         if faulty.any():
-            raise fault(faulty, "has a score with no class, or a class with no finite score", "Complete it.")
+            raise fault(faulty, "has a score with no class, or an infinite score", "Correct it.")
         pairs = np.sort(rows * MAX_CLASSES + self.codes)
         faulty[pairs[1:][pairs[1:] == pairs[:-1]] // MAX_CLASSES] = True
         if faulty.any():

@@ -148,7 +148,16 @@ def test_the_top_few_classes_give_only_labels(shape, name, evaluate):
     (run,) = results.runs
     assert confusion(run) == {("ant", "ant"): copies, ("bee", "bee"): copies, ("cat", "bee"): copies}
     assert run.score_kind is None
-    assert "leaves out some classes" in results.model_dump_json()
+    (finding,) = (finding for finding in results.findings if finding.code == "scores_unused")
+    assert "'out' leaves out some classes" in finding.message
+
+
+def test_a_row_with_an_empty_score_can_be_dropped(evaluate):
+    records = ranked("records")
+    records[1]["out"][2]["score"] = None
+    source, _ = saved("a.json", records)
+    (run,) = evaluate(task="multiclass", columns={"y_proba": "out"}, missing="drop", **source).runs
+    assert_probabilities(run, [0, 2], PROBABILITIES[::2])
 
 
 @pytest.mark.parametrize("wrap", [lambda record: record, lambda record: [record]])
@@ -174,7 +183,7 @@ def test_a_single_output_is_the_probability_of_its_one_class(evaluate):
     ("shape", "faulty", "says"),
     [
         ("records", {"out": [{"label": "ant", "score": 0.5}] * 2}, "has two scores for one class"),
-        ("records", {"out": [{"label": "ant", "score": None}]}, "a class with no finite score"),
+        ("records", {"out": [{"label": "ant", "score": None}]}, "the value is missing"),
         ("records", {"out": [{"score": 1.0}]}, "a score with no class"),
         ("records", {"out": []}, "the value is missing"),
         ("records", {"out": "timed out"}, "cannot be read as classes with their scores"),

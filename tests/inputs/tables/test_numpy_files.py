@@ -1,10 +1,13 @@
 import io
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 from expected_rows import assert_probabilities, assert_scores, assert_values, confusion
+
+import reportgen
 
 Y_TRUE, Y_SCORE = np.array([0, 0, 1, 1]), np.array([0.125, 0.5, 0.375, 0.75])
 
@@ -94,6 +97,20 @@ def test_a_npy_needs_names_that_fit(refusal):
     np.save("a.npy", np.zeros((4, 3)))
     assert "3 columns, and read.names gives no names" in refusal(path="a.npy")
     assert "read.names gives 2 names" in refusal(path="a.npy", read={"names": ["y_true", "y_pred"]})
+
+
+def test_a_damaged_header_is_refused_or_changes_nothing_else(evaluate):
+    np.savez("good.npz", y_true=Y_TRUE, y_score=Y_SCORE)
+    np.save("good.npy", np.c_[Y_TRUE, Y_SCORE])
+    rng = np.random.default_rng(0)
+    for suffix, start, end in (("npy", 6, 72), ("npz", 0, 600)):
+        for at in rng.integers(start, end, 40):
+            content = bytearray(Path(f"good.{suffix}").read_bytes())
+            content[at % len(content)] = rng.choice(list(b"\0\x03\xff-,('[O"))
+            files = {f"a.{suffix}": bytes(content)}
+            with suppress(reportgen.DataError):
+                results = evaluate(files=files, path=f"a.{suffix}", read={"names": ["y_true", "y_score"]})
+                assert_scores(results.runs[0], Y_TRUE, Y_SCORE)
 
 
 def test_past_the_limits_nothing_is_loaded(refusal):

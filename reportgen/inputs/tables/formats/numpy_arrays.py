@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from reportgen.config.settings import Read
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.formatting import counted
 from reportgen.inputs.limits import LARGEST_ARRAY, MOST_ARRAYS
 from reportgen.inputs.problems import quoted
@@ -29,8 +29,11 @@ from reportgen.inputs.tables.formats.part import (
     refusing_damage,
 )
 
-# zipfile raises RuntimeError for a password, and NumPy lets the tokenizer's complaint about a header through.
-_DAMAGE = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, tokenize.TokenError)
+# zipfile raises RuntimeError for a password, and NumPy lets Python's own complaints about a header through.
+_DAMAGE = (
+    *(OSError, ValueError, EOFError, RuntimeError, SyntaxError, TypeError),
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError),
+)
 _READABLE_KINDS = "biufSUMm"  # booleans, numbers, text, times and durations
 _ROWS_IN_CHUNK_OF_LISTS = 2048  # a chunk is copied several times as it is checked
 
@@ -79,7 +82,7 @@ class Npy(Part):
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         with refusing_damage(self.shown, "a NumPy array", *_DAMAGE), self._file.open() as stream:
             array = npy.read_array(stream, allow_pickle=False)
-        return [_to_chunks(self._column(array, at), self.shown) for at in wanted]
+            return [_to_chunks(self._column(array, at), self.shown) for at in wanted]
 
     def _column(self, array: NDArray[Any], at: int) -> NDArray[Any]:
         if array.dtype.names:
@@ -93,13 +96,15 @@ def _given_names(header: _Header, read: Read, shown: str) -> tuple[str, ...]:
         return read.names
     if width == 1:
         fix = "Give it one name, as in `read: {names: [y_pred]}`."
+        likely_roles = ["y_pred", "y_score"]
     else:
         fix = "Give a name for each, or one for a list of scores, as in `read: {names: [y_proba]}`."
+        likely_roles = ["y_proba"]
     given = counted(len(read.names), "name") if read.names else "no names"
     raise DataError(
         f"{shown}: is an array of {counted(width, 'column')}, and read.names gives {given}. {fix}",
         needs_config=True,
-    )
+    ).mended_by(*(Remedy("read.names", [role], f"{shown} holds {role}", shown) for role in likely_roles))
 
 
 class Npz(Part):

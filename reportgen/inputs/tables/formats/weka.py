@@ -10,7 +10,6 @@ from collections.abc import Collection, Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.tables.arrow import decoded
 from reportgen.inputs.tables.formats.delimited import Delimited
 from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs
 
@@ -57,6 +56,7 @@ class _WekaPredictions(Part):
         ]
 
     def _without_marks(self, cells: pa.Array, at: int) -> pa.Array:
+        cells = pc.utf8_trim_whitespace(cells)
         if at in _LABEL_COLUMNS:
             cells = _plain_labels(cells)
         if at in self._score_columns:
@@ -68,7 +68,7 @@ class _WekaPredictions(Part):
         classes = {}
         for chunks in self._text.read(dict.fromkeys(_LABEL_COLUMNS, "text")):
             for chunk in chunks:
-                cells = decoded(chunk).unique()
+                cells = pc.utf8_trim_whitespace(chunk.unique())
                 for cell, label in zip(cells.to_pylist(), _plain_labels(cells).to_pylist(), strict=True):
                     if (numbered := NUMBERED_LABEL.fullmatch(cell)) and label != "?":
                         classes[int(numbered[1])] = label

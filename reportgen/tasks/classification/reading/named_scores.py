@@ -9,12 +9,13 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.problems import quoted
+from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables import arrow
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.class_scores import ClassScores
 from reportgen.inputs.tables.named_scores import NAME_KEYS
+from reportgen.results import Finding
 
 _NAMES_OF_CLASS_NUMBERS = ("index", "indices", "classes")  # numbers in `labels` may be one-hot true values
 
@@ -81,5 +82,17 @@ def _as_highest_class(scores: ClassScores, column: str, cells: Cells, rows: Rows
         if roles.score_kind in ("probability", "confidence"):
             roles.columns["y_score"], roles.score_kind = f"{column}[top score]", "confidence"
             cells.add(roles.columns["y_score"], [arrow.from_numpy(highest, ~np.isnan(highest))])
-    note = f"In {rows.shown}, {quoted(column)} leaves out some classes, so the scoring rests on {used}."
-    rows.table.notes = (*rows.table.notes, note)
+    message = f"In {rows.shown}, {quoted(column)} leaves out some classes, so the scoring rests on {used}."
+    if scores.lengths.max() == 1:
+        rows.table.notes = (*rows.table.notes, message)
+        return
+    rows.findings.append(
+        Finding(
+            code="scores_unused",
+            severity="warning",
+            run=None,
+            title="Only some classes have scores",
+            message=f"{message} Its rows name {all_quoted(scores.classes)}.",
+            advice="For metrics of scores, write every class's score in each row, with the same spelling.",
+        )
+    )

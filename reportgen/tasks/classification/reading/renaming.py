@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.config import Config
-from reportgen.errors import ConfigError, DataError
+from reportgen.errors import ConfigError, DataError, Remedy
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
@@ -62,4 +62,4 @@ def check_order_of_renamed_lists(rows: Rows, classes: Classes) -> None:
             "`labels` has renamed them, so the order of these lists is in doubt. Give it in `classes`; by "
             f"the old names it is {all_quoted(likely, 10)}.",
             needs_config=True,
-        )
+        ).mended_by(Remedy("classes", likely, "the lists follow the old names"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from reportgen.errors import DataError
+from reportgen.errors import DataError, Remedy
 from reportgen.inputs.columns.layouts import CLASS_MARK, COMMON, DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.spelling import loose_name
@@ -82,7 +82,7 @@ def _refuse_ranked_columns(search: RoleSearch, columns: dict[str, str]) -> None:
             f"as timm writes it. If so, set `columns: {{y_pred: {top_class}, y_score: prob_0}}` and "
             "`score_kind: confidence`. If it is that of the class 0, set columns.y_proba to prob_.",
             needs_config=True,
-        )
+        ).mended_by(Remedy("columns.y_pred", top_class, "timm wrote it", search.header.table.shown))
 
 
 def with_prefix(search: RoleSearch, prefix: str) -> dict[str, str]:
