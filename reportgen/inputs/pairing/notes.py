@@ -31,6 +31,8 @@ def _clauses(rows: Rows, settings: Settings, classes: Classes) -> Iterator[str]:
     shared = set(map(loose_name, settings.where))
     if where := {name: values for name, values in rows.table.where.items() if loose_name(name) in shared}:
         yield f"only the rows with {described(where)} were read"
+    if renames := [f"{quoted(old)} as {quoted(new)}" for old, new in rows.reading.labels.items() if new]:
+        yield f"`labels` read {listed(renames, 3)}"
     if roles.recognised:
         yield f"the columns were read in the {roles.recognised} layout"
     guesses = [

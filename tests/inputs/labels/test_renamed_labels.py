@@ -21,6 +21,7 @@ def test_true_and_predicted_labels_are_renamed_in_every_file(evaluate):
 def test_the_classes_of_probability_columns_are_renamed(header, evaluate):
     results = evaluate(f"y_true,{header}\nham,.75,.25\nspam,.5,.5\n", labels=NAMES, positive="spam")
     assert_scores(results.runs[0], [0, 1], [0.25, 0.5])
+    assert "read 'LABEL_0' as 'ham' and 'LABEL_1' as 'spam'" in results.model_dump_json()
 
 
 def test_a_run_adds_to_the_top_level_entries_and_can_undo_one(evaluate):

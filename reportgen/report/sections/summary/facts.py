@@ -12,6 +12,7 @@ _ROLES = {
     "y_pred": "prediction",
     "y_score": "score",
     "y_proba": "probabilities",
+    "y_classes": "their classes",
 }
 
 
