@@ -96,6 +96,19 @@ CASES = {
         [],
         MAE,
     ),
+    "a compound id": (
+        {
+            "a.csv": {
+                "shop": np.arange(ROWS)[::-1] % 4,
+                "day": np.arange(ROWS)[::-1] // 4,
+                "fit": FITTED[::-1],
+                "age": RISK,
+            },
+            "key.csv": {"shop": np.arange(ROWS) % 4, "day": np.arange(ROWS) // 4, "sold": AMOUNT, "y": RISK},
+        },
+        ["--truth", "key.csv", "--id", "shop", "--id", "day", "--y-true", "sold", "--y-pred", "fitt"],
+        MAE,
+    ),
     "words": ({"a.csv": {"file": KEYS, "species": ANIMALS[KIND], "cnn": CHOSEN}}, [], ACCURACY),
     "a column for each class": (
         {

@@ -17,6 +17,7 @@ from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.pairing.series import time_ids, time_roles
 from reportgen.inputs.problems import EXAMPLES, Problems, quoted
 from reportgen.inputs.spelling import TIMESTAMP, loose_name
+from reportgen.inputs.tables.row_filter import described
 from reportgen.inputs.tables.values import Texts, differing
 
 # Columns such as fold_id, whose values each run may choose for itself.
@@ -203,7 +204,8 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
         if abs(reference.size - other.size) == 1:
             fix = f"If the shorter has no header, name its columns in read.names. {fix}"
         raise DataError(
-            f"{other.shown}: has {counted(other.size, 'row')}, but {reference.shown} has {reference.size:,}, "
+            f"{_shown_beside(other, reference)}: has {counted(other.size, 'row')}, but "
+            f"{_shown_beside(reference, other)} has {reference.size:,}, "
             f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "
             "sets.",
             needs_config=True,
@@ -238,6 +240,13 @@ def _refuse_reordered(reference: Rows, other: Rows) -> None:
             ).mended_by(_BY_ID)
 
 
+def _shown_beside(rows: Rows, other: Rows) -> str:
+    """Two runs of one long file differ only in `where`."""
+    if rows.shown == other.shown and rows.table.where:
+        return f"{rows.shown} ({described(rows.table.where)})"
+    return rows.shown
+
+
 def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) -> DataError:
     rows = np.flatnonzero(absent)
     examples = [ids.texts.text(row) for row in rows[:EXAMPLES].tolist()]
@@ -252,7 +261,8 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
         if len({bool(found and found["zone"]) for found in times}) > 1:
             hint += " Only one of the files has times with a time zone: give both a zone, or neither."
     return DataError(
-        f"{lacking.shown}: lacks {counted(len(rows), 'id')} of {having.shown}: {listed(shown)} (the first is "
+        f"{_shown_beside(lacking, having)}: lacks {counted(len(rows), 'id')} of "
+        f"{_shown_beside(having, lacking)}: {listed(shown)} (the first is "
         f"at {having.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
         needs_config=True,
     ).mended_by(_SHARED_ROWS, _BY_ID)

@@ -1,19 +1,36 @@
 """A run for each column of predictions, in a wide file."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
 from reportgen.config.patterns import NAME, column_patterns
+from reportgen.errors import InputError
 from reportgen.inputs.columns.header import Header, all_columns, named_columns
 from reportgen.inputs.columns.layouts import COMMON, names_of
 from reportgen.inputs.columns.opening import Opener
+from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.patterns.entry import Entry, Matches, name_in
+from reportgen.inputs.problems import all_quoted
 from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.tables.numerals import ABSENT
+from reportgen.inputs.tables.table import Table
+
+_SAMPLE_ROWS = 200
+_INTERVAL_END = re.compile(r"(?P<model>.+)-(lo|hi)-[0-9.]+")
+_STARTS_AS_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)[-+−.,\[( ]*\d")  # or as a list, but not as a date
 
 
-def runs_of_columns(entry: Entry, opener: Opener) -> Matches:
+def runs_of_columns(entry: Entry, opener: Opener, task: TaskReading) -> Matches:
     table = entry.first_table(opener)
     (role, pattern), *others = column_patterns(entry.run)
     taken = _with_other_uses(entry, opener, Header(table), matches_any=pattern == NAME)
     fields = table.fields if "." in pattern else ()
     free = [column for column in (*Header(table).free, *fields) if loose_name(column) not in taken]
+    unfit = _interval_ends(free)
+    if pattern == NAME and task.read_as.get(role, "number") == "number":
+        unfit += _without_numbers(table, free)
+    free = [column for column in free if column not in unfit]
     column_of = {name: column for column in free if (name := name_in(column, pattern))}
     if not column_of and role == "y_proba":  # then it is a prefix, before the classes
         column_of = {name: column for column in free if (name := name_in(column, pattern, rest=".+"))}
@@ -26,7 +43,31 @@ def runs_of_columns(entry: Entry, opener: Opener) -> Matches:
             f"no column of {table.shown} matches {pattern!r} and has no other use. Its columns are "
             f"{all_columns(table.names)}.",
         )
-    return Matches(entry.runs_named(names))
+    notes = []
+    if passed_over := [column for column in unfit if name_in(column, pattern)]:
+        notes.append(f"In {table.shown}, these are not taken for runs: {all_quoted(passed_over, 10)}.")
+    return Matches(entry.runs_named(names), notes)
+
+
+def _interval_ends(columns: Sequence[str]) -> list[str]:
+    """Nixtla's libraries write ETS-lo-90 and ETS-hi-90 beside ETS."""
+    return [name for name in columns if (end := _INTERVAL_END.fullmatch(name)) and end["model"] in columns]
+
+
+def _without_numbers(table: Table, columns: Sequence[str]) -> list[str]:
+    """Those that start with words or dates alone, such as remarks. An empty one may be a run that failed."""
+    if not columns:
+        return []
+    table.read([(columns[0], "text")])
+    cells, found = table.head(columns, _SAMPLE_ROWS), []
+    for column in columns:
+        with suppress(InputError):  # as for a column of lists
+            texts = [
+                text for text in cells.ids(column).values.to_pylist() if text and text.lower() not in ABSENT
+            ]
+            if texts and not any(_STARTS_AS_NUMBER.match(text) for text in texts):
+                found.append(column)
+    return found
 
 
 def _with_other_uses(entry: Entry, opener: Opener, header: Header, *, matches_any: bool) -> set[str]:

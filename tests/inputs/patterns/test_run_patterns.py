@@ -128,6 +128,20 @@ def test_scores_may_be_matched_too(write, columns):
     assert {run.name: run.metrics["brier"].value for run in runs} == pytest.approx({"a": 0.01, "b": 0.16})
 
 
+def test_dates_remarks_and_the_ends_of_intervals_are_no_runs(write):
+    rows = [f"s,{y},2024-01-31,ok,{y},{y + 1},0,99\n" for y in TRUE]
+    write({"w.csv": "unique_id,ds,cutoff,remark,y,ETS,ETS-lo-90,ETS-hi-90\n" + "".join(rows)})
+    entry = {"predictions": "w.csv", "columns": {"id": ["unique_id", "ds"], "y_pred": "{name}"}}
+    assert errors(entry) == [("ETS", 1)]
+    assert "'ETS-lo-90', 'ETS-hi-90', 'cutoff' and 'remark'" in " ".join(results_of(entry).data.notes)
+
+
+def test_a_run_of_a_long_file_that_lacks_rows_is_named(write):
+    write({"l.csv": long(("a", "test", 1), ("b", "test", 1)).removesuffix("b,test,13,13,14\n")})
+    message = refused({"predictions": "l.csv", "where": {"model": "{name}"}})
+    assert "l.csv (model = 'b'): lacks 1 id of l.csv (model = 'a')" in message
+
+
 def test_each_value_among_the_kept_rows_is_a_run(write):
     write(
         {
