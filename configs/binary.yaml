@@ -1,4 +1,4 @@
-# A rare outcome, with slices, gates and the four criteria beyond accuracy.
+# A rare outcome, with costs, tuned thresholds, slices, gates and the four criteria beyond accuracy.
 #   reportgen build configs/binary.yaml
 title: Who will see a doctor ten times or more this year?
 description: >
@@ -6,9 +6,14 @@ description: >
   enrolment survey; forest and boosting also know last year's use of care.
 task: binary
 positive: frequent
-primary_metric: average_precision   # says more than ROC AUC when positives are rare
-metrics: [average_precision, roc_auc, recall, precision, f1, mcc, log_loss, brier]
-threshold: 0.15
+primary_metric: expected_cost
+metrics: [expected_cost, average_precision, recall, precision, roc_auc, log_loss]
+
+error_costs: {fp: 1, fn: 10}        # missing a frequent visitor costs as much as ten needless calls
+threshold:
+  tune: expected_cost
+  using: ../sample_runs/binary/{name}/validation.csv.gz
+  max: {fpr: 0.15}                  # as many needless calls as the staff can make
 
 truth: ../sample_runs/binary/truth.csv
 columns:
@@ -18,7 +23,7 @@ slices: [sex, plan, {column: age, bins: [18, 35, 50]}]
 gates:
   - {metric: roc_auc, min: 0.8}
   - {metric: average_precision, min_gain: 0}
-  - {metric: log_loss, max_drop: 5%}
+  - {metric: expected_cost, min_gain: 10%}
   - {metric: roc_auc, max_drop: 0.005, significant: true, slice: sex}
 
 runs:

@@ -14,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GroupShuffleSplit, KFold, train_test_split
+from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, cross_val_predict, train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -111,6 +111,22 @@ def binary() -> None:
     save(pd.DataFrame(log, index=range(1, 121)).reset_index(names="step"), "binary/boosting/training_log.csv")
 
 
+def validation() -> None:
+    """For tuning thresholds: each training row, predicted by a model that never saw its person."""
+    train, _ = health_insurance()
+    for name, model in binary_models().items():
+        probabilities = cross_val_predict(
+            model,
+            features(train),
+            frequent(train),
+            groups=train.person,
+            cv=GroupKFold(5),
+            method="predict_proba",
+        )
+        table = pd.DataFrame({"y_true": train.y_true, "y_score": probabilities[:, 1]})
+        save(table, f"binary/{name}/validation.csv.gz")
+
+
 def nights() -> None:
     """Two models retrained as more people's records arrive. One night, last year's columns are zeros."""
     train, test = health_insurance()
@@ -189,6 +205,6 @@ def regression() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for make in (binary, nights, multiclass, regression):
+        for make in (binary, validation, nights, multiclass, regression):
             print(f"Making the {make.__name__} samples")
             make()

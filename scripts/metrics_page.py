@@ -46,6 +46,8 @@ def page() -> str:
             definition = metric.define(Options())
             formula = definition.formula.replace("|", r"\|")
             caveat = f" *No interval. {metric.no_interval}*" if metric.no_interval else ""
+            if metric.only_with:
+                caveat += f" *Only with `{metric.only_with}`.*"
             lines.append(
                 f"| `{key}` | {BETTER[metric.direction]} | {formula} | {definition.meaning}{caveat} |"
             )

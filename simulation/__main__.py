@@ -12,6 +12,7 @@ STUDIES = (
     "unnamed_dependence",
     "findings",
     "small_samples",
+    "costs",
 )  # fmt: skip
 
 

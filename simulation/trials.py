@@ -39,9 +39,9 @@ def _generator(world: World) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr(world).encode()))
 
 
-def plan_of(world: World, dataset: Dataset) -> Plan:
+def plan_of(world: World, dataset: Dataset, **settings: object) -> Plan:
     runs = [{"name": name, "predictions": name} for name in SKILL]
-    return make_plan(load_config({"task": world.task, "runs": runs}, reading_of), dataset)
+    return make_plan(load_config({"task": world.task, "runs": runs, **settings}, reading_of), dataset)
 
 
 def true_values(plan: Plan, metrics: list[Metric]) -> dict[str, dict[str, float]]:

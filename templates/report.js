@@ -51,6 +51,7 @@
         const [tp, fp] = [run.tp[index], run.fp[index]];
         const counts = [tp, fp, rest(run.positives, tp), rest(run.negatives, fp)].map(count);
         const texts = [short(threshold), ...counts, share(tp, tp + fp), share(tp, run.positives)];
+        if (run.costs) texts.push(run.costs[index].toLocaleString("en", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 }));
         texts.forEach((text, place) => (row.cells[place + 1].textContent = text));
       }
     };

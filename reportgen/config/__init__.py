@@ -24,6 +24,7 @@ from reportgen.config.settings import (
     Section,
     Settings,
     Slice,
+    Tuning,
 )
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 
@@ -52,6 +53,7 @@ __all__ = [
     "Settings",
     "Slice",
     "TaskRules",
+    "Tuning",
     "config_schema",
     "load_config",
     "suggestion",

@@ -7,7 +7,7 @@ from reportgen.config.document import KeyPath
 from reportgen.config.limits import MAX_CLASSES, MAX_DRAWN_RUNS, MAX_ID_COLUMNS
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
-from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings
+from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings, Tuning
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.formatting import listed
 
@@ -162,12 +162,24 @@ def _threshold(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]
             f"run {run.name or NAME!r} has both a threshold and columns.y_pred ({y_pred!r}). "
             "Remove `threshold` to use the labels as given, or `y_pred` to make them from the scores.",
         )
-    if reading.score_kind != "raw" and not 0 <= threshold <= 1:
+    if isinstance(threshold, Tuning):
+        yield from _tuning(threshold, where)
+    elif reading.score_kind != "raw" and not 0 <= threshold <= 1:
         yield Problem(
             where,
             f"{threshold:g} is not a probability. Give one from 0 to 1, or set `score_kind: raw`.",
             "score_kind",
         )
+
+
+def _tuning(tuning: Tuning, keys: KeyPath) -> Iterator[Problem]:
+    if tuning.where and not tuning.using:
+        yield Problem((*keys, "where"), "picks rows of the file in `using`. Add that, or remove it.")
+    for metric, least in tuning.min.items():
+        if least > (most := tuning.max.get(metric, least)):
+            yield Problem(
+                (*keys, "min", metric), f"{least:g} is above max ({most:g}), so nothing could pass."
+            )
 
 
 def _reading(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from reportgen.config.document import Unquoted
 from reportgen.config.values import (
     NULLS,
     Amount,
     ClassColumns,
+    CostOrCosts,
     Count,
     Encoding,
     FilePath,
@@ -26,6 +27,7 @@ from reportgen.config.values import (
     Size,
     Text,
     in_own_case,
+    shape,
 )
 from reportgen.task_names import TaskName
 
@@ -106,13 +108,28 @@ class Read(Keys):
     missing_values: Annotated[tuple[FreeText, ...], OneOrMore] = ()
 
 
+class Tuning(Keys):
+    """How to choose a threshold."""
+
+    tune: Text
+    using: FilePath | None = None
+    where: dict[Text, KeptValues] = {}
+    min: dict[Text, Number] = {}
+    max: dict[Text, Number] = {}
+
+
+Threshold = Annotated[
+    Annotated[Number, Tag("<text>")] | Annotated[Tuning, Tag("<mapping>")], Discriminator(shape)
+]
+
+
 class Reading(Keys):
     """The keys that stand at the top of the config, or in a run, where they win."""
 
     columns: Columns = Columns()
     layout: Layout | None = None
     score_kind: ScoreKind | None = None
-    threshold: Number | None = None
+    threshold: Threshold | None = None
     read: Read = Read()
     where: dict[Text, KeptValues] = {}
     labels: dict[Text, NewLabel] = {}
@@ -223,6 +240,7 @@ class Settings(Reading):
     metrics: Texts | None = None
     beta: Positive = 2.0
     at: OperatingPoints = OperatingPoints()
+    error_costs: dict[Text, CostOrCosts] | None = None
     confidence_level: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     example_ids: bool = False
     truth: FilePath | None = None
@@ -236,6 +254,11 @@ class Settings(Reading):
     @property
     def baseline_name(self) -> str:
         return self.baseline or self.runs[0].name
+
+    def gives(self, key: str) -> bool:
+        """Whether a top-level key that is off by default is set."""
+        value = getattr(self, key)
+        return value is not None and value is not False
 
     def reading_for(self, run: Run) -> Reading:
         """The run's keys over the top-level ones; those that are mappings merge key by key."""

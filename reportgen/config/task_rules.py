@@ -12,6 +12,7 @@ TASK_KEYS = (
     "classes",
     "beta",
     "at",
+    "error_costs",
     "threshold",
     "score_kind",
     "labels",

@@ -4,7 +4,16 @@ import json
 import math
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, JsonValue, Tag, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    WithJsonSchema,
+)
 
 from reportgen.config.document import Unquoted
 
@@ -129,8 +138,8 @@ def in_own_case(value: Any, annotation: Any) -> Any:
     return [as_listed(word) for word in value] if isinstance(value, list) else as_listed(value)
 
 
-def _shape(value: Any) -> str:
-    return "<mapping>" if isinstance(value, dict) else "<text>"
+def shape(value: Any) -> str:
+    return "<mapping>" if isinstance(value, dict | BaseModel) else "<text>"
 
 
 SCALAR_SCHEMA = {"type": ["string", "number", "boolean", "null"]}  # null is a label too
@@ -162,10 +171,13 @@ IdColumns = Annotated[
 ]
 ClassColumns = Annotated[
     Annotated[Text, Tag("<text>")] | Annotated[dict[Text, Text], Field(min_length=2), Tag("<mapping>")],
-    Discriminator(_shape),
+    Discriminator(shape),
 ]
 Parameters = Annotated[
     Annotated[FilePath, Tag("<text>")]
     | Annotated[dict[str, JsonValue], BeforeValidator(as_parameter), Tag("<mapping>")],
-    Discriminator(_shape),
+    Discriminator(shape),
+]
+CostOrCosts = Annotated[
+    Annotated[Number, Tag("<text>")] | Annotated[dict[Text, Number], Tag("<mapping>")], Discriminator(shape)
 ]

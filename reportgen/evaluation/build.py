@@ -22,6 +22,7 @@ from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.records import tracking
 from reportgen.evaluation.records.look import read_look
 from reportgen.evaluation.records.provenance import config_path, created, provenance
+from reportgen.evaluation.tuning import with_tuned_thresholds
 from reportgen.history import History, Record
 from reportgen.inputs import load_dataset, with_plain_runs
 from reportgen.results import DataSummary, Look, StoredResults
@@ -49,7 +50,7 @@ def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared
         config = with_plain_runs(config, reading, frames)
         dataset = load_dataset(config, reading, frames)
         if not misnamed:
-            plan = make_plan(config, dataset)
+            plan = make_plan(config, with_tuned_thresholds(config, dataset, frames))
     except InputError as error:
         errors.append(error)
     if errors:

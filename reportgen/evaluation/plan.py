@@ -7,7 +7,7 @@ from functools import cached_property
 
 from reportgen.config.document import KeyPath
 from reportgen.config.located import Config
-from reportgen.config.settings import Gate, Settings
+from reportgen.config.settings import Gate, Settings, Tuning
 from reportgen.engines import Batch
 from reportgen.errors import ConfigError
 from reportgen.formatting import listed
@@ -68,14 +68,26 @@ class Plan:
         return {key: metric.define(self.options) for key, metric in self.metrics.items()}
 
     def sample(self, batches: Batches[Batch]) -> Sample:
-        kind, options = self.task.rows, self.options
-        return Sample.of(batches.map(lambda batch: batch.as_rows(kind, options)), self.task.tally)
+        return sample_of(batches, self.task, self.options)
 
     def class_sample(self, sample: Sample, index: int, needs: frozenset[Needs]) -> Sample:
         """That class against the rest, for the metrics with those needs."""
         per_class = self.task.per_class
         assert per_class is not None
         return sample.seen_as(lambda rows: per_class.rows(rows, index).with_only(needs), per_class.tally)
+
+
+def sample_of(batches: Batches[Batch], task: Task, options: Options) -> Sample:
+    kind = task.rows
+    return Sample.of(batches.map(lambda batch: batch.as_rows(kind, options)), task.tally)
+
+
+def options_of(config: Config, dataset: Dataset) -> Options:
+    settings = config.settings
+    options = Options(
+        settings.beta, settings.at.fpr, settings.at.precision, len(dataset.classes), dataset.positive
+    )
+    return task_named(settings.task).own_options(options, config, dataset.classes)
 
 
 def offers(run: RunData) -> frozenset[Needs]:
@@ -102,11 +114,21 @@ def _named(settings: Settings) -> Iterator[tuple[KeyPath, str, Gate | None]]:
         yield ("gates", index, "metric"), gate.metric, gate
 
 
+def _named_in_tuning(settings: Settings) -> Iterator[tuple[KeyPath, str, None]]:
+    thresholds: dict[KeyPath, object] = {("threshold",): settings.threshold}
+    thresholds |= {("runs", index, "threshold"): run.threshold for index, run in enumerate(settings.runs)}
+    for keys, tuning in thresholds.items():
+        if isinstance(tuning, Tuning):
+            yield (*keys, "tune"), tuning.tune, None
+            yield from (((*keys, "min", name), name, None) for name in tuning.min)
+            yield from (((*keys, "max", name), name, None) for name in tuning.max)
+
+
 def naming_problems(config: Config) -> list[str]:
     """The faults in metric names that show without reading a file."""
     settings, problems = config.settings, []
     per_class = task_named(settings.task).per_class
-    for keys, name, gate in _named(settings):
+    for keys, name, gate in (*_named(settings), *_named_in_tuning(settings)):
         choices = _choices(settings, gate)
         metric = choices.get(_key(name))
         if metric is None:
@@ -118,6 +140,16 @@ def naming_problems(config: Config) -> list[str]:
             problems.append(
                 f"{config.where(*keys)}: {name!r} is not a {kind} metric.{hint} `reportgen metrics` "
                 "lists them all."
+            )
+        elif metric.only_with and not settings.gives(metric.only_with):
+            problems.append(
+                f"{config.where(*keys)}: {metric.key} needs `{metric.only_with}`. Add that at the top level, "
+                "or choose another metric."
+            )
+        elif "threshold" in keys and metric.needs != "labels":
+            problems.append(
+                f"{config.where(*keys)}: {metric.key} is the same at every threshold. Choose a metric of "
+                "labels, such as f1 or recall."
             )
         elif gate and metric.no_interval and (gate.significant or gate.min_gain is not None):
             problems.append(
@@ -141,10 +173,12 @@ def _covered(settings: Settings, gate: Gate) -> tuple[str, ...]:
     return tuple(name for name in names if name != settings.baseline_name)
 
 
-def _plan_gate(config: Config, dataset: Dataset, index: int, problems: list[str]) -> PlannedGate:
+def _plan_gate(
+    config: Config, dataset: Dataset, options: Options, index: int, problems: list[str]
+) -> PlannedGate:
     settings = config.settings
     gate = settings.gates[index]
-    metric = _choices(settings, gate)[_key(gate.metric)]
+    metric = _choices(settings, gate)[_key(gate.metric)].under(options)
     runs = _covered(settings, gate)
     class_index = None if gate.class_ is None else same_label(gate.class_, dataset.classes)
     if gate.class_ is not None and task_named(settings.task).per_class is None:
@@ -182,14 +216,18 @@ def _default_primary(task: Task, metrics: Mapping[str, Metric], dataset: Dataset
 
 def make_plan(config: Config, dataset: Dataset) -> Plan:
     settings, task = config.settings, task_named(config.settings.task)
-    metrics = _offered_to_some(task.metrics, dataset)
+    options = options_of(config, dataset)
+    offered = _offered_to_some(task.metrics_for(settings), dataset)
+    metrics = {key: metric.under(options) for key, metric in offered.items()}
     problems = [
         f"{config.where(*keys)}: {name} needs {LACKS[task.metrics[_key(name)].needs]}, and no run has them. "
         "Choose another metric, or check `columns` and `score_kind`."
         for keys, name, gate in _named(settings)
         if gate is None and _key(name) not in metrics
     ]
-    gates = tuple(_plan_gate(config, dataset, index, problems) for index in range(len(settings.gates)))
+    gates = tuple(
+        _plan_gate(config, dataset, options, index, problems) for index in range(len(settings.gates))
+    )
     if problems:
         raise ConfigError(*problems)
     if settings.primary_metric:
@@ -201,9 +239,7 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
         settings=settings,
         task=task,
         dataset=dataset,
-        options=Options(
-            settings.beta, settings.at.fpr, settings.at.precision, len(dataset.classes), dataset.positive
-        ),
+        options=options,
         metrics=metrics,
         class_metrics=_offered_to_some(task.per_class.metrics, dataset) if task.per_class else {},
         primary=primary,

@@ -9,6 +9,7 @@ from reportgen.inputs.guessing.task_guessing import TaskGuessing
 from reportgen.inputs.loading import check_files, load_dataset
 from reportgen.inputs.patterns import with_plain_runs
 from reportgen.inputs.spelling import same_label
+from reportgen.inputs.validation import load_validation
 
 __all__ = [
     "Dataset",
@@ -21,6 +22,7 @@ __all__ = [
     "check_files",
     "infer_settings",
     "load_dataset",
+    "load_validation",
     "run_names",
     "same_label",
     "starter_config",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from reportgen.arrays import Codes, Floats
-from reportgen.results import Finding, RunDetails, Source
+from reportgen.results import Finding, RunDetails, Source, TunedThreshold
 
 SCREENED_ROWS = 50_000  # enough to show dependence, and a bound on the cost of looking for it
 
@@ -74,6 +74,7 @@ class RunData:
     truth: Truth
     trainings: tuple[Predictions, ...]  # one, or one for each of `repeats`; all with the same fields set
     threshold: float | None = None  # the cut that made `predicted`; None when the file gave the labels
+    tuning: TunedThreshold | None = None  # how that cut was chosen, if it was not given
     fold: Partition | None = None
     stress: dict[str, Predictions] = field(default_factory=dict)
     lacking: int = 0  # rows that the baseline predicts and this run does not

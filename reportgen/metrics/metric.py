@@ -1,7 +1,7 @@
 """The declaration of a metric, which tables, gates, the glossary and the tests all read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from reportgen.metrics.quantity import Quantity
@@ -48,6 +48,12 @@ class Metric:
     # A metric that orders any two runs on the same rows as this one does, and so tests them for both.
     tested_as: "Metric | None" = None
     is_root: bool = False  # it is the square root of `tested_as`, so they agree on separate test sets too
+    only_with: str | None = None  # a top-level key of the config, without which the metric does not exist
+    bounds_from: Callable[[Options], Bounds] | None = None  # where the settings narrow `bounds`
+
+    def under(self, options: Options) -> "Metric":
+        """With the bounds that these options give it."""
+        return replace(self, bounds=self.bounds_from(options)) if self.bounds_from else self
 
     @property
     def is_cautious(self) -> bool:

@@ -126,7 +126,7 @@ class Quantity:
 
     def sqrt(self) -> Quantity:
         root = np.sqrt(self.value)
-        return self.chain(root, 0.5 / root if root else 0.0)
+        return self.chain(root, 0.5 / np.where(root == 0, np.inf, root))
 
     def sum(self) -> Quantity:
         return Quantity(self.value.sum(), self.terms)
@@ -151,7 +151,13 @@ class Proportion(Quantity):
 
 
 def require(quantity: Quantity, reason: str, *, by_truth: bool = False) -> Quantity:
-    """The quantity, for use as a divisor."""
-    if quantity.value == 0:
+    """The quantity, for use as a divisor. Dividing by a vector leaves no finite value at its zeros."""
+    if not np.any(quantity.value):
         raise UndefinedError(reason, by_truth=by_truth)
     return quantity
+
+
+def ratio_or_zero(part: Quantity, whole: Quantity) -> Quantity:
+    """0, which no row moves, where there is nothing to divide by."""
+    is_empty: Floats = np.where(whole.value == 0, 1.0, 0.0)[()]  # [()] leaves a scalar a scalar
+    return part / (whole + is_empty) * (1 - is_empty)

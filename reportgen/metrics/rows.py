@@ -1,6 +1,6 @@
 """One batch of rows, as a task's statistics see it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -21,6 +21,7 @@ class Options:
     precision: float = 0.9
     classes: int = 0
     positive: int | None = None
+    error_costs: Floats | None = field(default=None, compare=False)  # [true class, predicted class]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from reportgen.results.runs import (
     SliceResult,
     Source,
     StressResult,
+    TunedThreshold,
 )
 from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Severity, Trend, TrendPoint
 
@@ -55,6 +56,7 @@ __all__ = [
     "ThresholdCounts",
     "Trend",
     "TrendPoint",
+    "TunedThreshold",
     "Verdict",
     "merit",
 ]

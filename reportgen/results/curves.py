@@ -32,6 +32,7 @@ class ThresholdCounts(Stored):
     fp: list[float]
     positives: float
     negatives: float
+    costs: list[float] | None = None  # the mean cost of a row, with `error_costs`
 
 
 class Scatter(Stored):

@@ -101,13 +101,28 @@ class Scaling(Stored):
     exponent: float | None
 
 
+class TunedThreshold(Stored):
+    """How a run's threshold was chosen."""
+
+    metric: str
+    min: dict[str, float] = {}
+    max: dict[str, float] = {}
+    using: str | None = None  # the validation file; None when the test rows were used
+    rows: int  # that it was chosen on
+    values: dict[str, float]  # on those rows, of the tuned metric and the limited ones
+    on_test_rows: bool  # also when `using` holds the same rows
+
+
 class RunResult(RunDetails):
     name: str
     description: str | None = None
     rows: int
     threshold: float | None = None  # None when the file gave the labels, or there are none
+    tuning: TunedThreshold | None = None
     score_kind: str | None = None  # "probability", "raw", or None without scores
     metrics: dict[str, Estimate]  # all of the task's; slices and classes have those that the columns allow
+    # With `error_costs`, for each class: the mean cost of a row if every row were given that class.
+    constant_costs: dict[str, float] = {}
     confusion: Confusion | None = None  # with repeats, this and the curves are of the first training
     classes: list[ClassResult] = []
     slices: list[SliceResult] = []

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reportgen.arrays import Floats
+from reportgen.config import Config, Settings
 from reportgen.inference.design import Design
 from reportgen.inference.sample import Sample
-from reportgen.inputs import TaskGuessing, TaskReading
+from reportgen.inputs import Predictions, TaskGuessing, TaskReading
 from reportgen.metrics.metric import Family, Metric
 from reportgen.metrics.rows import ModelRows, Needs, Options
 from reportgen.metrics.tally import Tally
@@ -45,6 +47,18 @@ class PerClass:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Thresholding:
+    """What tuning asks of a task whose labels a threshold makes."""
+
+    # From one run's sample, and whether its scores are logits: the thresholds worth trying, the highest
+    # first, and for each training a tally whose metrics of labels have a value at each of them.
+    sweep: Callable[[Sample, bool], tuple[Floats, Sequence[Tally]]]
+    cut: Callable[[Predictions, float, Options], Predictions]  # as a given threshold does
+    # Whether a run's second sample holds, in the main, the same rows as its first.
+    shares_rows: Callable[[Sample, Sample], bool]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task:
     name: TaskName
     reading: TaskReading  # its config keys, and how its files become true values and predictions
@@ -60,6 +74,11 @@ class Task:
     # Its own causes of `small_sample`, as clauses, from a test set's design and classes.
     shortfalls: Callable[[Design, Sequence[str]], Iterable[str]] = lambda design, classes: ()
     per_class: PerClass | None = None
+    thresholding: Thresholding | None = None
+    # Adds what only this task can make of its settings, given the classes. It may raise a ConfigError.
+    own_options: Callable[[Options, Config, Sequence[str]], Options] = lambda options, config, classes: (
+        options
+    )
 
     def __post_init__(self) -> None:
         keys = [metric.key for family in self.families for metric in family.metrics]
@@ -71,6 +90,14 @@ class Task:
     @property
     def metrics(self) -> dict[str, Metric]:
         return by_key(self.families)
+
+    def metrics_for(self, settings: Settings) -> dict[str, Metric]:
+        """Without those that exist only with a setting that is not given."""
+        return {
+            key: metric
+            for key, metric in self.metrics.items()
+            if metric.only_with is None or settings.gives(metric.only_with)
+        }
 
 
 def by_key(families: Iterable[Family]) -> dict[str, Metric]:

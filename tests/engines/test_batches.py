@@ -6,13 +6,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from engine_data import TASKS, predictions
+from engine_data import TASKS, every_setting, predictions
 
 from reportgen.api.jobs import Job
 from reportgen.engines import InMemory, in_memory
 from reportgen.evaluation.build import build, prepare
 from reportgen.evaluation.measure.measurements import whole_scope
+from reportgen.evaluation.tuning import with_tuned_thresholds
 from reportgen.inference.measurement import compute
+from reportgen.inputs import load_dataset
+from reportgen.tasks import reading_of
 
 ROWS = 240
 DESIGNS = {
@@ -79,7 +82,9 @@ def test_every_value_error_p_value_and_curve_is_the_same_in_batches(task, design
         )
         for model, name in enumerate("abc")
     }
-    ready = prepared(runs, task=task, columns=DESIGNS[design], slices=["half"], example_ids=True)
+    ready = prepared(
+        runs, task=task, columns=DESIGNS[design], slices=["half"], example_ids=True, **every_setting(task)
+    )
     whole = results(ready, in_memory)
     with_interval = [key for key, metric in ready.plan.metrics.items() if not metric.no_interval]
     assert all(whole[f"/runs/1/metrics/{key}/se"] > 0 for key in with_interval if key != "top_5_accuracy")
@@ -91,6 +96,20 @@ def test_every_value_error_p_value_and_curve_is_the_same_in_batches(task, design
     assert {
         where: (whole[where], batched[where]) for where in whole if differ(whole[where], batched[where])
     } == {}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_same_threshold_is_chosen_in_batches(seed):
+    job = Job.inferred(
+        {"m": predictions("binary", ROWS, seed, ties=seed == 1)},
+        {"task": "binary", "columns": {"weight": "w"}, "threshold": {"tune": "mcc", "min": {"recall": 0.9}}},
+    )
+    dataset = load_dataset(job.config, reading_of("binary"), job.frames)
+    whole, batched = (
+        with_tuned_thresholds(job.config, dataset, job.frames, engine).runs[0]
+        for engine in (in_memory, cut_at_random(seed))
+    )
+    assert 0 < batched.threshold == whole.threshold < 1
 
 
 def test_a_small_spread_beside_a_large_mean_survives_the_adding():

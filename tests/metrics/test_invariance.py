@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from engine_data import CLASSES, TASKS, predictions, values
+from engine_data import CLASSES, TASKS, every_setting, predictions, values
 
 import reportgen
 from reportgen.tasks import task_named
@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.parametrize("task", TASKS), pytest.mark.parametrize("s
 
 
 def evaluate(frame, task, **settings):
-    run = reportgen.compare({"m": frame}, task=task, **settings).runs[0]
+    run = reportgen.compare({"m": frame}, task=task, **(every_setting(task) | settings)).runs[0]
     assert run.metrics.keys() == task_named(task).metrics.keys()
     return run
 
@@ -69,7 +69,9 @@ def test_spelling_of_labels_and_units_of_the_target(task, seed):
     ]
     respelt = frame.assign(y_true=[names[k] for k in frame.y_true])
     respelt = respelt.rename(columns={f"proba_{k}": f"proba_{names[k]}" for k in range(CLASSES)})
-    settings = {"positive": names[1]} if task == "binary" else {"classes": names}
+    settings = (
+        {"positive": names[1]} if task == "binary" else {"classes": names, **every_setting(task, names)}
+    )
     assert values(evaluate(respelt, task, **settings)) == pytest.approx(expected)
 
 

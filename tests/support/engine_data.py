@@ -11,6 +11,16 @@ TASKS = TASK_NAMES
 CLASSES = 6
 
 
+def every_setting(task, labels=range(CLASSES)):
+    """The settings without which some metric of the task does not exist."""
+    if task == "binary":
+        return {"error_costs": {"fp": 2, "fn": 7, "tp": -1}}
+    if task == "multiclass":
+        first, second, third, *_ = map(str, labels)
+        return {"error_costs": {first: {second: 9, third: 0.5}, third: {third: -1}}}
+    return {}
+
+
 def predictions(task, rows=240, seed=0, model=0, skill=1.5, ties=False):
     """Tables with one seed share their true values, weights (`w`) and groups (`g`)."""
     shared, own = np.random.default_rng(seed), np.random.default_rng([seed, model, 1])

@@ -91,6 +91,8 @@ def _allows_for_training(plan: Plan, primary: Assessment, pair: Pair) -> bool:
 
 def _different_thresholds(plan: Plan, ranking: list[str]) -> str:
     """Such as '0.3 for a and 0.5 for b and c', the leader's first. Empty if the runs agree."""
+    if all(run.tuning for run in plan.dataset.runs):  # they are meant to differ, and page 1 lists them
+        return ""
     thresholds = {run.name: run.threshold for run in plan.dataset.runs}
     runs_at: dict[float, list[str]] = {}
     for name in ranking:

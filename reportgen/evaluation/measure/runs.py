@@ -30,8 +30,10 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
             description=settings.description or run.logged.description,
             rows=whole.samples[run.name].design.rows,
             threshold=run.threshold,
+            tuning=run.tuning,
             score_kind=_score_kind(run),
             metrics=_metrics(plan, measured, run),
+            constant_costs=_constant_costs(whole, run),
             confusion=matrices[run.name],
             classes=measured.classes.get(run.name, []),
             slices=measured.slices[run.name],
@@ -65,12 +67,20 @@ def _score_kind(run: RunData) -> str | None:
 
 def _metrics(plan: Plan, measured: Measurements, run: RunData) -> dict[str, Estimate]:
     metrics = {}
-    for key, metric in plan.task.metrics.items():
+    for key, metric in plan.task.metrics_for(plan.settings).items():
         if metric.needs in offers(run):
             metrics[key] = measured.overall[key].estimates[run.name]
         else:
             metrics[key] = Estimate(value=None, reason=f"the run has no {LACKS[metric.needs]}")
     return metrics
+
+
+def _constant_costs(whole: Scope, run: RunData) -> dict[str, float]:
+    costs = whole.plan.options.error_costs
+    if costs is None:
+        return {}
+    by_predicted_class = whole.samples[run.name].design.class_shares @ costs
+    return dict(zip(whole.plan.dataset.classes, by_predicted_class.tolist(), strict=True))
 
 
 def confusions(whole: Scope) -> dict[str, Confusion | None]:

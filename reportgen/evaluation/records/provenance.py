@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.config.located import Config
-from reportgen.config.settings import Run
+from reportgen.config.settings import Run, Tuning
 from reportgen.errors import InputError
 from reportgen.evaluation.plan import Plan
 from reportgen.results import Provenance, Source
@@ -50,7 +50,9 @@ def config_path(config: Config) -> str | None:
 
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
-    settings = plan.settings.model_dump(mode="json", include={*_BEAR_ON_VALUES, *plan.task.settings})
+    # Only those that are given, so that other configs keep the fingerprint that their records have.
+    keys = set(filter(plan.settings.gives, (*_BEAR_ON_VALUES, *plan.task.settings)))
+    settings = plan.settings.model_dump(mode="json", include=keys)
     if plan.dataset.positive is not None:
         settings["positive"] = plan.dataset.classes[plan.dataset.positive]
     return settings
@@ -58,8 +60,11 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
 
 def settings_fingerprint(plan: Plan, run: Run) -> str:
     reading = plan.settings.reading_for(run)
+    threshold: object = reading.threshold
+    if isinstance(threshold, Tuning):  # the rule, since its choice moves whenever the model is trained
+        threshold = [threshold.tune, threshold.min, threshold.max, threshold.using is None]
     own: list[object] = [
-        reading.threshold,
+        threshold,
         reading.score_kind or "probability",
         reading.columns.weight,
         reading.columns.group,

@@ -137,6 +137,7 @@ class Slider:
     thresholds: Sequence[float]
     start: int
     runs: Sequence[tuple[str, dict[str, object]]]  # by name: `own` threshold, and its ThresholdCounts
+    has_costs: bool = False
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ ONLY_RUN = LineStyle("run-only", "#0072b2", (), "o")
 OTHER_RUNS = LineStyle("run-other", "#a3aab4", (), "o")
 REFERENCE_LINE = LineStyle("guide", "#8b929c", (1, 2.4), width=0.8)
 BLACK_LINE = LineStyle("ink", "#14181f", width=1.0)
+FLAG_ALL = LineStyle("flag-all", "#14181f", (7, 2, 1, 2), width=0.7)
 GREY_AREA = LineStyle("backdrop", "#cdd2d9", filled=True)
 PARETO_FRONT = LineStyle("front", "#aab1bb", width=0.9)
 NEW_DATA = LineStyle("new-data", "#14181f", (5, 3), width=0.7)
@@ -46,6 +47,7 @@ LINE_STYLES = (
     OTHER_RUNS,
     REFERENCE_LINE,
     BLACK_LINE,
+    FLAG_ALL,
     GREY_AREA,
     PARETO_FRONT,
     NEW_DATA,

@@ -1,13 +1,20 @@
 """Two classes, of which one is the positive one."""
 
 from reportgen.tasks.binary.checks import CHECKS
+from reportgen.tasks.binary.costs import with_error_costs
 from reportgen.tasks.binary.curves import trace_curves
 from reportgen.tasks.binary.guessing import GUESSING
 from reportgen.tasks.binary.metrics import FAMILIES
+from reportgen.tasks.binary.predictions import cut_at
 from reportgen.tasks.binary.reading import BinaryReading
+from reportgen.tasks.binary.same_rows import shares_rows
+from reportgen.tasks.binary.sweep import sweep
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally
 from reportgen.tasks.classification.scarcity import scarce_classes
-from reportgen.tasks.task import PerClass, Task, by_key
+from reportgen.tasks.task import PerClass, Task, Thresholding, by_key
+
+# Costs belong to the decision as a whole, and not to one class.
+CLASS_METRICS = {key: metric for key, metric in by_key(FAMILIES).items() if key != "expected_cost"}
 
 TASK = Task(
     name="binary",
@@ -18,6 +25,7 @@ TASK = Task(
     families=FAMILIES,
     primary=("roc_auc", "mcc"),
     main=(
+        "expected_cost",
         "roc_auc",
         "average_precision",
         "log_loss",
@@ -28,14 +36,16 @@ TASK = Task(
         "specificity",
         "accuracy",
     ),
-    settings=("beta", "at"),
+    settings=("beta", "at", "error_costs"),
+    own_options=with_error_costs,
+    thresholding=Thresholding(sweep=sweep, cut=cut_at, shares_rows=shares_rows),
     curves=trace_curves,
     checks=CHECKS,
     shortfalls=scarce_classes,
     per_class=PerClass(
         rows=BinaryRows.with_positive,
         tally=BinaryTally,
-        metrics=by_key(FAMILIES),
+        metrics=CLASS_METRICS,
         tabled=frozenset({"labels"}),  # the other class's ranking is only the positive one's reversed
         overall_class=lambda options: options.positive,
     ),

@@ -6,6 +6,7 @@ from functools import partial
 from reportgen.arrays import Floats
 from reportgen.results import Finding
 from reportgen.tasks.classification import checks, swaps
+from reportgen.tasks.classification.costs import costlier_than_trivial
 from reportgen.tasks.evidence import Evidence, suspiciously_perfect
 
 
@@ -28,6 +29,7 @@ CHECKS = (
     partial(checks.no_better_than_trivial, "roc_auc"),
     partial(suspiciously_perfect, ("roc_auc", "mcc")),
     checks.class_never_predicted,
+    costlier_than_trivial,
     partial(checks.miscalibrated, "it happens", _least_calibration_error),
     partial(checks.class_imbalance, "The precision-recall (PR) curve, average precision and MCC tell more."),
 )

@@ -14,7 +14,9 @@ from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, ThresholdCounts
+from reportgen.tasks.binary.metrics import expected_cost
 from reportgen.tasks.binary.predictions import score_cuts
+from reportgen.tasks.binary.sweep import SweptTally
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
 from reportgen.tasks.task import CurveSettings
 
@@ -140,7 +142,7 @@ def _threshold_counts(
     just_under = np.minimum(cuts, cuts_in_32_bits)
     weight_unit = sample.design.sampling.weight_unit
 
-    def at_grid(running: Floats) -> list[float]:
+    def at_grid(running: Floats) -> Floats:
         def from_score(lowest: Floats, side: Literal["left", "right"] = "left") -> Floats:
             flagged = len(rising) - np.searchsorted(rising, lowest, side)
             return np.where(flagged > 0, running[flagged - 1], 0.0)
@@ -148,14 +150,17 @@ def _threshold_counts(
         exactly_under = np.where(
             just_under < cuts, from_score(just_under) - from_score(just_under, "right"), 0.0
         )
-        return list(((from_score(cuts) + exactly_under) * weight_unit).tolist())
+        return from_score(cuts) + exactly_under
 
+    tp, fp = at_grid(steps.tp), at_grid(steps.fp)
+    swept = SweptTally(sample.tallies[run][0], tp, fp, steps.positives, steps.negatives)
     return ThresholdCounts(
         thresholds=grid.tolist(),
-        tp=at_grid(steps.tp),
-        fp=at_grid(steps.fp),
+        tp=(tp * weight_unit).tolist(),
+        fp=(fp * weight_unit).tolist(),
         positives=steps.positives * weight_unit,
         negatives=steps.negatives * weight_unit,
+        costs=None if swept.options.error_costs is None else expected_cost(swept).value.tolist(),
     )
 
 

@@ -4,10 +4,12 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
-from reportgen.metrics.quantity import Proportion, Quantity, require
+from reportgen.metrics.quantity import Proportion, Quantity, ratio_or_zero, require
 from reportgen.tasks.binary.best_threshold import recall_within_fpr, recall_within_precision, widest_gap
+from reportgen.tasks.binary.costs import cell_of
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, statistics
 from reportgen.tasks.classification.calibration import surprise
+from reportgen.tasks.classification.costs import allowing_for_unseen_errors, declare_expected_cost
 
 labels = Family("Predicted labels")
 scores = Family("Ranking", "scores")
@@ -156,7 +158,7 @@ def fbeta(t: BinaryTally) -> Quantity:
 def mcc(t: BinaryTally) -> Quantity:
     t.require_both_classes()
     spread = (t.tp + t.fp) * (t.tn + t.fn) * _positives(t) * _negatives(t)
-    return (t.tp * t.tn - t.fp * t.fn) / spread.sqrt() if spread.value else Quantity(0.0)
+    return ratio_or_zero(t.tp * t.tn - t.fp * t.fn, spread.sqrt())
 
 
 @labels(
@@ -229,6 +231,14 @@ def lr_positive(t: BinaryTally) -> Quantity:
 )
 def lr_negative(t: BinaryTally) -> Quantity:
     return fnr(t) / require(specificity(t), "there are no true negatives to divide by")
+
+
+@declare_expected_cost(labels, "Σ count × cost of TP, FP, FN and TN / all")
+def expected_cost(t: BinaryTally) -> Quantity:
+    costs = t.options.error_costs
+    assert costs is not None
+    tp, fp, fn, tn = (costs[cell_of(outcome, t.options)] for outcome in ("tp", "fp", "fn", "tn"))
+    return allowing_for_unseen_errors((t.tp * tp + t.fp * fp + t.fn * fn + t.tn * tn) / t.total, t)
 
 
 @scores(

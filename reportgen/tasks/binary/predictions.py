@@ -1,6 +1,6 @@
 """From a binary table's scores, whatever their kind, to what the metrics take."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -9,6 +9,7 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.config import ScoreKind
 from reportgen.inputs.dataset import Predictions
 from reportgen.inputs.tables.values import in_single_precision
+from reportgen.metrics.rows import Options
 
 
 def score_of_positive(scores: Floats, kind: ScoreKind, scored_classes: list[int], positive: int) -> Floats:
@@ -30,23 +31,29 @@ def binary_predictions(
     if kind == "confidence":
         score = np.where(labels == positive, score, _complement(score))
     if threshold is not None:
-        is_positive = _reaches(score, threshold, kind)
-        labels = (is_positive if positive == 1 else ~is_positive).astype(np.int32)
+        labels = _labels_at(threshold, score, positive, are_logits=kind == "logit")
     if kind == "raw":
         return Predictions(labels, score, probability=None)
     return Predictions(labels, score, probability=expit(score) if kind == "logit" else score)
 
 
-def _reaches(score: Floats, threshold: float, kind: ScoreKind) -> Mask:
-    cut, cut_in_32_bits = score_cuts(threshold, are_logits=kind == "logit")
+def cut_at(predictions: Predictions, threshold: float, options: Options) -> Predictions:
+    assert predictions.score is not None and options.positive is not None
+    labels = _labels_at(threshold, predictions.score, options.positive, are_logits=predictions.has_logits)
+    return replace(predictions, predicted=labels)
+
+
+def _labels_at(threshold: float, score: Floats, positive: int, *, are_logits: bool) -> Codes:
+    cut, cut_in_32_bits = score_cuts(threshold, are_logits=are_logits)
     reaches: Mask = (score >= cut) | (score == cut_in_32_bits)
-    return reaches
+    return (reaches if positive == 1 else ~reaches).astype(np.int32)
 
 
 def score_cuts(threshold: float, *, are_logits: bool) -> tuple[float, float]:
     """A score reaches the threshold if it is at least the first of these, or is the second."""
     if are_logits:
-        return _logit(threshold), _logit(threshold)
+        cut = float(logits_of(np.array([threshold]))[0])
+        return cut, cut
     return threshold, in_single_precision(threshold)
 
 
@@ -58,7 +65,6 @@ def _complement(probability: Floats) -> Floats:
     return np.where(probability.round(12) == probability, exact.round(12), exact)
 
 
-def _logit(probability: float) -> float:
-    if probability in (0, 1):
-        return math.inf if probability else -math.inf
-    return math.log(probability / (1 - probability))
+def logits_of(probability: Floats) -> Floats:
+    with np.errstate(divide="ignore"):  # 0 and 1 have infinite logits
+        return np.log(probability / (1 - probability))

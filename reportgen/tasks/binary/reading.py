@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.arrays import Codes, Floats
-from reportgen.config import MAX_CLASSES, Config, Problem, Settings
+from reportgen.config import MAX_CLASSES, Config, Problem, Settings, Tuning
 from reportgen.errors import DataError, Remedy
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.role_search import RoleSearch
@@ -15,6 +15,7 @@ from reportgen.inputs.tables.cells import Cells, TooManyLabelsError
 from reportgen.inputs.tables.values import Labels
 from reportgen.tasks.binary import class_pair
 from reportgen.tasks.binary.confidence import may_be_confidence
+from reportgen.tasks.binary.costs import error_cost_problems
 from reportgen.tasks.binary.predictions import binary_predictions, score_of_positive
 from reportgen.tasks.classification.reading.checks import Fix, LabelColumn
 from reportgen.tasks.classification.reading.classes import NamesByKey, scored_classes
@@ -38,6 +39,7 @@ class BinaryReading(ClassifierReading):
         if (count := len(settings.classes or ())) > 2:
             message = f"a binary task has two classes, not {count}. Use `task: multiclass` for more."
             yield Problem(("classes",), message, "task")
+        yield from error_cost_problems(settings)
 
     def find_scores(self, search: RoleSearch) -> None:
         find_default_scores(search, _class_columns)
@@ -109,6 +111,8 @@ class BinaryReading(ClassifierReading):
             )
 
     def threshold(self, rows: Rows) -> float | None:
+        if isinstance(rows.reading.threshold, Tuning):
+            return None  # until it is chosen
         if rows.reading.threshold is not None:
             return rows.reading.threshold
         if rows.roles.has("y_pred") or rows.roles.score_kind == "raw":

@@ -4,6 +4,7 @@ from reportgen.tasks import binary
 from reportgen.tasks.binary.curves import trace_class_curves
 from reportgen.tasks.classification.scarcity import scarce_classes
 from reportgen.tasks.multiclass.checks import CHECKS
+from reportgen.tasks.multiclass.costs import with_error_costs
 from reportgen.tasks.multiclass.curves import trace_curves
 from reportgen.tasks.multiclass.guessing import GUESSING
 from reportgen.tasks.multiclass.metrics import FAMILIES
@@ -19,15 +20,16 @@ TASK = Task(
     tally=MulticlassTally,
     families=FAMILIES,
     primary=("f1_macro",),
-    main=("f1_macro", "accuracy", "balanced_accuracy", "mcc", "roc_auc_macro", "log_loss"),
-    settings=("beta", "at"),
+    main=("expected_cost", "f1_macro", "accuracy", "balanced_accuracy", "mcc", "roc_auc_macro", "log_loss"),
+    settings=("beta", "at", "error_costs"),
+    own_options=with_error_costs,
     curves=trace_curves,
     checks=CHECKS,
     shortfalls=scarce_classes,
     per_class=PerClass(
         rows=MulticlassRows.against_rest,
         tally=binary.TASK.tally,
-        metrics=binary.TASK.metrics,
+        metrics=binary.CLASS_METRICS,
         tabled=frozenset({"labels", "scores", "probabilities"}),
         curves=ClassCurves(hardest_by="average_precision", trace=trace_class_curves),
     ),

@@ -11,6 +11,7 @@ from reportgen.inference.sample import total_by_run
 from reportgen.inputs.spelling import as_number
 from reportgen.results import Finding, RunResult
 from reportgen.tasks.classification import checks, swaps
+from reportgen.tasks.classification.costs import costlier_than_trivial
 from reportgen.tasks.evidence import Evidence, quoted, suspiciously_perfect
 from reportgen.tasks.multiclass.label_sets import sets_of_labels
 from reportgen.tasks.multiclass.tally import MulticlassRows
@@ -84,6 +85,7 @@ CHECKS = (
     partial(checks.no_better_than_trivial, "roc_auc_macro"),
     partial(suspiciously_perfect, ("mcc",)),
     checks.class_never_predicted,
+    costlier_than_trivial,
     partial(checks.miscalibrated, "it is right", lambda class_shares: 0.05),
     partial(checks.class_imbalance, "Macro F1, MCC and each class's precision-recall (PR) curve tell more."),
 )

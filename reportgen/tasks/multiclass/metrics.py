@@ -9,9 +9,10 @@ import numpy as np
 from reportgen.arrays import Floats, Mask
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
 from reportgen.metrics.nonsmooth import Coarse
-from reportgen.metrics.quantity import Quantity, UndefinedError, require
+from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
 from reportgen.tasks.binary.ranking import Ranking
 from reportgen.tasks.classification.calibration import surprise
+from reportgen.tasks.classification.costs import allowing_for_unseen_errors, declare_expected_cost
 from reportgen.tasks.multiclass.ranking import macro_average, one_against_one_auc, weighted_average
 from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
 
@@ -145,6 +146,21 @@ def kappa_quadratic(t: MulticlassTally) -> Quantity:
     squares = ((t.true + t.predicted) * position**2).sum() / t.total
     by_chance = squares - 2 * (t.true * position).sum() * (t.predicted * position).sum() / t.total**2
     return 1 - t.mean(squared_distance) / require(by_chance, _ONE_LABEL)
+
+
+def _cost_of_each(rows: MulticlassRows) -> Floats:
+    assert rows.options.error_costs is not None
+    return rows.options.error_costs[rows.true_class, rows.predicted]
+
+
+@statistics.per_batch()
+def total_cost(rows: MulticlassRows) -> float:
+    return 0.0 if rows.options.error_costs is None else rows.truth.sum(_cost_of_each(rows))
+
+
+@declare_expected_cost(labels, "mean cost of the true and predicted class")
+def expected_cost(t: MulticlassTally) -> Quantity:
+    return allowing_for_unseen_errors(Quantity(t[total_cost], {RowValues(_cost_of_each): 1.0}) / t.total, t)
 
 
 def _precision(c: ClassCounts) -> Quantity:

@@ -1,12 +1,12 @@
 """How a multiclass task's files are read: labels, a score for each class, or both."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import softmax
 
 from reportgen.arrays import Codes, Floats, highest_column
-from reportgen.config import Config, Settings
+from reportgen.config import Config, Problem, Settings
 from reportgen.errors import DataError
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
@@ -27,12 +27,16 @@ from reportgen.tasks.classification.reading.score_columns import (
     with_prefix,
 )
 from reportgen.tasks.classification.reading.scores import check_scores, read_scores
+from reportgen.tasks.multiclass.costs import error_cost_problems
 
 _CELLS_IN_BLOCK = 2**18
 
 
 class MulticlassReading(ClassifierReading):
     prediction_roles = ("y_pred", "y_proba")
+
+    def config_problems(self, settings: Settings) -> Iterator[Problem]:
+        return error_cost_problems(settings)
 
     def find_scores(self, search: RoleSearch) -> None:
         search.assign_set("y_proba", search.header.prefixed(DEFAULT_PREFIX))  # wins over a single y_score

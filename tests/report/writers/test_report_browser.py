@@ -41,6 +41,16 @@ def test_the_slider_shows_exact_counts_and_works_by_keyboard(browser, saved):
     assert browser.value(SLIDER_ROWS) == expected_rows(0.5)
 
 
+def test_the_slider_shows_the_cost(browser, saved):
+    frames = experiments.plain_frames()
+    browser.open(saved(lambda: experiments.evaluate(frames, task="binary", error_costs={"fn": 20})))
+    browser.value("document.querySelector('.slider input').focus()")
+    browser.press("ArrowRight")
+    for row, frame in zip(browser.value(SLIDER_ROWS), frames.values(), strict=True):
+        _, fp, fn, _ = metrics.confusion_matrix(frame.y_true, frame.y_score >= float(row[1])).ravel()
+        assert float(row[-1]) == pytest.approx((fp + 20 * fn) / len(frame), rel=1e-3)
+
+
 def test_raw_scores_get_a_slider_of_their_own(browser, saved):
     browser.open(saved(experiments.mixed_scores))
     assert browser.value("document.querySelectorAll('.slider input').length") == 2

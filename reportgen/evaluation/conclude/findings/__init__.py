@@ -3,7 +3,7 @@
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_not_finished, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
-from reportgen.evaluation.conclude.findings.selection import best_of_many
+from reportgen.evaluation.conclude.findings.selection import best_of_many, tuned_on_test
 from reportgen.evaluation.measure.scope import Scope
 from reportgen.results import Comparison, Finding, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
@@ -17,6 +17,8 @@ _READING_ORDER = (
     "scores_inverted",
     "no_better_than_trivial",
     "run_not_finished",
+    "tuned_on_test",
+    "costlier_than_trivial",
     "rows_not_independent",
     "slice_regression",
     "looks_multilabel",
@@ -48,6 +50,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
     )
     findings = [
         *slice_regression(plan, comparisons),
+        *tuned_on_test(runs),
         *identical_runs(evidence),
         *best_of_many(whole, runs),
         *plan.dataset.findings,

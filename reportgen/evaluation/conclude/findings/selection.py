@@ -50,3 +50,21 @@ def best_of_many(whole: Scope, runs: Sequence[RunResult]) -> Iterator[Finding]:
 def _expected_maximum(count: int) -> float:
     """Of that many standard normal values, by Blom's approximation."""
     return float(ndtri((count - 0.375) / (count + 0.25)))
+
+
+def tuned_on_test(runs: list[RunResult]) -> Iterator[Finding]:
+    for run in runs:
+        if run.tuning is None or not run.tuning.on_test_rows:
+            continue
+        rows = "the test rows"
+        if run.tuning.using:
+            rows = f"{run.tuning.using}, which holds rows of the test set"
+        yield Finding(
+            code="tuned_on_test",
+            severity="warning",
+            run=run.name,
+            title="Threshold tuned on the test rows",
+            message=f"The threshold of {run.name} was chosen on {rows}, so its metrics of labels are "
+            "optimistic.",
+            advice="Give predictions for separate validation rows in `using`.",
+        )

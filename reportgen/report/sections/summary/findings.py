@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from reportgen.results import Finding, Severity
 from reportgen.results.verdicts import GRAVEST_FIRST
 
-_FIRST_AMONG_EQUALS = ("slice_regression", "rows_dropped")  # nothing else on page 1 hints at these
+# Nothing else on page 1 warns of these.
+_FIRST_AMONG_EQUALS = (
+    "tuned_on_test",
+    "slice_regression",
+    "rows_dropped",
+)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from reportgen.report.tasks.binary.confusion import confusion_matrices
 from reportgen.report.tasks.binary.curves import curves
-from reportgen.report.tasks.binary.facts import describe_positive_class, shared_threshold
+from reportgen.report.tasks.binary.facts import decision_facts, describe_positive_class
 from reportgen.report.tasks.interface import TaskReport
 
 REPORT = TaskReport(
@@ -10,5 +10,5 @@ REPORT = TaskReport(
     curves=curves,
     errors=confusion_matrices,
     describe_truth=describe_positive_class,
-    facts=shared_threshold,
+    facts=decision_facts,
 )

@@ -15,6 +15,7 @@ from reportgen.report.content.charts import (
 )
 from reportgen.report.content.styles import REFERENCE_LINE
 from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.binary.decisions import cost_and_net_benefit, tuned_thresholds
 from reportgen.report.tasks.binary.thresholds import metrics_by_threshold, sliders
 from reportgen.report.tasks.classification.probabilities import (
     calibration_chart,
@@ -31,6 +32,8 @@ def curves(view: ResultsView) -> Iterator[Block]:
     yield from _calibration_and_gain(view)
     yield from _scores(view)
     yield from metrics_by_threshold(view)
+    yield from cost_and_net_benefit(view)
+    yield from tuned_thresholds(view)
     yield from sliders(view)
 
 

@@ -15,29 +15,22 @@ _FORMULAS: dict[str, _Formula] = {
 }
 
 
-def _with_counts(runs: Iterable[RunResult]) -> list[tuple[RunResult, ThresholdCounts]]:
+def with_counts(runs: Iterable[RunResult]) -> list[tuple[RunResult, ThresholdCounts]]:
     return [(run, run.curves.thresholds) for run in runs if run.curves.thresholds]
 
 
 def metrics_by_threshold(view: ResultsView) -> Iterator[ChartFigure]:
-    counted_runs = _with_counts(view.plotted)
+    counted_runs = with_counts(view.plotted)
     runs = [run for run, _ in counted_runs]
     if not runs:
         return
-    any_raw = any(run.score_kind == "raw" for run in runs)
-    by_share = any_raw and len(runs) > 1
-    if by_share:
-        x_axis = percent_axis("Rows flagged")
-    elif any_raw:
-        x_axis = Axis("Threshold")
-    else:
-        x_axis = share_axis("Threshold")
-
+    x_axis, by_share = threshold_axis(runs)
     charts = []
     for name, formula in _FORMULAS.items():
         series = []
         for run, counts in counted_runs:
-            series += _curve_and_marker(view, run, counts, formula, by_share)
+            values = [formula(tp, fp, counts.positives) for tp, fp in zip(counts.tp, counts.fp, strict=True)]
+            series += curve_and_marker(view, run, counts, values, by_share)
         if any(one.x for one in series):
             alt = f"{name} of each run as the threshold moves."
             charts.append(Chart(name, x_axis, share_axis(name), series, alt))
@@ -51,12 +44,18 @@ def metrics_by_threshold(view: ResultsView) -> Iterator[ChartFigure]:
     yield ChartFigure("Metrics against the threshold", caption, charts, view.legend(runs))
 
 
-def _curve_and_marker(
-    view: ResultsView, run: RunResult, counts: ThresholdCounts, formula: _Formula, by_share: bool
+def threshold_axis(runs: Sequence[RunResult]) -> tuple[Axis, bool]:
+    """The axis, and whether it shows the share of rows flagged, because raw scores share no scale."""
+    if all(run.score_kind != "raw" for run in runs):
+        return share_axis("Threshold"), False
+    return (percent_axis("Rows flagged"), True) if len(runs) > 1 else (Axis("Threshold"), False)
+
+
+def curve_and_marker(
+    view: ResultsView, run: RunResult, counts: ThresholdCounts, values: Sequence[float | None], by_share: bool
 ) -> list[Series]:
     xs, ys, marker = [], [], []
-    for threshold, tp, fp in zip(counts.thresholds, counts.tp, counts.fp, strict=True):
-        y = formula(tp, fp, counts.positives)
+    for threshold, tp, fp, y in zip(counts.thresholds, counts.tp, counts.fp, values, strict=True):
         if y is None:
             continue
         x = (tp + fp) / (counts.positives + counts.negatives) if by_share else threshold
@@ -69,9 +68,9 @@ def _curve_and_marker(
 
 def sliders(view: ResultsView) -> Iterator[Slider]:
     """Probabilities share one slider. Raw scores share no scale, so each such run has its own."""
-    if on_one_scale := _with_counts(run for run in view.runs if run.score_kind != "raw"):
+    if on_one_scale := with_counts(run for run in view.runs if run.score_kind != "raw"):
         yield from _slider(view, on_one_scale)
-    for alone in _with_counts(run for run in view.runs if run.score_kind == "raw"):
+    for alone in with_counts(run for run in view.runs if run.score_kind == "raw"):
         yield from _slider(view, [alone])
 
 
@@ -88,4 +87,4 @@ def _slider(view: ResultsView, counted_runs: Sequence[tuple[RunResult, Threshold
     caption = f"Every step has its own stored {view.amounts}. The other figures do not move."
     caption += view.first_training_remark(runs)
     rows = [(run.name, {"own": run.threshold, **dict(counts)}) for run, counts in counted_runs]
-    yield Slider(caption, steps, start, rows)
+    yield Slider(caption, steps, start, rows, has_costs=all(counts.costs for _, counts in counted_runs))

@@ -42,7 +42,7 @@ class ClassifierReading(TaskReading):
     """A run gives labels, scores, or both."""
 
     config_keys = frozenset(
-        {"classes", "beta", "at", "score_kind", "labels", "y_score", "y_proba", "y_classes"}
+        {"classes", "beta", "at", "error_costs", "score_kind", "labels", "y_score", "y_proba", "y_classes"}
     )
     single_column_roles = ("y_true", "y_pred", "y_score", "y_classes")
     read_as: Mapping[str, ReadAs] = {"y_true": "label", "y_pred": "label", "y_classes": "text"}
