@@ -56,12 +56,18 @@ def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
     named = dict(run)
     if "predictions" in run:
         named["predictions"] = frames.name_of(run["predictions"], what)
+        if hasattr(named["predictions"], "__array__"):
+            raise InputError(
+                f"{what} is an array. Give evaluate a frame or a path, or use reportgen.compare."
+            )
     if "training_log" in run:
         named["training_log"] = frames.name_of(run["training_log"], f"{what}, training log")
     if isinstance(repeats := run.get("repeats"), list | tuple):
         named["repeats"] = [
             frames.name_of(repeat, f"{what}, repeat {number}") for number, repeat in enumerate(repeats, 1)
         ]
+    elif repeats is not None:
+        named["repeats"] = frames.name_of(repeats, what)
     if isinstance(stress := run.get("stress"), Mapping):
         named["stress"] = {kind: frames.name_of(table, f"{what}, {kind}") for kind, table in stress.items()}
     if isinstance(explained := run.get("interpretability"), Mapping) and "importances" in explained:

@@ -111,7 +111,7 @@ def _message(error: ErrorDetails, keys: KeyPath) -> str:
     if value is None or (isinstance(value, str) and not value):
         return "has no value. Give one, in quotes if it starts with '#'."
     if type(value).__name__ == "DataFrame":
-        return "takes no DataFrame. Give a path, or pass the frames to reportgen.compare."
+        return "takes no DataFrame. A frame stands only for the path of a table, such as `predictions`."
     if kind == "value_error":
         return str(context["error"])
     if kind == "literal_error":

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,10 +44,12 @@ def labels_array(values: Any, name: str) -> pa.Array:
     is_missing = arrow.to_mask(pc.is_null(array, nan_is_null=True))
     if arrow.is_text(array.type):
         is_missing |= arrow.to_codes(pc.binary_length(array)) == 0
+    elif pa.types.is_floating(array.type):
+        is_missing |= np.isinf(arrow.to_floats(array))
     if is_missing.any():
         raise DataError(
-            f"{name} is missing or NaN in {counted(int(is_missing.sum()), 'row')}, first at position "
-            f"{is_missing.argmax()}. Fill those rows in, or leave them out."
+            f"{name} is missing, NaN or infinite in {counted(int(is_missing.sum()), 'row')}, first at "
+            f"position {is_missing.argmax()}. Fill those rows in, or leave them out."
         )
     return array
 

@@ -67,6 +67,8 @@ def predictions_of(outputs: Outputs, true: pa.Array) -> Predictions:
     predictions.task = _task(predictions, outputs, labels)
     if predictions.task == "binary" and predictions.positive is None:
         predictions.positive = positive_class(None, predictions.classes, labels)
+    is_binary = predictions.task == "binary" or (len(labels) == 2 and arrow.is_text(true.type))
+    if is_binary and predictions.task != "multiclass":
         predictions.lacks_positive = predictions.positive is None and not is_usual_pair(labels)
     return predictions
 

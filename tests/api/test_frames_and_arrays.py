@@ -98,3 +98,12 @@ def test_polars_own_types():
 def test_bad_arrays(runs, truth, says):
     with pytest.raises(reportgen.InputError, match=says):
         reportgen.compare(runs, truth=truth)
+
+
+@pytest.mark.parametrize(
+    ("run", "says"),
+    [({"predictions": P}, "is an array"), ({"repeats": pl.DataFrame({"y_score": P})}, "two trainings")],
+)
+def test_evaluate_refuses_what_is_no_table(run, says):
+    with pytest.raises(reportgen.InputError, match=says):
+        reportgen.evaluate({"task": "binary", "runs": [{"name": "a", **run}]})

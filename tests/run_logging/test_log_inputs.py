@@ -135,9 +135,10 @@ def test_a_score_stays_with_its_class_when_the_config_picks_the_other():
     )
 
 
-def test_an_unknown_positive_class_is_never_guessed():
+@pytest.mark.parametrize("predictions", [{"y_score": P}, {"y_pred": WORDS[::-1]}])
+def test_an_unknown_positive_class_is_never_guessed(predictions):
     with pytest.warns(reportgen.ReportgenWarning, match="positive"):
-        folder = reportgen.log("runs/a", y_true=WORDS, y_score=P)
+        folder = reportgen.log("runs/a", y_true=WORDS, **predictions)
     with pytest.raises(reportgen.InputError, match="positive"):
         reportgen.compare({"a": folder})
 
@@ -209,6 +210,7 @@ def test_each_kind_of_training_log(training_log):
         ({"y_score": np.zeros((80, 2, 2))}, "shape"),
         ({"y_score": range(10**12)}, "limit"),
         ({"y_score": np.zeros((80, 5001))}, "limit"),
+        ({"y_score": None, "y_pred": np.r_[P[1:], np.inf]}, "y_pred is missing, NaN or infinite"),
         ({"y_true": []}, "empty"),
         ({"y_true": [*WORDS[1:], float("nan")]}, "y_true is missing"),
         ({"y_true": [*WORDS[1:], pd.NA]}, "y_true is missing"),

@@ -26,9 +26,10 @@ def from_numpy(values: Codes | Floats, valid: Mask | None = None) -> pa.Array:
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    joined = "".join(texts)
+    sized = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, sized)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))]
     return pa.Array.from_buffers(TEXT, len(texts), buffers)
 
 

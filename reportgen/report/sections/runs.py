@@ -37,6 +37,7 @@ _SCORES = {"probability": "probabilities", "raw": "raw scores", None: "labels on
 def blocks(view: ResultsView) -> Iterator[Block]:
     yield from _whole_names(view)
     yield from _overview(view)
+    yield from _shared_commit(view)
     yield from _parameters(view)
     yield from _training_curves(view)
     yield from _findings_set_aside(view)
@@ -58,7 +59,7 @@ def _overview(view: ResultsView) -> Iterator[Table]:
         "Columns": [columns_read(run) for run in view.runs],
     }
     shown = {head: texts for head, texts in facts.items() if len(set(texts)) > 1}
-    if any(run.commit for run in view.runs):
+    if len({run.commit for run in view.runs}) > 1:
         shown["Commit"] = [run.commit or "–" for run in view.runs]
     if any(run.description for run in view.runs):
         shown["Description"] = [run.description or "" for run in view.runs]
@@ -73,6 +74,13 @@ def _overview(view: ResultsView) -> Iterator[Table]:
     if any("-dirty" in commit for commit in shown.get("Commit", [])):
         caption = "A commit marked dirty had uncommitted changes when the run was logged."
     yield Table("What each run is", caption, columns, [RowGroup(rows)], sortable=False)
+
+
+def _shared_commit(view: ResultsView) -> Iterator[Note]:
+    commit = view.runs[0].commit
+    if commit and all(run.commit == commit for run in view.runs):
+        meaning = ", where dirty means that there were uncommitted changes" if "-dirty" in commit else ""
+        yield Note(f"Logged at commit {commit}{meaning}.")
 
 
 def _as_text(value: JsonValue) -> str:
