@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reportgen.api.frames import NamedFrames, compared_with_names, config_with_names
 from reportgen.config import Config, load_config
 from reportgen.errors import InputError
-from reportgen.evaluation.build import build, prepare, require_history
+from reportgen.evaluation.build import build, require_history
 from reportgen.evaluation.plan import naming_problems
 from reportgen.evaluation.progress import Progress, silent
-from reportgen.formatting import listed
-from reportgen.history import History, Record, Summary, damage_warning
+from reportgen.evaluation.test_sets import build_all
+from reportgen.history import History, Record, history_warnings
 from reportgen.inputs import infer_settings
 from reportgen.results import StoredResults
 from reportgen.tasks import all_tasks, reading_of
@@ -42,12 +43,12 @@ class Tracking:
 @dataclass(frozen=True)
 class Evaluated:
     results: StoredResults
-    record: Record
-    history: History | None  # where the record belongs, if it is to be kept
+    records: Sequence[Record]  # one for each test set
+    history: History | None  # where the records belong, if they are to be kept
 
     def keep(self) -> None:
         if self.history:
-            self.history.add([self.record])
+            self.history.add(self.records)
 
 
 @dataclass(frozen=True)
@@ -80,29 +81,17 @@ class Job:
     def evaluate(self, tracking: Tracking, warn: Warn, progress: Progress = silent) -> Evaluated:
         if tracking.folder is None:
             require_history(self.config)
-        progress("Reading files", 0, 0)
-        prepared = prepare(self.config, self.frames)
         history = History(tracking.folder, self.config.name) if tracking.folder else None
-        results, record = build(
-            prepared,
+        build_one = partial(
+            build,
             history=history,
             accept=tracking.accept,
             require_accepted=tracking.require_accepted,
             notes=self.notes,
             progress=progress,
         )
+        results, records = build_all(self.config, self.frames, build_one, progress)
         if history:
-            for name in history.damaged:
-                warn(damage_warning(history.folder, name))
-        if history and (others := _other_configs(history, record.summary)):
-            warn(
-                f"The accepted build of {self.config.name!r} in {tracking.folder} came from "
-                f"{listed(others)}, and this is {record.summary.config}. If they are different experiments, "
-                "give each its own `name`. If the config has moved, build once with --accept."
-            )
-        return Evaluated(results, record, history if tracking.record else None)
-
-
-def _other_configs(history: History, now: Summary) -> list[str]:
-    accepted = [record.summary for run in now.runs for record in history.accepted(run)]
-    return sorted({config for build in accepted if (config := build.config_unlike(now))})
+            for message in history_warnings(history, [record.summary for record in records]):
+                warn(message)
+        return Evaluated(results, records, history if tracking.record else None)

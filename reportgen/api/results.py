@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.report import render_html
 from reportgen.report.sections.gates import unchecked_lines
+from reportgen.report.sections.summary.test_sets import verdict_in_each
 from reportgen.results import Comparison, Estimate, StoredResults
 
 if TYPE_CHECKING:
@@ -45,10 +46,11 @@ class Results(StoredResults):
                     yield run.name, label, class_name, key, e.value, e.se, e.low, e.high, e.reason, rows
 
     def __repr__(self) -> str:
-        return f"<Results {self.name!r}: {' '.join([self.headline.text, *self._gate_trouble()])}>"
+        return f"<Results {self.name!r}: {' '.join([self.verdict, *self._gate_trouble()])}>"
 
     def __str__(self) -> str:
-        return " ".join([self.headline.text, *self.headline.details, *self._gate_trouble()])
+        details = verdict_in_each(self) or self.headline.details
+        return " ".join([self.verdict, *details, *self._gate_trouble()])
 
     def _gate_trouble(self) -> Iterator[str]:
         if not self.passed:

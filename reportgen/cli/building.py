@@ -19,6 +19,7 @@ from reportgen.cli.hints import Command, offering_what_works
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.cli.status import DONE, GATE_FAILED, show_failure
 from reportgen.cli.terminal import progress_display, show_results
+from reportgen.config.test_sets import for_each_test_set
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
 from reportgen.inputs import with_plain_runs
@@ -97,7 +98,7 @@ def _history_clashes(configs: Sequence[Path]) -> dict[Path, str]:
     owners: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for path in configs:
         with suppress(InputError):  # shown when its turn comes
-            config = Job.of(path).config
+            config = for_each_test_set(Job.of(path).config)[0]
             for run in with_plain_runs(config, reading_of(config.settings.task)).settings.runs:
                 owners[config.name, run.name].append(path)
     return {

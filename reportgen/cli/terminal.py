@@ -1,7 +1,7 @@
 """Progress and the short table. With no terminal, both are plain text."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from reportgen.cli.messages import one_line, print_stderr
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import number, with_interval
 from reportgen.report.sections.gates import unchecked_lines
+from reportgen.report.sections.summary.test_sets import verdict_in_each
 from reportgen.results import Estimate, GateResult, StoredResults
 
 _OTHER_METRICS = 3
@@ -77,6 +78,22 @@ def _table(results: StoredResults) -> Table:
     return table
 
 
+def _table_of_test_sets(results: StoredResults, mean_ranks: Mapping[str, float]) -> Table:
+    """The primary metric, with the best mean rank first."""
+    test_sets = [results.on_test_set(own.name) for own in results.test_sets]
+    heads = [one_line(own.name) for own in results.test_sets]
+    table = Table(results.primary_metric, *heads, "mean rank", box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for run, rank in list(mean_ranks.items())[:_MOST_LINES]:
+        estimates = [own.run(run).metrics[results.primary_metric] for own in test_sets]
+        cells = [_cell(estimate, interval=True) for estimate in estimates]
+        table.add_row(Text(one_line(run)), *cells, number(rank, 2))
+    if len(mean_ranks) > _MOST_LINES:
+        table.add_row(f"... and {len(mean_ranks) - _MOST_LINES:,} more")
+    return table
+
+
 def _first_lines(lines: list[str]) -> list[str]:
     shown = [one_line(line) for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:
@@ -95,9 +112,13 @@ def _gate_counts(gates: Sequence[GateResult]) -> str:
 
 def show_results(results: StoredResults, written: Sequence[Path]) -> None:
     out = console()
-    out.print(one_line(results.headline.text), style="bold", soft_wrap=True)
-    out.print(_table(results))
-    lines = _first_lines([f"{finding.severity}: {finding.message}" for finding in results.findings])
+    out.print(one_line(results.verdict), style="bold", soft_wrap=True)
+    if results.across_test_sets:
+        out.print(_table_of_test_sets(results, results.across_test_sets.mean_ranks))
+        print("\n".join(_first_lines(verdict_in_each(results))))
+    else:
+        out.print(_table(results))
+    lines = _first_lines([f"{finding.severity}: {finding.message}" for finding in results.all_findings])
     lines += _first_lines([f"gate skipped: {gate.message}" for gate in results.gates if gate.skipped])
     lines += _first_lines(unchecked_lines(results.gates))
     if results.gates:

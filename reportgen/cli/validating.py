@@ -6,28 +6,42 @@ from pathlib import Path
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.config import Config, load_config
 from reportgen.config.patterns import has_glob_of_repeats
+from reportgen.config.test_sets import for_each_test_set
 from reportgen.errors import InputError
-from reportgen.evaluation.build import prepare
 from reportgen.evaluation.plan import naming_problems
+from reportgen.evaluation.test_sets import Preparer
 from reportgen.formatting import counted
 from reportgen.inputs import check_files
+from reportgen.inputs.problems import Problems
 from reportgen.tasks import reading_of
 
 
 def validate(path: Path) -> None:
-    dataset = prepare(load_config(path, reading_of, also_check=_later_problems)).plan.dataset
+    configs = for_each_test_set(load_config(path, reading_of, also_check=_later_problems))
+    preparer, sizes, problems = Preparer(), [], Problems()
+    for config in configs:
+        with problems.gathered():
+            sizes.append(_checked_size(preparer, config))
+    problems.check()
+    print(one_line(f"{path} is valid: {'; '.join(sizes)}."))
+
+
+def _checked_size(preparer: Preparer, config: Config) -> str:
+    """Shows the notes on one test set, and returns its size in words."""
+    dataset = preparer.prepare(config).plan.dataset
+    place = f"On {config.test_set}: " if config.test_set else ""
     for note in dataset.notes:
-        print_stderr(note)
+        print_stderr(place + note)
     for finding in dataset.findings:
-        warn(f"{finding.message} {finding.advice}")
-    runs = counted(len(dataset.runs), "run")
-    rows = counted(len(dataset.runs[0].truth.y), "row")
-    print(one_line(f"{path} is valid: {runs}, {rows}."))
+        warn(f"{place}{finding.message} {finding.advice}")
+    size = f"{counted(len(dataset.runs), 'run')}, {counted(len(dataset.runs[0].truth.y), 'row')}"
+    return f"{size} in {config.test_set}" if config.test_set else size
 
 
 def _later_problems(config: Config) -> list[str]:
     """What the files show, as far as a config with faults says how to read them."""
     problems = list(naming_problems(config))
+    config = for_each_test_set(config)[0]
     runs_with_files = tuple(
         run
         for run in config.settings.runs

@@ -9,6 +9,7 @@ from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_ma
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings, Tuning
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
+from reportgen.config.test_sets import problems_with_test_sets
 from reportgen.formatting import listed
 
 _OWN_NAME = "Give each column its own name."
@@ -20,6 +21,7 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
     if len(settings.classes or ()) == 1:
         yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
     yield from _lists(settings)
+    yield from problems_with_test_sets(settings)
     yield from _columns_and_labels(settings, ())
     yield from _distinct(("read", "names"), settings.read.names, _OWN_NAME)
     if all(run.name for run in settings.runs):  # or else it is called again, once patterns have made the runs
@@ -79,6 +81,7 @@ def _distinct(
 def _lists(settings: Settings) -> Iterator[Problem]:
     names = [run.name.strip() or index for index, run in enumerate(settings.runs)]  # a pattern has none
     yield from _distinct(("runs",), names, "Give each run its own name.")
+    yield from _distinct(("test_sets",), settings.test_sets)
     yield from _distinct(("classes",), settings.classes)
     yield from _distinct(("metrics",), settings.metrics)
     yield from _distinct(("report", "sections"), settings.report.sections)
@@ -248,6 +251,7 @@ def _gate_runs(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Proble
 
 def _gate_scope(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:
     yield from _distinct((*keys, "runs"), gate.runs)
+    yield from _distinct((*keys, "test_sets"), gate.test_sets)
     columns = [entry.column for entry in settings.slices]
     if gate.slice is not None and gate.slice not in columns:
         fix = suggestion(gate.slice, columns) if columns else f"Add `slices: [{gate.slice}]`."

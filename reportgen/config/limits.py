@@ -6,6 +6,7 @@ MAX_VALUES = 200_000  # with every alias written out
 MAX_CHARACTERS = 10_000_000  # likewise
 MAX_RUNS = 500
 MAX_DRAWN_RUNS = 6  # more lines than that cannot be told apart
+MAX_TEST_SETS = 50
 MAX_REPEATS = 100
 MAX_CLASSES = 5_000
 MAX_ID_COLUMNS = 20

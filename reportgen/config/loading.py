@@ -80,6 +80,7 @@ def _refuse_long_lists(document: Document) -> None:
     data = document.data
     lists: list[tuple[KeyPath, Any, int]] = [
         (("runs",), data.get("runs"), limits.MAX_RUNS),
+        (("test_sets",), data.get("test_sets"), limits.MAX_TEST_SETS),
         (("classes",), data.get("classes"), limits.MAX_CLASSES),
         (("slices",), data.get("slices"), limits.MAX_SLICES),
         (("gates",), data.get("gates"), limits.MAX_GATES),

@@ -18,6 +18,9 @@ class Config:
     # Once patterns have made the runs: each run's place in the file's `runs`, and what was left out.
     entry_of_run: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    # Once it is for one of several test sets: that one's name, and each gate's place in the file's `gates`.
+    test_set: str | None = None
+    entry_of_gate: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:
@@ -35,4 +38,6 @@ class Config:
         match keys:
             case ("runs", int(index), *inner) if self.entry_of_run:
                 keys = ("runs", self.entry_of_run[index], *inner)
+            case ("gates", int(index), *inner) if self.entry_of_gate:
+                keys = ("gates", self.entry_of_gate[index], *inner)
         return place(self.file, self.lines, keys)

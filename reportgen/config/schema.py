@@ -34,6 +34,7 @@ _DESCRIPTIONS = {
         "error_costs": "For expected_cost. Binary: fp, fn, tp, tn. Multiclass: {true: {predicted: cost}}.",
         "confidence_level": "Of every interval and test.",
         "example_ids": "Whether to list ids of the rows that a run fixed and broke.",
+        "test_sets": "Names for {test_set} to stand for, in any path or `where` value.",
         "truth": "A file of true values, slices and weights, when they are kept apart from the predictions.",
         "align": "How the rows of the runs are paired.",
         "missing": "Whether a row with a missing value is an error, or is left out and counted.",
@@ -115,6 +116,7 @@ _DESCRIPTIONS = {
         "slice": "A column in `slices`: tests each of its slices.",
         "class": "Tests the metric of this one class.",
         "against": "The reference: the baseline run, or the accepted build in --history.",
+        "test_sets": "The test sets to apply the gate on. By default, the first.",
         "builds": "With against: accepted: the mean of that build and the next passing ones, up to so many.",
     },
     "Report": {

@@ -35,7 +35,17 @@ ScoreKind = Literal["probability", "logit", "raw", "confidence"]
 Align = Literal["strict", "common", "position", "independent"]
 Layout = Literal["pycaret", "tidymodels", "caret", "h2o", "spark", "mlr3", "weka"]
 Section = Literal[
-    "summary", "metrics", "gates", "curves", "errors", "slices", "trend", "criteria", "runs", "appendix"
+    "summary",
+    "test_sets",
+    "metrics",
+    "gates",
+    "curves",
+    "errors",
+    "slices",
+    "trend",
+    "criteria",
+    "runs",
+    "appendix",
 ]
 Texts = Annotated[tuple[Text, ...], OneOrMore]
 UNNAMED = ""  # the name of an entry of `runs` that is a pattern, until `inputs.patterns` makes its runs
@@ -217,6 +227,7 @@ class Gate(Keys):
     class_: Text | None = Field(default=None, alias="class")
     against: Literal["baseline", "accepted"] = "baseline"
     builds: Size = 1
+    test_sets: Texts | None = None
 
 
 class Report(Keys):
@@ -243,6 +254,7 @@ class Settings(Reading):
     error_costs: dict[Text, CostOrCosts] | None = None
     confidence_level: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     example_ids: bool = False
+    test_sets: Texts | None = None
     truth: FilePath | None = None
     align: Align = "strict"
     missing: Literal["error", "drop"] = "error"

@@ -145,7 +145,8 @@ def shape(value: Any) -> str:
 SCALAR_SCHEMA = {"type": ["string", "number", "boolean", "null"]}  # null is a label too
 FreeText = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(SCALAR_SCHEMA)]
 Text = Annotated[FreeText, AfterValidator(_filled)]
-FilePath = Annotated[Text, AfterValidator(_path)]
+IS_PATH = AfterValidator(_path)
+FilePath = Annotated[Text, IS_PATH]
 Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Separator = Annotated[FreeText, AfterValidator(_as_separator)]
 Sheet = Annotated[int | str, BeforeValidator(_as_sheet)]

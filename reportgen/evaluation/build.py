@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,13 @@ class Prepared:
     config: Config
     plan: Plan
     look: Look
+
+
+class Built(NamedTuple):
+    """What is kept of one test set. It holds no rows."""
+
+    results: StoredResults
+    record: Record  # which the caller may add to the history
 
 
 def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared:
@@ -76,8 +83,7 @@ def build(
     notes: Sequence[str] = (),
     progress: Progress = silent,
     engine: Engine = in_memory,
-) -> tuple[StoredResults, Record]:
-    """The results, and the record that the caller may add to the history."""
+) -> Built:
     config, plan, settings = prepared.config, prepared.plan, prepared.plan.settings
     moment, origin = created(), provenance(config, plan)
     # A value that overflows or divides by zero is caught as undefined where it is used.
@@ -95,6 +101,7 @@ def build(
         created=moment,
         commit=origin.commit,
         config=config_path(config) if history else None,
+        test_set=config.test_set,
         accept=accept,
     )
     decided = gates.decide(plan, measured.for_gates, References(plan, history, now, require_accepted))
@@ -122,7 +129,7 @@ def build(
         provenance=origin,
         look=prepared.look,
     )
-    return results, tracking.record_of(plan, measured, now)
+    return Built(results, tracking.record_of(plan, measured, now))
 
 
 def _distinct(codes: Codes | None) -> int | None:

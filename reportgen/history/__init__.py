@@ -1,9 +1,9 @@
 """Past builds: one immutable file for each build and test set."""
 
 from reportgen.history.listing import HistoryRow, list_history
-from reportgen.history.reading import damage_warning
 from reportgen.history.record import FailedGate, GatedValue, Record, RunSummary, Summary
 from reportgen.history.store import Entry, History
+from reportgen.history.warnings import history_warnings
 
 __all__ = [
     "Entry",
@@ -14,6 +14,6 @@ __all__ = [
     "Record",
     "RunSummary",
     "Summary",
-    "damage_warning",
+    "history_warnings",
     "list_history",
 ]

@@ -2,7 +2,8 @@
 
 from reportgen.results.base import Definition, Direction, Estimate, Stored, Verdict, merit
 from reportgen.results.curves import CalibrationBin, Curves, Histogram, Line, Scatter, ThresholdCounts
-from reportgen.results.model import DataSummary, Look, Provenance, StoredResults
+from reportgen.results.data import DataSummary
+from reportgen.results.model import Look, Provenance, StoredResults
 from reportgen.results.runs import (
     Changes,
     ClassResult,
@@ -19,9 +20,11 @@ from reportgen.results.runs import (
     StressResult,
     TunedThreshold,
 )
+from reportgen.results.test_sets import AcrossTestSets, ResultsOnTestSet
 from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Severity, Trend, TrendPoint
 
 __all__ = [
+    "AcrossTestSets",
     "CalibrationBin",
     "Changes",
     "ClassResult",
@@ -43,6 +46,7 @@ __all__ = [
     "Look",
     "Provenance",
     "Repeated",
+    "ResultsOnTestSet",
     "RunDetails",
     "RunResult",
     "Scaling",

@@ -5,28 +5,19 @@ from typing import Literal, Self
 from pydantic import JsonValue, model_validator
 
 from reportgen.results.base import Definition, Stored
+from reportgen.results.data import DataSummary
 from reportgen.results.runs import RunResult, Source
-from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Trend, unchecked_gates
+from reportgen.results.test_sets import SHARED_BY_TEST_SETS, AcrossTestSets, ResultsOnTestSet
+from reportgen.results.verdicts import (
+    GRAVEST_FIRST,
+    Comparison,
+    Finding,
+    GateResult,
+    Headline,
+    Trend,
+    unchecked_gates,
+)
 from reportgen.task_names import TaskName
-
-
-class DataSummary(Stored):
-    """The baseline's test set, which every run shares when `paired`."""
-
-    rows: int
-    paired: bool
-    class_shares: dict[str, float] = {}  # weighted, in display order
-    positive: str | None = None
-    weighted: bool = False
-    groups: int | None = None
-    series: int | None = None
-    times: int | None = None  # how many different ones
-    folds: int | None = None  # in each repetition
-    repetitions: int | None = None  # of cross-validation, if it was repeated. `rows` counts those of all
-    same_folds: bool = False  # each fold's name stands for the same rows in every run that has folds
-    dropped: dict[str, int] = {}
-    notes: list[str] = []  # what was inferred rather than told
-    fingerprint: str  # changes when the test set does
 
 
 class Provenance(Stored):
@@ -69,6 +60,9 @@ class StoredResults(Stored):
     class_definitions: dict[str, Definition] = {}  # of every metric in `runs[].classes`
     provenance: Provenance
     look: Look = Look()
+    # With `test_sets`, the fields above describe the first, except that `gates` has the checks of all.
+    test_sets: list[ResultsOnTestSet] = []
+    across_test_sets: AcrossTestSets | None = None
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
@@ -78,7 +72,43 @@ class StoredResults(Stored):
         unknown = (runs - {run.name for run in self.runs}) | (metrics - self.definitions.keys())
         if unknown:
             raise ValueError(f"{min(unknown)!r} is named but not there")
+        if bool(self.test_sets) != bool(self.across_test_sets):
+            raise ValueError("test_sets and across_test_sets go together")
+        for own in self.test_sets:
+            if {run.name for run in own.runs} != {run.name for run in self.runs}:
+                raise ValueError(f"the test set {own.name!r} has other runs")
+            self.on_test_set(own.name)  # which checks its names in turn
         return self
+
+    @property
+    def verdict(self) -> str:
+        """The sentence to quote, which covers every test set."""
+        return self.across_test_sets.text if self.across_test_sets else self.headline.text
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        """Those of every test set, the gravest first. With `test_sets`, each message names its own."""
+        if not self.test_sets:
+            return self.findings
+        # That a run is poor on one test set matters if it contends on another.
+        contenders = {run for own in self.test_sets for run in own.headline.contenders}
+        named = []
+        for own in self.test_sets:
+            for finding in [*own.findings, *(f for f in own.findings_set_aside if f.run in contenders)]:
+                named.append(finding.model_copy(update={"message": f"On {own.name}: {finding.message}"}))
+        return sorted(named, key=lambda finding: GRAVEST_FIRST.index(finding.severity))
+
+    def on_test_set(self, name: str) -> Self:
+        """The results of that test set alone. Raises KeyError if none has that name."""
+        fields = dict({own.name: own for own in self.test_sets}[name])
+        truth = fields.pop("truth")
+        fields |= {key: getattr(self, key) for key in SHARED_BY_TEST_SETS}
+        fields |= {
+            "title": f"{self.title} ({name})",
+            "gates": [gate for gate in self.gates if gate.test_set == name],
+            "provenance": self.provenance.model_copy(update={"truth": truth}),
+        }
+        return type(self)(**fields)
 
     @property
     def passed(self) -> bool:

@@ -63,6 +63,7 @@ class GateResult(Stored):
     run: str
     slice: str | None = None
     class_: str | None = Field(None, alias="class")
+    test_set: str | None = None  # one of the config's `test_sets`, which `rule` and `message` name too
     value: float | None
     reference: float | None = None  # the baseline's or the accepted build's value
     limit: float | None  # the value at which the gate tips

@@ -21,6 +21,7 @@ def summarise(
     created: str,
     commit: str | None,
     config: str | None,
+    test_set: str | None,
     accept: bool,
 ) -> Summary:
     return Summary(
@@ -31,6 +32,7 @@ def summarise(
         task=plan.settings.task,
         confidence_level=plan.level,
         primary_metric=plan.primary.key,
+        test_set_name=test_set,
         accepted=accept,
         runs={
             run.name: RunSummary(

@@ -1,6 +1,7 @@
 """The results, indexed for the questions that every section asks."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from reportgen.formatting import counted, listed, number, percent
 from reportgen.report.content.blocks import Cell
@@ -32,6 +33,11 @@ class ResultsView:
         styles = RUN_STYLES if self.challengers else (ONLY_RUN,)
         self.styles = {run.name: style for run, style in zip(self.plotted, styles, strict=False)}
         self._comparisons = {(c.run, c.metric, c.slice): c for c in results.comparisons}
+
+    @cached_property
+    def test_sets(self) -> "dict[str, ResultsView]":
+        """A view of each test set alone. Empty without `test_sets`."""
+        return {own.name: ResultsView(self.results.on_test_set(own.name)) for own in self.results.test_sets}
 
     def contends(self, run: RunResult) -> bool:
         return run.name in self.results.headline.contenders

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from reportgen.report.content.blocks import Block, Table
 from reportgen.report.content.charts import ChartFigure
+from reportgen.report.content.text import clipped
 from reportgen.report.content.view import ResultsView
 from reportgen.report.layout.first_page import FirstPage, fit_first_page
 from reportgen.report.layout.tables import FittedTable, fit_in_parts
 from reportgen.report.plots.drawing import draw_figure
-from reportgen.report.sections import SECTIONS
+from reportgen.report.sections import OF_ALL_TEST_SETS, SECTIONS
 from reportgen.results import StoredResults
+
+_LONGEST_TEST_SET_NAME = 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ def lay_out(results: StoredResults) -> list[Section]:
         elif key in SECTIONS:
             title, content = SECTIONS[key]
             if blocks := [ready for block in content(view) for ready in _ready_for_the_page(block)]:
+                if results.test_sets and key not in OF_ALL_TEST_SETS:
+                    title += f" on {clipped(results.test_sets[0].name, _LONGEST_TEST_SET_NAME)}"
                 sections.append(Section(key, title, blocks))
     return sections
 

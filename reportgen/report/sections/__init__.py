@@ -4,10 +4,22 @@ from collections.abc import Callable, Iterable
 
 from reportgen.report.content.blocks import Block
 from reportgen.report.content.view import ResultsView
-from reportgen.report.sections import appendix, criteria, curves, errors, gates, metrics, runs, slices, trend
+from reportgen.report.sections import (
+    appendix,
+    criteria,
+    curves,
+    errors,
+    gates,
+    metrics,
+    runs,
+    slices,
+    test_sets,
+    trend,
+)
 
 # Key: title and content, in the default order. They follow the summary, which `layout` fits to page 1.
 SECTIONS: dict[str, tuple[str, Callable[[ResultsView], Iterable[Block]]]] = {
+    "test_sets": ("Test sets", test_sets.blocks),
     "metrics": ("Metrics", metrics.blocks),
     "gates": ("Gates", gates.blocks),
     "curves": ("Curves", curves.blocks),
@@ -18,3 +30,5 @@ SECTIONS: dict[str, tuple[str, Callable[[ResultsView], Iterable[Block]]]] = {
     "runs": ("Runs", runs.blocks),
     "appendix": ("Appendix", appendix.blocks),
 }
+# With several test sets, every other section describes the first.
+OF_ALL_TEST_SETS = ("test_sets", "gates", "trend")

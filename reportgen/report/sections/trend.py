@@ -22,13 +22,23 @@ def blocks(view: ResultsView) -> Iterator[Block]:
     trend = view.results.trend
     if trend is None:
         return
-    if len(trend.points) > 1:
-        yield _figure(view, trend)
-        yield _recent_builds(view, trend.points)
+    if view.test_sets:
+        for name, own in view.test_sets.items():
+            yield from _past_builds(own, f" on {name}")
     else:
-        yield Note("This is the first build in its history. The trend appears with the next.")
+        yield from _past_builds(view, "")
     if trend.damaged:
         yield Note(f"Skipped {counted(len(trend.damaged), 'damaged record')}: {listed(trend.damaged)}.")
+
+
+def _past_builds(view: ResultsView, on_test_set: str) -> Iterator[Block]:
+    trend = view.results.trend
+    if trend and len(trend.points) > 1:
+        figure, table = _figure(view, trend), _recent_builds(view, trend.points)
+        yield replace(figure, title=figure.title + on_test_set)
+        yield replace(table, title=table.title + on_test_set)
+    else:
+        yield Note(f"This is the first build in its history{on_test_set}. The trend appears with the next.")
 
 
 def _estimates(builds: Sequence[TrendPoint], run: RunResult, metric: str) -> list[Estimate | None]:

@@ -15,7 +15,8 @@ from reportgen.report.sections.gates import (
 from reportgen.report.sections.metrics.values import metric_table
 from reportgen.report.sections.summary.facts import data_facts, scope
 from reportgen.report.sections.summary.findings import merge_findings
-from reportgen.report.sections.summary.ranking import ranking_table, verdict_details
+from reportgen.report.sections.summary.ranking import verdict_details
+from reportgen.report.sections.summary.test_sets import leading_table, verdict_in_each
 from reportgen.report.writers.templating import render_template
 from reportgen.results import StoredResults
 
@@ -40,19 +41,19 @@ def render_markdown(results: StoredResults) -> str:
     context = {
         "results": results,
         "scope": scope(results),
-        "details": verdict_details(view),
+        "details": verdict_in_each(results) or verdict_details(view),
         "metrics": metric_table(view, view.main_metrics, "Main metrics"),
         "gates": gates_in_a_sentence(results.gates),
         "rules": rules,
         "failures": [gate.message for gate in results.gates if not gate.passed],
         "unchecked": unchecked_lines(results.gates),
         "skips": [gate.message for gate in results.gates if gate.skipped],
-        "concerns": merge_findings(results.findings),
+        "concerns": merge_findings(results.all_findings),
         "facts": data_facts(results),
     }
     for limits in _LIMITS:
         bounded = {
-            "ranking": ranking_table(view, max(limits.items, 2)),
+            "ranking": leading_table(view, max(limits.items, 2)),
             "most": limits.items,
             "clip": partial(clipped, most=limits.characters),
         }

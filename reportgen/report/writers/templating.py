@@ -28,7 +28,7 @@ _ENTRY_POINTS = {
     "summary.md",
     "junit.xml",
 }
-_RESULT_HELPERS = {"passed", "unchecked", "outcome", "accepted", "run", "label"}
+_RESULT_HELPERS = {"passed", "unchecked", "outcome", "accepted", "verdict", "all_findings", "run", "label"}
 
 
 def unused_templates_warning(team: Mapping[str, str]) -> str | None:

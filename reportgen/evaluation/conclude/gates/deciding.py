@@ -22,7 +22,13 @@ def decide(
         for run in planned.runs:
             checks = _checks(plan, planned, run, by_slice, references)
             results += _decide_run(plan, run, checks, missing_rows[run])
-    return results
+    test_set = references.now.test_set_name
+    return results if test_set is None else [_on_test_set(result, test_set) for result in results]
+
+
+def _on_test_set(result: GateResult, name: str) -> GateResult:
+    named = {"test_set": name, "rule": f"{result.rule} on {name}", "message": f"On {name}, {result.message}"}
+    return result.model_copy(update=named)
 
 
 def _checks(

@@ -10,7 +10,8 @@ from reportgen.report.content.view import ResultsView
 from reportgen.report.sections.gates import gates_in_a_sentence, unchecked_lines
 from reportgen.report.sections.summary.facts import data_facts
 from reportgen.report.sections.summary.findings import MergedFinding, merge_findings
-from reportgen.report.sections.summary.ranking import ranking_table, verdict_details
+from reportgen.report.sections.summary.ranking import verdict_details
+from reportgen.report.sections.summary.test_sets import leading_table, verdict_in_each
 
 LONGEST_TITLE = 140
 _SHORT_LIST = 70  # characters of run names that are worth listing
@@ -53,17 +54,17 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
             later_facts.append((label, text))
         return short
 
-    details = " ".join(verdict_details(view))
+    details = " ".join(verdict_in_each(results) or verdict_details(view))
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
     unchecked = unchecked_lines(results.gates, with_reason=True)[: limits.failures]
-    findings = merge_findings(results.findings)
+    findings = merge_findings(results.all_findings)
     quoted, left_out = findings[: limits.findings], findings[limits.findings :]
     return Summary(
         title=shortened("Title", results.title, LONGEST_TITLE),
         description=shortened("Description", results.description or "", limits.characters),
-        headline=shortened("Verdict", results.headline.text, limits.characters + 200),
+        headline=shortened("Verdict", results.verdict, limits.characters + 200),
         details=shortened("Detail", details, limits.characters + 300),
-        ranking=ranking_table(view, limits.runs) if limits.runs and view.challengers else None,
+        ranking=leading_table(view, limits.runs) if limits.runs and view.challengers else None,
         gates=gates_in_a_sentence(results.gates),
         failures=[clipped(message, limits.characters + 100) for message in failures],
         unchecked=[clipped(line, limits.characters + 100) for line in unchecked],
@@ -89,6 +90,7 @@ def _remainder(finding: MergedFinding, limits: SummaryLimits) -> MergedFinding:
 def _likewise(runs: Sequence[str | None]) -> str:
     if not runs:
         return ""
+    runs = list(dict.fromkeys(runs))  # a run can have the finding on several test sets
     names = [run for run in runs if run]
     if len(names) == len(runs) and sum(map(len, names[:3])) < _SHORT_LIST:
         return f"Likewise {listed(names, 3)}."

@@ -17,6 +17,9 @@ _ROLES = {
 
 
 def scope(results: StoredResults) -> str:
+    if results.test_sets:
+        test_sets = counted(len(results.test_sets), "test set")
+        return f"{task_report(results).title} · {counted(len(results.runs), 'run')} · {test_sets}"
     sizes = sorted({run.rows for run in results.runs})
     rows = counted(sizes[0], "row") if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,} rows"
     return f"{task_report(results).title} · {counted(len(results.runs), 'run')} · {rows}"
@@ -47,7 +50,26 @@ def _test_set(results: StoredResults) -> str:
     return f"{text}. {task_report(results).describe_truth(data)}".rstrip()
 
 
+def _facts_of_test_sets(results: StoredResults) -> list[Fact]:
+    """The section on test sets has each one's facts in full."""
+    sizes = [f"{own.name} ({counted(own.data.rows, 'row')})" for own in results.test_sets]
+    facts = [("Test sets", f"{listed(sizes, 10)}.")]
+    noted_on: dict[str, list[str]] = {}
+    for own in results.test_sets:
+        for note in own.data.notes:
+            noted_on.setdefault(sentence(note), []).append(own.name)
+    notes = [
+        note if len(names) == len(sizes) else f"On {listed(names)}: {note}"
+        for note, names in noted_on.items()
+    ]
+    if notes:
+        facts.append(("Inferred", " ".join(notes)))
+    return facts
+
+
 def data_facts(results: StoredResults) -> list[Fact]:
+    if results.test_sets:
+        return _facts_of_test_sets(results)
     facts = [("Test set", _test_set(results))]
     dropped = [f"{counted(rows, 'row')} {cause}" for cause, rows in results.data.dropped.items() if rows]
     if dropped and not any(finding.code == "rows_dropped" for finding in results.findings):
