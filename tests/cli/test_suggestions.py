@@ -155,6 +155,16 @@ def test_the_suggestion_keeps_every_flag(scores, capsys):
     assert len(results["runs"][0]["slices"]) == 2
 
 
+def test_nested_fields_are_suggested_too(capsys):
+    records = [
+        {"doc": {"gold": int(y)}, "out": {"v": risk}, "tags": [1]} for y, risk in zip(Y, RISK, strict=True)
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    message = refusal(capsys, "compare", "a.jsonl", *JSON_OUT)
+    assert "--y-true doc.gold --y-score out.v" in message
+    assert follow(message, capsys)["runs"][0]["metrics"]["roc_auc"]["value"] == pytest.approx(AUC[2])
+
+
 def test_there_is_a_command_for_each_task_that_it_may_be(capsys):
     save("a.csv", {"y_true": AMOUNT.round(), "y_pred": FITTED.round()})
     lines = refusal(capsys, "compare", "a.csv", *JSON_OUT).splitlines()

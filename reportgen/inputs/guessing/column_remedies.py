@@ -29,7 +29,8 @@ class ColumnChooser:
         self._sample = cache(self._read_sample)
 
     def names_in(self, path: str) -> list[str]:
-        return self._table(path).names
+        table = self._table(path)
+        return [*table.names, *table.fields]
 
     def _table(self, path: str) -> Table:
         read = (
