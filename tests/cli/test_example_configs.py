@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
@@ -13,12 +14,24 @@ from sklearn import metrics
 import reportgen
 
 ROOT = Path(__file__).parents[2]
+
+
+def cost_at_the_tuned_threshold(rows, folder):
+    validation = pd.read_csv(folder / "validation.csv.gz")
+    frequent = validation.y_true == "frequent"
+    fpr, recall, thresholds = metrics.roc_curve(frequent, validation.y_score, drop_intermediate=False)
+    costs = (fpr * (~frequent).sum() + 10 * (1 - recall) * frequent.sum()).round()
+    threshold = thresholds[np.where(fpr <= 0.15, costs, np.inf).argmin()]
+    _, fp, fn, _ = metrics.confusion_matrix(rows.y_true == "frequent", rows.y_score >= threshold).ravel()
+    return (fp + 10 * fn) / len(rows)
+
+
 ORACLES = {
-    "binary": lambda rows: metrics.average_precision_score(rows.y_true == "frequent", rows.y_score),
-    "multiclass": lambda rows: metrics.f1_score(
+    "binary": cost_at_the_tuned_threshold,
+    "multiclass": lambda rows, _: metrics.f1_score(
         rows.y_true, rows.filter(like="proba_").to_numpy().argmax(axis=1), average="macro"
     ),
-    "regression": lambda rows: metrics.root_mean_squared_error(rows.y_true, rows.y_pred),
+    "regression": lambda rows, _: metrics.root_mean_squared_error(rows.y_true, rows.y_pred),
 }
 
 
@@ -31,7 +44,7 @@ def test_an_example_passes_its_gates_with_the_right_values(task):
     truth = pd.read_csv(folder / "truth.csv")
     for run in results.runs:
         files = [*folder.glob(f"{run.name}/predictions.csv"), *folder.glob(f"{run.name}/seed_*.csv")]
-        expected = mean(ORACLES[task](truth.merge(pd.read_csv(file), on="id")) for file in files)
+        expected = mean(ORACLES[task](truth.merge(pd.read_csv(file), on="id"), file.parent) for file in files)
         assert run.metrics[results.primary_metric].value == pytest.approx(expected, rel=1e-9)
 
 
