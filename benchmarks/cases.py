@@ -85,6 +85,13 @@ CASES = {
         most_mebibytes=300,
         most_added_seconds=3,
     ),
+    "discover": Case(
+        "Binary, 3 × 1M, `discover` on 20 columns",
+        Job("discover", MILLION, "json"),
+        Job("features", MILLION, "json"),
+        "no `discover`",
+        most_added_seconds=10,
+    ),
     "multiclass": Case(
         "10 classes, 3 runs × 1M rows",
         Job("multiclass", MILLION, "html,json"),

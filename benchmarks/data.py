@@ -40,6 +40,21 @@ def regions(random: Generator, rows: int) -> Iterator[dict[str, object]]:
         yield run | {"region": region}
 
 
+def features(random: Generator, rows: int) -> Iterator[dict[str, object]]:
+    """The first run's file has 20 further columns. Where two of them meet, every run errs far more."""
+    columns: dict[str, np.ndarray] = {}
+    for index in range(10):
+        columns[f"amount_{index}"] = random.lognormal(3, 1, rows).round(2)
+    for index in range(5):
+        columns[f"count_{index}"] = random.integers(18, 80, rows)
+        columns[f"kind_{index}"] = np.char.add("kind ", random.integers(3 + 4 * index, size=rows).astype(str))
+    is_weak = (columns["count_0"] >= 60) & (columns["kind_0"] == "kind 0")
+    for index, run in enumerate(binary(random, rows)):
+        score = np.asarray(run["y_score"])
+        run["y_score"] = np.where(is_weak, random.permutation(score), score)
+        yield run if index else run | columns
+
+
 def _probabilities(random: Generator, rows: int, classes: int, runs: int) -> Iterator[dict[str, object]]:
     y, shared = random.permutation(rows) % classes, random.standard_normal((classes, rows))
     for skill in SKILLS[:runs]:
@@ -67,6 +82,8 @@ KINDS = {
     "binary": (binary, {"task": "binary"}),
     "slices": (slices, {"task": "binary", "slices": ["store"]}),
     "regions": (regions, {"task": "binary", "slices": ["region"]}),
+    "features": (features, {"task": "binary"}),
+    "discover": (features, {"task": "binary", "discover": True}),
     "multiclass": (multiclass, {"task": "multiclass"}),
     "classes": (classes, {"task": "multiclass"}),
     "regression": (regression, {"task": "regression"}),

@@ -19,6 +19,8 @@ truth: ../sample_runs/binary/truth.csv
 columns:
   group: person                     # one person's years are not independent
 slices: [sex, plan, {column: age, bins: [18, 35, 50]}]
+discover: [sex, plan, age]           # looks for weak slices that nobody named
+worst_rows: {count: 5, show: [sex, age, plan]}   # the report then carries these rows
 
 gates:
   - {metric: roc_auc, min: 0.8}

@@ -13,6 +13,7 @@ STUDIES = (
     "findings",
     "small_samples",
     "costs",
+    "weak_slices",
 )  # fmt: skip
 
 

@@ -4,7 +4,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from reportgen.config.document import KeyPath
-from reportgen.config.limits import MAX_CLASSES, MAX_DRAWN_RUNS, MAX_ID_COLUMNS
+from reportgen.config.limits import (
+    MAX_CLASSES,
+    MAX_DISCOVER_COLUMNS,
+    MAX_DRAWN_RUNS,
+    MAX_ID_COLUMNS,
+    MAX_SHOWN_COLUMNS,
+)
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings, Tuning
@@ -22,6 +28,7 @@ def check(settings: Settings, rules: TaskRules) -> Iterator[Problem]:
         yield Problem(("classes",), "list every class, so two at least, such as [stayed, churned].")
     yield from _lists(settings)
     yield from problems_with_test_sets(settings)
+    yield from _further_columns(settings)
     yield from _columns_and_labels(settings, ())
     yield from _distinct(("read", "names"), settings.read.names, _OWN_NAME)
     if all(run.name for run in settings.runs):  # or else it is called again, once patterns have made the runs
@@ -97,6 +104,17 @@ def _lists(settings: Settings) -> Iterator[Problem]:
             if upper <= lower:
                 yield Problem(keys, f"edges must rise, but {upper:g} follows {lower:g}.")
                 break
+
+
+def _further_columns(settings: Settings) -> Iterator[Problem]:
+    shown = settings.worst_rows.show if settings.worst_rows else ()
+    yield from _distinct(("worst_rows", "show"), shown or None)
+    if len(shown) > MAX_SHOWN_COLUMNS:
+        yield Problem(("worst_rows", "show"), f"the limit is {MAX_SHOWN_COLUMNS} columns. Name fewer.")
+    if isinstance(settings.discover, tuple):
+        yield from _distinct(("discover",), settings.discover)
+        if len(settings.discover) > MAX_DISCOVER_COLUMNS:
+            yield Problem(("discover",), f"the limit is {MAX_DISCOVER_COLUMNS} columns. Name fewer.")
 
 
 def _columns_and_labels(reading: Reading, keys: KeyPath) -> Iterator[Problem]:

@@ -13,3 +13,6 @@ MAX_ID_COLUMNS = 20
 MAX_SLICES = 100
 MAX_BINS = 1_000
 MAX_GATES = 1_000
+MAX_WORST_ROWS = 100  # a list for a person to read
+MAX_SHOWN_COLUMNS = 10
+MAX_DISCOVER_COLUMNS = 100  # every pair of them is searched

@@ -93,7 +93,9 @@ def _shown(value: Any) -> str:
 
 
 def explain(error: ErrorDetails) -> Problem:
-    keys = tuple(key for key in error["loc"] if key not in ("<text>", "<mapping>", "<list>", "[key]"))
+    keys = tuple(
+        key for key in error["loc"] if key not in ("<text>", "<mapping>", "<list>", "<list>", "[key]")
+    )
     return Problem(keys, _message(error, keys))
 
 

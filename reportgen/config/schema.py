@@ -35,10 +35,12 @@ _DESCRIPTIONS = {
         "confidence_level": "Of every interval and test.",
         "example_ids": "Whether to list ids of the rows that a run fixed and broke.",
         "test_sets": "Names for {test_set} to stand for, in any path or `where` value.",
+        "worst_rows": "Lists each contender's worst rows in the report. A count, or keys.",
         "truth": "A file of true values, slices and weights, when they are kept apart from the predictions.",
         "align": "How the rows of the runs are paired.",
         "missing": "Whether a row with a missing value is an error, or is left out and counted.",
         "slices": "Columns to break the metrics down by.",
+        "discover": "Columns to search for weak slices, or true for every column with no role.",
         "runs": "The models to compare.",
         "gates": "Conditions that make the build exit with status 1 when they fail.",
         "report": "The report's look.",
@@ -101,6 +103,7 @@ _DESCRIPTIONS = {
         "column": "The column to slice by.",
         "bins": "Rising edges for a numeric column. Without them, each value is a slice.",
     },
+    "WorstRows": {"count": "How many rows to list.", "show": "Further columns to show beside each row."},
     "OperatingPoints": {
         "fpr": "The highest false positive rate allowed, for recall_at_fpr.",
         "precision": "The lowest precision allowed, for recall_at_precision.",
@@ -142,6 +145,7 @@ def config_schema() -> dict[str, Any]:
             for key, value in model["properties"].items()
         }
     models["Slice"] = {"anyOf": [dict(SCALAR_SCHEMA), models["Slice"]]}
+    models["WorstRows"] = {"anyOf": [models["WorstRows"]["properties"]["count"], models["WorstRows"]]}
     models["Margin"] = {"type": ["number", "string"], "pattern": f"^{_NUMBER} *%?$"}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "reportgen config"} | schema
 

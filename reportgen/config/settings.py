@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from reportgen.config.document import Unquoted
+from reportgen.config.limits import MAX_WORST_ROWS
 from reportgen.config.values import (
     NULLS,
+    AllOrColumns,
     Amount,
     ClassColumns,
     CostOrCosts,
@@ -192,6 +194,15 @@ class Slice(Keys):
         return given if isinstance(given, dict | Slice) else {"column": given}
 
 
+class WorstRows(Keys):
+    count: Annotated[Count, Field(le=MAX_WORST_ROWS)] = 10
+    show: Texts = ()
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | WorstRows) else {"count": given}
+
+
 class OperatingPoints(Keys):
     fpr: Share = 0.01
     precision: Share = 0.9
@@ -255,10 +266,12 @@ class Settings(Reading):
     confidence_level: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     example_ids: bool = False
     test_sets: Texts | None = None
+    worst_rows: WorstRows | None = None
     truth: FilePath | None = None
     align: Align = "strict"
     missing: Literal["error", "drop"] = "error"
     slices: Annotated[tuple[Slice, ...], OneOrMore] = ()
+    discover: AllOrColumns = False
     runs: tuple[Run, ...]
     gates: tuple[Gate, ...] = ()
     report: Report = Report()
@@ -266,6 +279,15 @@ class Settings(Reading):
     @property
     def baseline_name(self) -> str:
         return self.baseline or self.runs[0].name
+
+    @property
+    def listed_rows(self) -> int:
+        return self.worst_rows.count if self.worst_rows else 0
+
+    @property
+    def needs_ids(self) -> bool:
+        """For more than pairing the rows."""
+        return self.example_ids or self.listed_rows > 0 or bool(self.discover)
 
     def gives(self, key: str) -> bool:
         """Whether a top-level key that is off by default is set."""

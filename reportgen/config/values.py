@@ -18,6 +18,7 @@ from pydantic import (
 from reportgen.config.document import Unquoted
 
 NULLS = ("null", "Null", "NULL", "~")
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def _as_text(value: Any) -> Any:
@@ -138,6 +139,16 @@ def in_own_case(value: Any, annotation: Any) -> Any:
     return [as_listed(word) for word in value] if isinstance(value, list) else as_listed(value)
 
 
+def _as_switch_or_list(value: Any) -> Any:
+    if isinstance(value, Unquoted) and value.lower() in _SWITCHES:
+        return _SWITCHES[value.lower()]
+    return value if isinstance(value, bool) else _as_list(value)
+
+
+def _switch_or_list(value: Any) -> str:
+    return "<switch>" if isinstance(value, bool) else "<list>"
+
+
 def shape(value: Any) -> str:
     return "<mapping>" if isinstance(value, dict | BaseModel) else "<text>"
 
@@ -173,6 +184,12 @@ IdColumns = Annotated[
 ClassColumns = Annotated[
     Annotated[Text, Tag("<text>")] | Annotated[dict[Text, Text], Field(min_length=2), Tag("<mapping>")],
     Discriminator(shape),
+]
+AllOrColumns = Annotated[
+    Annotated[bool, Tag("<switch>")] | Annotated[tuple[Text, ...], Tag("<list>")],
+    Discriminator(_switch_or_list),
+    BeforeValidator(_as_switch_or_list),
+    WithJsonSchema({"anyOf": [SCALAR_SCHEMA, {"type": "array", "items": SCALAR_SCHEMA, "minItems": 1}]}),
 ]
 Parameters = Annotated[
     Annotated[FilePath, Tag("<text>")]

@@ -1,12 +1,13 @@
 """Some rows of one test set, with what each of its runs predicted for them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, Mask
 from reportgen.inference.sample import PairedRows
 from reportgen.inputs import Partition, Predictions, RunData, Truth
 from reportgen.metrics.rows import ModelRows, Options, TrueRows
@@ -43,6 +44,12 @@ class Batch:
         rows = self._rows_of(run.fold, fold)
         return replace(self._essentials, runs={name: run}).take(rows) if len(rows) else None
 
+    def only(self, chosen: Mask, runs: Collection[str]) -> "Batch | None":
+        """Those rows of those runs."""
+        rows = np.flatnonzero(chosen)
+        kept = {name: run for name, run in self._essentials.runs.items() if name in runs}
+        return replace(self._essentials, runs=kept).take(rows) if len(rows) else None
+
     def take(self, rows: Codes) -> "Batch":
         truth = replace(
             self.truth,
@@ -53,6 +60,8 @@ class Batch:
             series=_take(self.truth.series, rows),
             slices=tuple(_take_partition(partition, rows) for partition in self.truth.slices),
             ids=None if self.truth.ids is None else self.truth.ids.take(rows),
+            details=self.truth.details and self.truth.details.take(rows),
+            features=self.truth.features and self.truth.features.take(rows),
         )
         runs = {name: _take_run(run, truth, rows) for name, run in self.runs.items()}
         if isinstance(self.positions, range):
@@ -62,7 +71,7 @@ class Batch:
     @cached_property
     def _essentials(self) -> "Batch":
         """Without the columns that no slice or fold reads, which would be copied for each."""
-        truth = replace(self.truth, slices=(), ids=None)
+        truth = replace(self.truth, slices=(), ids=None, details=None, features=None)
         runs = {name: replace(run, truth=truth, stress={}) for name, run in self.runs.items()}
         return Batch(truth, runs, self.positions)
 

@@ -17,6 +17,7 @@ from reportgen.evaluation.conclude.headline import headline
 from reportgen.evaluation.conclude.references import References
 from reportgen.evaluation.measure.measurements import Measurements, comparisons, measure_all
 from reportgen.evaluation.measure.runs import run_results
+from reportgen.evaluation.measure.worst_rows import shared_mistakes
 from reportgen.evaluation.plan import Plan, make_plan, naming_problems
 from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.records import tracking
@@ -91,6 +92,7 @@ def build(
         measured = measure_all(plan, engine, progress)
         progress("Tracing curves", 0, 0)
         runs = run_results(plan, measured)
+        shared = shared_mistakes(measured.whole, measured.examined[0])
         compared = comparisons(plan, measured)
         findings = find_all(measured.whole, runs, compared)
     reported, set_aside = focus_on_contenders(plan, measured.standings, findings)
@@ -123,6 +125,8 @@ def build(
         findings=reported,
         findings_set_aside=set_aside,
         gates=decided,
+        discovery=measured.discovered.summary,
+        shared_mistakes=shared,
         trend=tracking.trend(plan, history, now) if history else None,
         definitions=plan.definitions,
         class_definitions={key: metric.define(plan.options) for key, metric in plan.class_metrics.items()},

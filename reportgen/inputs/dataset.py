@@ -1,10 +1,13 @@
 """What the input layer hands on: checked, aligned arrays with no missing value in them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.results import Finding, RunDetails, Source, TunedThreshold
 
 SCREENED_ROWS = 50_000  # enough to show dependence, and a bound on the cost of looking for it
@@ -28,6 +31,39 @@ class SpareColumn:
 
 
 @dataclass(frozen=True, eq=False)
+class RowDetails:
+    """What `worst_rows` shows of each row, as text."""
+
+    ids: pa.Array  # the same in every repetition. With no ids, the rows' numbers
+    shown: dict[str, pa.Array]
+
+    def take(self, rows: Codes) -> "RowDetails":
+        return RowDetails(self.ids.take(rows), {name: texts.take(rows) for name, texts in self.shown.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column that `discover` searches."""
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    values: Floats  # numbers or days since 1970, with NaN for an empty cell; or indexes into `categories`
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    columns: tuple[Feature, ...]
+    passed_over: dict[str, str]  # column: why
+    row_hashes: NDArray[np.uint64]  # to draw rows by, whatever their order
+    in_second_half: Mask  # a seeded half of the groups, series or rows
+
+    def take(self, rows: Codes) -> "Features":
+        columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
+        return Features(columns, self.passed_over, self.row_hashes[rows], self.in_second_half[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Truth:
     """A test set of at least one row. Paired runs share one object."""
 
@@ -40,6 +76,8 @@ class Truth:
     spare_columns: tuple[SpareColumn, ...] = ()
     slices: tuple[Partition, ...] = ()  # one for each entry of the config's `slices`
     ids: pa.Array | pa.ChunkedArray | None = None  # kept only with `example_ids`
+    details: RowDetails | None = None  # only with `worst_rows`
+    features: Features | None = None  # only with `discover`
     fingerprint: str = ""  # tells one test set from another
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.value_counts import SortedColumn
 
 Needs = Literal["labels", "scores", "probabilities"]  # "labels" are the predictions, also in regression
@@ -57,6 +57,16 @@ class TrueRows:
     @cached_property
     def sorted_y(self) -> SortedColumn:
         return SortedColumn(self.y, self.weight)
+
+
+@dataclass(frozen=True, eq=False)
+class RowLosses:
+    """How wrong one model is on each row of a batch."""
+
+    name: str  # as inside a sentence, such as "log loss"
+    values: Floats  # zero where nothing is wrong
+    is_confidently_wrong: Mask
+    scores: Floats | None = None  # to show beside them
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +121,12 @@ class ModelRows:
     def residual(self) -> Any:
         """How wrong each row is, with a sign where there is one. It shows whether rows err alike."""
         return self.error_size
+
+    def losses(self, tally: Any) -> RowLosses | None:
+        """What orders the worst rows, given this model's tally of the whole test set."""
+        if self.error_size is None:
+            return None
+        return RowLosses("0/1 loss", self.error_size.astype(np.float64), self.error_size > 0)
 
 
 def needs_met(predicted: object, score: object, probability: object) -> frozenset[Needs]:

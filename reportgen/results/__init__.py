@@ -3,6 +3,8 @@
 from reportgen.results.base import Definition, Direction, Estimate, Stored, Verdict, merit
 from reportgen.results.curves import CalibrationBin, Curves, Histogram, Line, Scatter, ThresholdCounts
 from reportgen.results.data import DataSummary
+from reportgen.results.discovery import Discovery, WeakSlice
+from reportgen.results.mistakes import SharedMistakes, WorstRow
 from reportgen.results.model import Look, Provenance, StoredResults
 from reportgen.results.runs import (
     Changes,
@@ -35,6 +37,7 @@ __all__ = [
     "DataSummary",
     "Definition",
     "Direction",
+    "Discovery",
     "Estimate",
     "Finding",
     "FoldResult",
@@ -52,6 +55,7 @@ __all__ = [
     "Scaling",
     "Scatter",
     "Severity",
+    "SharedMistakes",
     "SliceResult",
     "Source",
     "Stored",
@@ -62,5 +66,7 @@ __all__ = [
     "TrendPoint",
     "TunedThreshold",
     "Verdict",
+    "WeakSlice",
+    "WorstRow",
     "merit",
 ]

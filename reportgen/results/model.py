@@ -6,6 +6,8 @@ from pydantic import JsonValue, model_validator
 
 from reportgen.results.base import Definition, Stored
 from reportgen.results.data import DataSummary
+from reportgen.results.discovery import Discovery
+from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.test_sets import SHARED_BY_TEST_SETS, AcrossTestSets, ResultsOnTestSet
 from reportgen.results.verdicts import (
@@ -55,6 +57,8 @@ class StoredResults(Stored):
     findings: list[Finding] = []  # the gravest first
     findings_set_aside: list[Finding] = []  # among many runs, those that only say that a loser is poor
     gates: list[GateResult] = []
+    discovery: Discovery | None = None  # only with `discover`
+    shared_mistakes: SharedMistakes | None = None  # only with `worst_rows`
     trend: Trend | None = None
     definitions: dict[str, Definition]  # of the metrics that some run's columns allow, in table order
     class_definitions: dict[str, Definition] = {}  # of every metric in `runs[].classes`

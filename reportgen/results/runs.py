@@ -4,6 +4,8 @@ from pydantic import JsonValue
 
 from reportgen.results.base import Estimate, Stored, Verdict
 from reportgen.results.curves import Curves, Line
+from reportgen.results.discovery import WeakSlice
+from reportgen.results.mistakes import WorstRow
 
 
 class Source(Stored):
@@ -130,6 +132,9 @@ class RunResult(RunDetails):
     folds: list[FoldResult] = []
     repeats: dict[str, Repeated] = {}
     changes: Changes | None = None
+    weak_slices: list[WeakSlice] = []  # the weakest first, then where it loses to the baseline
+    worst_rows: list[WorstRow] = []  # the worst first; only with `worst_rows`
+    row_loss: str | None = None  # what their `loss` is, such as "log loss"
     stress: list[StressResult] = []
     cost: Cost | None = None
     scaling: list[Scaling] = []

@@ -79,6 +79,9 @@ class Task:
     own_options: Callable[[Options, Config, Sequence[str]], Options] = lambda options, config, classes: (
         options
     )
+    # For `discover`, which takes the first of these that a run's predictions allow. A slice must be weak
+    # on all its keys. The first is searched and shown, and each needs a best value.
+    weak_slice_metrics: tuple[tuple[str, ...], ...] = ()
 
     def __post_init__(self) -> None:
         keys = [metric.key for family in self.families for metric in family.metrics]

@@ -112,6 +112,26 @@ def test_the_same_threshold_is_chosen_in_batches(seed):
     assert 0 < batched.threshold == whole.threshold < 1
 
 
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("design", ["plain", "weights and groups", "time and series", "folds"])
+def test_weak_slices_and_worst_rows_are_the_same_in_batches(task, design):
+    rows = np.arange(3_000)
+    size = np.random.default_rng(0).random(len(rows))
+    runs = {}
+    for model, name in enumerate("ab"):
+        frame = predictions(task, len(rows), model=model, skill=2, ties=True)
+        if name == "b":
+            poor = predictions(task, len(rows), model=model, skill=0.3, ties=True)
+            frame.loc[size > 0.7] = poor.loc[size > 0.7]
+        runs[name] = frame.assign(id=rows, size=size, g=rows % 100, day=rows // 50, part=rows % 3)
+    further = {"discover": ["size", "part"], "worst_rows": {"count": 7, "show": ["size"]}}
+    ready = prepared(runs, task=task, columns=DESIGNS[design], **further)
+    whole, batched = results(ready, in_memory), results(ready, cut_at_random(0))
+    assert whole["/runs/1/weak_slices/0/columns/0"] == "size" and whole["/runs/1/worst_rows/6/loss"] > 0
+    assert batched.keys() == whole.keys()
+    assert [where for where in whole if differ(whole[where], batched[where])] == []
+
+
 def test_a_small_spread_beside_a_large_mean_survives_the_adding():
     noise = np.random.default_rng(0).normal(size=ROWS)
     frame = pd.DataFrame({"y_true": np.zeros(ROWS), "y_pred": 1e9 + noise})

@@ -8,6 +8,7 @@ from itertools import permutations
 from reportgen.engines import Batch, Engine
 from reportgen.evaluation.measure.classes import class_results
 from reportgen.evaluation.measure.comparisons import compare_family
+from reportgen.evaluation.measure.discovery import Discovered, discover
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
 from reportgen.evaluation.measure.standings import Standings, standings
 from reportgen.evaluation.plan import Plan
@@ -16,6 +17,7 @@ from reportgen.inputs import RunData, Truth
 from reportgen.metrics.sums import Batches
 from reportgen.results import ClassResult, Comparison, SliceResult
 
+_MOST_EXAMINED = 5  # runs
 BySlice = dict[str | None, Assessment]  # by the slice's label; None is the whole test set
 
 
@@ -28,6 +30,15 @@ class Measurements:
     slices: dict[str, list[SliceResult]] = field(default_factory=dict)  # by run
     in_slices: dict[str, BySlice] = field(default_factory=dict)  # for each metric that is compared there
     for_gates: list[BySlice] = field(default_factory=list)  # for each gate
+    discovered: Discovered = field(default_factory=Discovered)
+
+    @property
+    def examined(self) -> list[str]:
+        """The runs whose weak slices and worst rows are looked for: all of a few, else the contenders."""
+        runs = list(dict.fromkeys([*self.standings.ranking, *self.whole.samples]))
+        if len(runs) > _MOST_EXAMINED and self.standings.contenders:
+            runs = self.standings.contenders
+        return runs[:_MOST_EXAMINED]
 
 
 def whole_scope(plan: Plan, engine: Engine) -> Scope:
@@ -49,6 +60,9 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
     result.for_gates = [{} for _ in plan.gates]
     _keep_for_gates(result, whole, overall, column=None, label=None)
     _measure_slices(plan, result, progress)
+    if plan.settings.discover:
+        progress("Searching for weak slices", 0, 0)
+        result.discovered = discover(whole, result.examined)
     return result
 
 

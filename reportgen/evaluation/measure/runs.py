@@ -10,6 +10,7 @@ from reportgen.evaluation.measure.changes import changes
 from reportgen.evaluation.measure.folds import MOST_FOLDS
 from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.measure.scope import Scope
+from reportgen.evaluation.measure.worst_rows import worst_rows
 from reportgen.evaluation.plan import LACKS, Plan, offers
 from reportgen.inference.sample import total_by_run
 from reportgen.inputs import RunData
@@ -23,6 +24,7 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
     curves = plan.task.curves(whole.samples, _curve_settings(plan)) if plan.task.curves else {}
     matrices = confusions(whole)
     changed = changes(whole)
+    worst = worst_rows(whole, measured.examined)
     costs = criteria.costs(plan, measured.overall[plan.primary.key])
     return [
         RunResult(
@@ -41,6 +43,9 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
             folds=_folds(whole, run),
             repeats=_repeats(measured, run),
             changes=changed.get(run.name),
+            weak_slices=measured.discovered.weak_slices.get(run.name, []),
+            worst_rows=worst[run.name].rows if run.name in worst else [],
+            row_loss=worst[run.name].loss if run.name in worst else None,
             stress=criteria.stress(whole, run),
             cost=costs.get(run.name),
             scaling=criteria.scaling(settings),

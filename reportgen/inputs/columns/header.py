@@ -43,6 +43,10 @@ def named_columns(reading: Reading) -> list[str]:
     return names
 
 
+def is_named_like_id(name: str) -> bool:
+    return bool(_ID_LIKE.search(name)) or loose_name(name) in ROW_NUMBERS
+
+
 def all_columns(names: Iterable[str]) -> str:
     return all_quoted(filter(None, names), MOST_COLUMNS_LISTED) or "none"
 

@@ -66,10 +66,10 @@ class RowReader:
         roles, settings = self._roles, self._settings
         first_run = settings.runs[0]
         several_tables = settings.truth or first_run.repeats or first_run.stress or len(settings.runs) > 1
-        if settings.align == "position" and not settings.example_ids:
+        if settings.align == "position" and not settings.needs_ids:
             roles.columns.pop("id", None)
             roles.column_sets.pop("id", None)
-        uses_ids = settings.example_ids or (several_tables and settings.align != "position")
+        uses_ids = settings.needs_ids or (several_tables and settings.align != "position")
         if roles.has("id") or not uses_ids:
             roles.possible_ids, roles.first_column = [], None
 

@@ -33,7 +33,7 @@ _GROUP_WORDS = {
 
 def spare_names(rows: Rows, settings: Settings) -> list[str]:
     """The columns that may hold names, whole numbers or dates, the likeliest to matter first."""
-    names = sorted(_without_role(rows, settings), key=lambda name: not is_telling(name))[:_MOST_SAMPLED]
+    names = sorted(without_role(rows, settings), key=lambda name: not is_telling(name))[:_MOST_SAMPLED]
     with suppress(*_UNREADABLE):
         if names:
             sample = rows.table.head(names, _SAMPLE_ROWS)
@@ -55,7 +55,7 @@ def spare_codes(rows: Rows, names: Sequence[str], count: int) -> Iterator[tuple[
                 yield name, _codes(cells, name, texts)
 
 
-def _without_role(rows: Rows, settings: Settings) -> list[str]:
+def without_role(rows: Rows, settings: Settings) -> list[str]:
     """Nor named like true values or predictions, of this run or another: by those, rows always err alike."""
     with_own_names = [run for run in settings.runs if run.columns.model_fields_set]
     known_to_runs = [looked_for(settings, reading) for reading in (settings, *with_own_names)]

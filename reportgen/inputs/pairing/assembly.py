@@ -14,10 +14,12 @@ from reportgen.inputs.columns.roles import TEST_SET_ROLES, slice_role
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, Truth
+from reportgen.inputs.pairing.features import features
 from reportgen.inputs.pairing.fingerprint import fingerprint
 from reportgen.inputs.pairing.notes import notes_on
 from reportgen.inputs.pairing.partitions import group_codes, partition
 from reportgen.inputs.pairing.repetitions import check_same_rows, folds_of_all
+from reportgen.inputs.pairing.row_details import row_details
 from reportgen.inputs.pairing.run_tables import RunTables
 from reportgen.inputs.pairing.series import check_series_within_groups
 from reportgen.inputs.pairing.spare_columns import spare_columns
@@ -115,6 +117,8 @@ def _truth(
         ),
         spare_columns=spare_columns(test_set, kept, settings),
         ids=ids if settings.example_ids else None,
+        details=row_details(test_set, kept, settings),
+        features=features(test_set, kept, settings),
         fingerprint=fingerprint(ids, y, weight, partial(task.fingerprint_values, classes=classes)),
     )
 

@@ -158,6 +158,9 @@ class Cells:
     def texts(self, name: str) -> Texts:
         return self._texts_of(name, map(arrow.decoded, self._columns[name]))
 
+    def first_texts(self, name: str, count: int) -> Texts:
+        return self._texts_of(name, [arrow.decoded(self._columns[name][0][:count])])
+
     def _texts_of(self, name: str, chunks: Iterable[pa.Array]) -> Texts:
         values = trimmed(pa.concat_arrays([to_texts(chunk, self._where(name)) for chunk in chunks]))
         starts, _ = arrow.text_bytes(values)

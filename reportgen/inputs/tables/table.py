@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Codes, Mask
 from reportgen.config.settings import Read
 from reportgen.errors import DataError
 from reportgen.formatting import listed
@@ -158,6 +158,10 @@ class Table:
         if not places.size:
             raise EmptyError.of(self.shown)
         return Cells(columns, places, self.options, numeric=(), point_may_mark_thousands=False)
+
+    def row_numbers(self, rows: Codes) -> Codes:
+        """From 1, counting the rows that `where` leaves out too."""
+        return (self._filter.rows[rows] if self._filter else rows) + 1
 
     def places(self, rows: Sequence[int]) -> list[tuple[str, str]]:
         return self._places.of(rows)

@@ -24,6 +24,7 @@ class TaskReport:
     curves: Callable[[ResultsView], Iterable[Block]] = lambda view: ()
     errors: Callable[[ResultsView], Iterable[Block]] = lambda view: ()
     changes: ChangeWording = ChangeWording()
+    row_score: str = "Score"  # heads the scores in the tables of worst rows
     # On page 1: a sentence on the true values, which ends the account of the test set, and further facts.
     describe_truth: Callable[[DataSummary], str] = lambda data: ""
     facts: Callable[[StoredResults], Iterable[Fact]] = lambda results: ()

@@ -42,6 +42,7 @@ TASK = Task(
     curves=trace_curves,
     checks=CHECKS,
     shortfalls=scarce_classes,
+    weak_slice_metrics=(("roc_auc",), ("accuracy",)),
     per_class=PerClass(
         rows=BinaryRows.with_positive,
         tally=BinaryTally,

@@ -98,6 +98,12 @@ class Ranking:
         """For each step, the weight of the positives that score above it. Ties count half."""
         return midway(by_step(self._positives))
 
+    def misranked_shares(self, rows: Any) -> Floats:
+        """For each row of a batch, the share of the other class that lies on the wrong side of it."""
+        if_negative = midway(by_step(self._positives)[::-1])[::-1] / self.positives
+        if_positive = midway(self._negatives_by_step) / self.negatives
+        return by_cell(if_negative, if_positive).take(self.cells_of(rows))
+
     # Only numbers are cached. A Quantity refers back to this object, and the cycle would outlive its use.
     @cached_property
     def _roc_area(self) -> float:

@@ -7,12 +7,12 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import ModelRows
+from reportgen.metrics.rows import ModelRows, RowLosses
 from reportgen.metrics.tally import Statistics
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.tasks.binary.ranking import CellFinder, Ranking
-from reportgen.tasks.classification.calibration import Calibration, CalibrationSums
-from reportgen.tasks.classification.tally import ONE_CLASS, ClassificationTally
+from reportgen.tasks.classification.calibration import Calibration, CalibrationSums, surprise
+from reportgen.tasks.classification.tally import CONFIDENT, ONE_CLASS, ClassificationTally
 
 statistics = Statistics()
 
@@ -54,6 +54,18 @@ class BinaryRows(ModelRows):
         if self.predicted is not None:
             return self.flagged.astype(np.float64) - self.positive
         return self.score
+
+    def losses(self, tally: "BinaryTally") -> RowLosses | None:
+        is_wrong = True if self.predicted is None else self.error_size
+        if self.probability is not None:
+            of_truth = np.abs(~self.positive - self.probability)
+            is_confident = np.abs(self.positive - self.probability) >= CONFIDENT
+            return RowLosses("log loss", surprise(of_truth), is_wrong & is_confident, self.probability)
+        if self.score is None or not tally.rarer_rows:
+            return super().losses(tally)
+        # Raw scores have no scale, so a row is as wrong as its place among the other class's rows.
+        shares = tally.ranking.misranked_shares(self)
+        return RowLosses("share misranked", shares, is_wrong & (shares >= CONFIDENT), self.score)
 
     def _in_class_order(self, is_positive: Mask) -> Codes:
         """The positive class is the first of the two only if it is the first of all."""

@@ -7,6 +7,7 @@ from reportgen.metrics.tally import Tally
 from reportgen.tasks.classification.calibration import Calibration
 
 ONE_CLASS = "only one class occurs in the true values"
+CONFIDENT = 0.9  # a mistake is confident when a wrong class gets this probability or more
 
 
 class ClassificationTally(Tally, ABC):

@@ -26,6 +26,7 @@ TASK = Task(
     curves=trace_curves,
     checks=CHECKS,
     shortfalls=scarce_classes,
+    weak_slice_metrics=(("accuracy",),),
     per_class=PerClass(
         rows=MulticlassRows.against_rest,
         tally=binary.TASK.tally,

@@ -9,12 +9,12 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, highest_column
 from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import ModelRows
+from reportgen.metrics.rows import ModelRows, RowLosses
 from reportgen.metrics.tally import Statistics
 from reportgen.tasks.binary.ranking import CellFinder
 from reportgen.tasks.binary.tally import BinaryRows
-from reportgen.tasks.classification.calibration import Calibration, CalibrationSums
-from reportgen.tasks.classification.tally import ONE_CLASS, ClassificationTally
+from reportgen.tasks.classification.calibration import Calibration, CalibrationSums, surprise
+from reportgen.tasks.classification.tally import CONFIDENT, ONE_CLASS, ClassificationTally
 
 statistics = Statistics()
 
@@ -58,6 +58,16 @@ class MulticlassRows(ModelRows):
     @property
     def residual(self) -> Any:
         return self.error_size if self.probability is None else self.confidence - self.is_likeliest_right
+
+    def losses(self, tally: "MulticlassTally") -> RowLosses | None:
+        if self.probability is not None:
+            of_truth = self.of_true_class(self.probability)
+            is_confident = ~self.is_likeliest_right & (self.confidence >= CONFIDENT)
+            return RowLosses("log loss", surprise(of_truth), self.error_size & is_confident, of_truth)
+        if self.score is None:
+            return super().losses(tally)
+        of_truth = self.of_true_class(self.score)
+        return RowLosses("gap to the top score", self.score.max(axis=1) - of_truth, self.error_size, of_truth)
 
     @cached_property
     def is_likeliest_right(self) -> Mask:

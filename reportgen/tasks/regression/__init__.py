@@ -19,4 +19,6 @@ TASK = Task(
     main=("rmse", "mae", "median_ae", "r2", "bias", "spearman"),
     curves=trace_curves,
     checks=CHECKS,
+    # Errors that only grow with the size of the true values, or with their spread, are no weakness.
+    weak_slice_metrics=(("mae", "wape", "r2"),),
 )

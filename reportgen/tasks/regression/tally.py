@@ -8,12 +8,14 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.quantity import UndefinedError
-from reportgen.metrics.rows import ModelRows
+from reportgen.metrics.rows import ModelRows, RowLosses
 from reportgen.metrics.sums import Range
 from reportgen.metrics.tally import Statistics, Tally
 from reportgen.metrics.value_counts import SortedColumn, ValueCounts
 
 statistics = Statistics()
+
+_FAR_OFF = 3  # times the mean absolute error
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,10 @@ class RegressionRows(ModelRows):
     @property
     def residual(self) -> Floats:
         return error(self)
+
+    def losses(self, tally: "RegressionTally") -> RowLosses:
+        sizes = absolute_error(self)
+        return RowLosses("absolute error", sizes, sizes > _FAR_OFF * tally.mean(absolute_error).value)
 
     @cached_property
     def sorted_predictions(self) -> SortedColumn:

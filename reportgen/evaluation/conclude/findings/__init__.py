@@ -4,6 +4,7 @@ from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
 from reportgen.evaluation.conclude.findings.selection import best_of_many, tuned_on_test
+from reportgen.evaluation.conclude.findings.weak_slices import weak_slice
 from reportgen.evaluation.measure.scope import Scope
 from reportgen.results import Comparison, Finding, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
@@ -21,6 +22,7 @@ _READING_ORDER = (
     "costlier_than_trivial",
     "rows_not_independent",
     "slice_regression",
+    "weak_slice",
     "looks_multilabel",
     "class_order",
     "best_of_many",
@@ -51,6 +53,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
     findings = [
         *slice_regression(plan, comparisons),
         *tuned_on_test(runs),
+        *weak_slice(evidence),
         *identical_runs(evidence),
         *best_of_many(whole, runs),
         *plan.dataset.findings,

@@ -29,6 +29,7 @@ def _cheapest_guess(results: StoredResults) -> Iterator[Fact]:
 REPORT = TaskReport(
     title="Multiclass classification",
     curves=curves,
+    row_score="Score of true class",
     errors=_errors,
     describe_truth=describe_classes,
     facts=_cheapest_guess,
