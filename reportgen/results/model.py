@@ -94,11 +94,12 @@ class StoredResults(Stored):
         """Those of every test set, the gravest first. With `test_sets`, each message names its own."""
         if not self.test_sets:
             return self.findings
-        # That a run is poor on one test set matters if it contends on another.
+        # That a run is useless on one test set matters if it contends on another.
         contenders = {run for own in self.test_sets for run in own.headline.contenders}
         named = []
         for own in self.test_sets:
-            for finding in [*own.findings, *(f for f in own.findings_set_aside if f.run in contenders)]:
+            grave = [f for f in own.findings_set_aside if f.run in contenders and f.severity == "critical"]
+            for finding in [*own.findings, *grave]:
                 named.append(finding.model_copy(update={"message": f"On {own.name}: {finding.message}"}))
         return sorted(named, key=lambda finding: GRAVEST_FIRST.index(finding.severity))
 

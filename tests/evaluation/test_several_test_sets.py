@@ -122,6 +122,7 @@ def test_every_output_tells_of_a_later_test_sets_trouble(capsys):
         assert "changes with the test set: b on holdout; a on later" in text
         assert "mean rank" in text
         assert "On later, b: accuracy is 0.500" in text
+    assert Page(results).sections["errors"].startswith("Errors on holdout")
     [grave] = [f for f in results.test_sets[1].findings if f.code == "no_better_than_trivial"]
     assert f"On later: {grave.message}" in Page(results).first_page
     cases = ElementTree.parse("out/junit.xml").iter("testcase")

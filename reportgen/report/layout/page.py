@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from reportgen.report.content.blocks import Block, Table
 from reportgen.report.content.charts import ChartFigure
-from reportgen.report.content.text import clipped
 from reportgen.report.content.view import ResultsView
 from reportgen.report.layout.first_page import FirstPage, fit_first_page
 from reportgen.report.layout.tables import FittedTable, fit_in_parts
@@ -13,14 +12,13 @@ from reportgen.report.plots.drawing import draw_figure
 from reportgen.report.sections import OF_ALL_TEST_SETS, SECTIONS
 from reportgen.results import StoredResults
 
-_LONGEST_TEST_SET_NAME = 30
-
 
 @dataclass(frozen=True)
 class Section:
     key: str
     title: str
     blocks: Sequence[Block | FittedTable | FirstPage]
+    test_set: str = ""  # the one that it describes, if there are several
 
 
 def lay_out(results: StoredResults) -> list[Section]:
@@ -33,10 +31,12 @@ def lay_out(results: StoredResults) -> list[Section]:
         elif key in SECTIONS:
             title, content = SECTIONS[key]
             if blocks := [ready for block in content(view) for ready in _ready_for_the_page(block)]:
-                if results.test_sets and key not in OF_ALL_TEST_SETS:
-                    title += f" on {clipped(results.test_sets[0].name, _LONGEST_TEST_SET_NAME)}"
-                sections.append(Section(key, title, blocks))
+                sections.append(Section(key, title, blocks, _test_set_of(key, results)))
     return sections
+
+
+def _test_set_of(key: str, results: StoredResults) -> str:
+    return results.test_sets[0].name if results.test_sets and key not in OF_ALL_TEST_SETS else ""
 
 
 def _ready_for_the_page(block: Block) -> Iterator[Block | FittedTable]:

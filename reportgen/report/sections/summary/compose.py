@@ -14,6 +14,7 @@ from reportgen.report.sections.summary.ranking import verdict_details
 from reportgen.report.sections.summary.test_sets import leading_table, verdict_in_each
 
 LONGEST_TITLE = 140
+_MOST_VERDICTS = 3
 _SHORT_LIST = 70  # characters of run names that are worth listing
 
 
@@ -55,6 +56,8 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
         return short
 
     details = " ".join(verdict_in_each(results) or verdict_details(view))
+    if len(results.test_sets) > _MOST_VERDICTS:
+        details = ""  # they would crowd out the table, and the section on test sets has them
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
     unchecked = unchecked_lines(results.gates, with_reason=True)[: limits.failures]
     findings = merge_findings(results.all_findings)
