@@ -2,6 +2,8 @@
 
 from reportgen.results.base import Definition, Stored
 from reportgen.results.data import DataSummary
+from reportgen.results.discovery import Discovery
+from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.verdicts import Comparison, Finding, Headline, Trend
 
@@ -28,6 +30,8 @@ class ResultsOnTestSet(Stored):
     comparisons: list[Comparison] = []
     findings: list[Finding] = []
     findings_set_aside: list[Finding] = []
+    discovery: Discovery | None = None
+    shared_mistakes: SharedMistakes | None = None
     trend: Trend | None = None
     main_metrics: list[str]
     definitions: dict[str, Definition]

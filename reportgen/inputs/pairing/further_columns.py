@@ -103,7 +103,10 @@ def _numbers_of(cells: Cells, names: Sequence[str]) -> list[Numbers | None]:
 
 
 def _starts_with_numbers(cells: Cells, name: str) -> bool:
-    first = cells.first_texts(name, _FIRST_LOOK).values
+    try:
+        first = cells.first_texts(name, _FIRST_LOOK).values
+    except DataError:  # such as lists, which the caller refuses or passes over
+        return False
     return any(not numerals.to_numbers(first, mark, ())[1].any() for mark in ".,")
 
 
@@ -112,8 +115,11 @@ def _differs(ours: FurtherColumn, rows: Codes, cells: Cells, name: str, their_ro
     if ours.numbers is not None:
         (numbers,) = _numbers_of(cells, [name])
         return numbers is None or bool(ours.numbers.take(our_rows).differs(numbers.take(their_rows)).any())
-    first = ours.cells.texts(ours.name).take(our_rows).values.to_pylist()
-    second = cells.texts(name).take(their_rows).values.to_pylist()
+    try:
+        first = ours.cells.texts(ours.name).take(our_rows).values.to_pylist()
+        second = cells.texts(name).take(their_rows).values.to_pylist()
+    except DataError:  # what is not text cannot be compared
+        return False
     return any(
         one != other and label_key(one or "") != label_key(other or "")
         for one, other in zip(first, second, strict=True)

@@ -164,10 +164,26 @@ def test_two_slices_that_do_not_overlap_are_both_found_and_the_weakest_is_first(
 
 def test_ids_text_and_columns_that_differ_between_runs_are_passed_over():
     frame = planted().assign(store_id=np.arange(ROWS) % 5, serial=np.arange(ROWS) + 700, site="x")
-    frame = frame.assign(comment="about " + frame.id)
+    frame = frame.assign(comment="about " + frame.id, vector=[[1, 2]] * ROWS)
     results = compare("binary", frame.assign(took=frame.age), frame.assign(took=frame.noise), discover=True)
     assert results.discovery.columns == ["age", "plan", "region", "noise"]
-    assert set(results.discovery.passed_over) == {"store_id", "serial", "site", "comment", "took"}
+    assert set(results.discovery.passed_over) == {"store_id", "serial", "site", "comment", "vector", "took"}
+
+
+def test_a_slice_whose_true_values_are_all_zero_can_be_weak():
+    frame = with_errors(people(), 4)
+    frame.loc[frame.region == "A", "y_true"] = 0
+    assert rules(compare("regression", frame, discover=True)) == ["region = A"]
+
+
+def test_each_test_set_has_its_own_search(tmp_path):
+    scored(people()).to_csv(tmp_path / "first.csv", index=False)
+    planted().to_csv(tmp_path / "later.csv", index=False)
+    runs = [{"name": "a", "predictions": str(tmp_path / "{test_set}.csv")}]
+    config = {"task": "binary", "test_sets": ["first", "later"], "discover": True, "runs": runs}
+    results = reportgen.evaluate(config)
+    later = Page(results.on_test_set("later"))
+    assert not rules(results) and later.rows("Weak slices")[2][0] == "age ≥ 60 and plan = pro"
 
 
 def test_too_few_rows_are_not_searched_and_the_report_says_so():

@@ -158,6 +158,8 @@ def _is_weak(question: Question, inside: Scope, outside: Scope) -> bool:
     for metric in question.metrics:
         wanted = {metric: [(run, against)] if against else []}
         within, elsewhere = (scope.assess(wanted)[metric.key] for scope in (inside, outside))
+        if metric is not question.metrics[0] and run in within.undefined_by_truth:
+            continue  # such as R² where the true values are constant, which excuses nothing
         if against:
             is_clear = _loses_more(metric, (run, against), within, elsewhere, inside.plan.level)
             reference, ratio = within.estimates[against], _WORSE_THAN_THE_BASELINE
