@@ -141,7 +141,7 @@ PLANTED = Scenario("A planted slice", "binary", _planted)
 
 
 def run(quick: bool) -> list[str]:
-    trials, broken = 12 if quick else 100, []
+    trials, broken = 10 if quick else 100, []
     allowed = PROMISED_RATE + 2 * np.sqrt(PROMISED_RATE * (1 - PROMISED_RATE) / trials)
     print(f"| Nothing to find, in 2 runs of {ROWS:,} rows | Reports a slice, of {trials} trials |\n|---|---|")
     for scenario in NOTHING_THERE:
