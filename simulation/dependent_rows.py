@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.task_names import TASK_NAMES
-from simulation.coverage import LOWEST, MOST_FALSE_ALARMS
+from simulation.coverage import MOST_FALSE_ALARMS
 from simulation.trials import Outcome, Tries, run_trials
 from simulation.worlds import World
 
@@ -20,6 +20,8 @@ DESIGNS: dict[str, dict[str, Any]] = {
     "8 series of 400 steps, 0.8": {"rows": 3_200, "series": 8, "lasting": 0.8},
     "5 folds × 5 repetitions": {"folds": 5, "repetitions": 5},
 }
+# Below that of independent rows: at a correlation of 0.8, the cosines see only about 85% of a variance.
+LOWEST = 0.91
 IN_QUICK_RUN = ("400 steps, 0.8", "100 series of 12 steps, 0.8")
 HARD: dict[str, dict[str, Any]] = {
     "400 steps, 0.95": {"lasting": 0.95},
