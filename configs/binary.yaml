@@ -18,7 +18,7 @@ threshold:
 truth: ../sample_runs/binary/truth.csv
 columns:
   group: person                     # one person's years are not independent
-slices: [sex, plan, {column: age, bins: [18, 35, 50]}]
+slices: [{column: sex, protected: true}, plan, {column: age, bins: [18, 35, 50]}]
 discover: [sex, plan, age]           # looks for weak slices that nobody named
 worst_rows: {count: 5, show: [sex, age, plan]}   # the report then carries these rows
 
@@ -27,6 +27,7 @@ gates:
   - {metric: average_precision, min_gain: 0}
   - {metric: expected_cost, min_gain: 10%}
   - {metric: roc_auc, max_drop: 0.005, significant: true, slice: sex}
+  - {metric: equalized_odds, max_gap: 0.1, significant: true, slice: sex}
 
 runs:
   - name: logistic

@@ -14,6 +14,7 @@ STUDIES = (
     "small_samples",
     "costs",
     "weak_slices",
+    "gaps",
 )  # fmt: skip
 
 

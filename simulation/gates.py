@@ -124,7 +124,8 @@ def _build(task: str, gates: Sequence[str], dataset: Dataset, test_set: str = ""
 
 def _fails(build: Build, gate: int, history: History | None = None) -> bool:
     plan = replace(build.plan, gates=(build.plan.gates[gate],))
-    checks = decide(plan, [build.measured.for_gates[gate]], References(plan, history, build.record.summary))
+    measured = replace(build.measured, for_gates=[build.measured.for_gates[gate]])
+    checks = decide(plan, measured, References(plan, history, build.record.summary))
     return not all(check.passed for check in checks)
 
 

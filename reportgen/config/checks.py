@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from reportgen.config.document import KeyPath
 from reportgen.config.limits import (
+    MAX_BINS,
     MAX_CLASSES,
     MAX_DISCOVER_COLUMNS,
     MAX_DRAWN_RUNS,
@@ -13,7 +14,7 @@ from reportgen.config.limits import (
 )
 from reportgen.config.patterns import NAME, has_glob_of_repeats, says_what_to_match
 from reportgen.config.problems import Problem, suggestion
-from reportgen.config.settings import Gate, Mlflow, Reading, Run, Settings, Tuning
+from reportgen.config.settings import CROSS, Gate, Mlflow, Reading, Run, Settings, Slice, Tuning
 from reportgen.config.task_rules import TASK_KEYS, TaskRules
 from reportgen.config.test_sets import problems_with_test_sets
 from reportgen.formatting import listed
@@ -97,6 +98,7 @@ def _lists(settings: Settings) -> Iterator[Problem]:
         yield Problem(("report", "runs"), f"a figure draws at most {MAX_DRAWN_RUNS} runs. Name fewer.")
     yield from _distinct(("slices",), [entry.column for entry in settings.slices] or None)
     for index, entry in enumerate(settings.slices):
+        yield from _slice(settings, entry, ("slices", index))
         keys = ("slices", index, "bins")
         if entry.bins == ():
             yield Problem(keys, "the list is empty. Give the edges, or leave `bins` out.")
@@ -115,6 +117,27 @@ def _further_columns(settings: Settings) -> Iterator[Problem]:
         yield from _distinct(("discover",), settings.discover)
         if len(settings.discover) > MAX_DISCOVER_COLUMNS:
             yield Problem(("discover",), f"the limit is {MAX_DISCOVER_COLUMNS} columns. Name fewer.")
+
+
+def _slice(settings: Settings, entry: Slice, keys: KeyPath) -> Iterator[Problem]:
+    if entry.quantiles is not None:
+        if not 2 <= entry.quantiles <= MAX_BINS:
+            yield Problem((*keys, "quantiles"), f"give the number of slices, from 2 to {MAX_BINS:,}.")
+        if entry.bins:
+            yield Problem((*keys, "quantiles"), "`bins` cuts the column too. Keep one of them.")
+        if settings.align == "independent":
+            message = "with `align: independent`, each run's rows would be cut at other edges. Give `bins`."
+            yield Problem((*keys, "quantiles"), message, "align")
+    if entry.cross is None:
+        return
+    yield from _distinct((*keys, "cross"), entry.cross)
+    if len(entry.cross) == 1:
+        yield Problem((*keys, "cross"), "needs two columns at least, such as [sex, region].")
+    elif entry.cross and entry.column != CROSS.join(entry.cross):
+        yield Problem((*keys, "column"), "a slice has `column` or `cross`. Keep one of them.")
+    if entry.bins or entry.quantiles:
+        message = "takes no `bins` or `quantiles`. Give them to that column in an entry of its own."
+        yield Problem((*keys, "cross"), message)
 
 
 def _columns_and_labels(reading: Reading, keys: KeyPath) -> Iterator[Problem]:
@@ -234,21 +257,30 @@ def _reading(settings: Settings, run: Run, keys: KeyPath) -> Iterator[Problem]:
 
 
 def _gate_form(gate: Gate, keys: KeyPath) -> Iterator[Problem]:
-    given = [key for key in ("min", "max", "max_drop", "min_gain") if getattr(gate, key) is not None]
+    given = [
+        key for key in ("min", "max", "max_drop", "min_gain", "max_gap") if getattr(gate, key) is not None
+    ]
     if not given:
-        yield Problem(keys, "the gate has no limit. Add `min`, `max`, `max_drop` or `min_gain`.")
+        yield Problem(keys, "the gate has no limit. Add `min`, `max`, `max_drop`, `min_gain` or `max_gap`.")
     if gate.min is not None and gate.max is not None and gate.min > gate.max:
         yield Problem((*keys, "min"), f"{gate.min:g} is above max ({gate.max:g}), so nothing could pass.")
     if gate.max_drop and gate.max_drop.amount < 0:
         message = "a drop is given as zero or more, whatever the metric's direction. Remove the minus sign."
         yield Problem((*keys, "max_drop"), message)
-    if gate.significant and given and not gate.max_drop:
+    if gate.significant and given and not gate.max_drop and gate.max_gap is None:
         reason = " (`min_gain` always uses the interval)" if gate.min_gain else ""
-        yield Problem((*keys, "significant"), f"goes only with `max_drop`{reason}. Remove it.")
+        yield Problem((*keys, "significant"), f"goes only with `max_drop` or `max_gap`{reason}. Remove it.")
+    if gate.max_gap is not None and gate.slice is None:
+        yield Problem(
+            (*keys, "max_gap"), "limits the gap between the slices of a column. Name it in `slice`."
+        )
+    if gate.max_gap is not None and gate.against == "accepted":
+        message = "`max_gap` limits this build's own gap, so it takes no `against: accepted`. Remove that."
+        yield Problem((*keys, "against"), message)
+    elif "against" in gate.model_fields_set and given and not (gate.max_drop or gate.min_gain):
+        yield Problem((*keys, "against"), "goes only with `max_drop` or `min_gain`. Remove it.")
     if "builds" in gate.model_fields_set and gate.against != "accepted":
         yield Problem((*keys, "builds"), "goes only with `against: accepted`. Add that, or remove it.")
-    if "against" in gate.model_fields_set and given and not (gate.max_drop or gate.min_gain):
-        yield Problem((*keys, "against"), "goes only with `max_drop` or `min_gain`. Remove it.")
 
 
 def _gate_runs(settings: Settings, gate: Gate, keys: KeyPath) -> Iterator[Problem]:

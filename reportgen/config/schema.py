@@ -102,6 +102,9 @@ _DESCRIPTIONS = {
     "Slice": {
         "column": "The column to slice by.",
         "bins": "Rising edges for a numeric column. Without them, each value is a slice.",
+        "quantiles": "Cuts a numeric column into this many slices of about equal size.",
+        "cross": "In place of `column`: a slice for each combination of these columns' values.",
+        "protected": "Compares the slices with each other in full, and puts a clear gap on page 1.",
     },
     "WorstRows": {"count": "How many rows to list.", "show": "Further columns to show beside each row."},
     "OperatingPoints": {
@@ -114,8 +117,9 @@ _DESCRIPTIONS = {
         "max": "The highest value that passes.",
         "max_drop": "How much worse than the reference a run may be: 0.01, or 2% of the reference.",
         "min_gain": "Passes only if the whole interval of the gain is better than this: 0.01, or 2%.",
-        "significant": "With max_drop: fails only if the whole interval is beyond it.",
+        "significant": "With max_drop or max_gap: fails only if the whole interval is beyond it.",
         "runs": "The runs to test. By default, all but the baseline (or the only run).",
+        "max_gap": "The most that the highest slice of `slice` may exceed the lowest by.",
         "slice": "A column in `slices`: tests each of its slices.",
         "class": "Tests the metric of this one class.",
         "against": "The reference: the baseline run, or the accepted build in --history.",
@@ -144,6 +148,8 @@ def config_schema() -> dict[str, Any]:
             key: _property(key, value, key in model.get("required", ())) | {"description": descriptions[key]}
             for key, value in model["properties"].items()
         }
+    del models["Slice"]["required"]
+    models["Slice"]["oneOf"] = [{"required": ["column"]}, {"required": ["cross"]}]
     models["Slice"] = {"anyOf": [dict(SCALAR_SCHEMA), models["Slice"]]}
     models["WorstRows"] = {"anyOf": [models["WorstRows"]["properties"]["count"], models["WorstRows"]]}
     models["Margin"] = {"type": ["number", "string"], "pattern": f"^{_NUMBER} *%?$"}

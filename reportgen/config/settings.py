@@ -50,6 +50,7 @@ Section = Literal[
     "appendix",
 ]
 Texts = Annotated[tuple[Text, ...], OneOrMore]
+CROSS = " & "  # joins the columns of a crossed slice, and their values
 UNNAMED = ""  # the name of an entry of `runs` that is a pattern, until `inputs.patterns` makes its runs
 
 # Any other key with nothing after it is more likely a slip, such as `accent: #1f77b4`, than a choice.
@@ -188,9 +189,19 @@ class Run(Reading):
 class Slice(Keys):
     column: Text
     bins: Annotated[tuple[Number, ...], OneOrMore] | None = None
+    quantiles: Size | None = None
+    cross: Texts | None = None
+    protected: bool = False
+
+    @property
+    def source_columns(self) -> tuple[str, ...]:
+        return self.cross or (self.column,)
 
     @classmethod
     def _expand(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "cross" in given and "column" not in given:
+            crossed = given["cross"] if isinstance(given["cross"], list | tuple) else [given["cross"]]
+            return {"column": CROSS.join(str(name).strip() for name in crossed) or "cross", **given}
         return given if isinstance(given, dict | Slice) else {"column": given}
 
 
@@ -232,6 +243,7 @@ class Gate(Keys):
     max: Number | None = None
     max_drop: Annotated[Margin, BeforeValidator(_as_margin)] | None = None
     min_gain: Annotated[Margin, BeforeValidator(_as_margin)] | None = None
+    max_gap: Amount | None = None
     significant: bool = False
     runs: Texts | None = None
     slice: Text | None = None
@@ -239,6 +251,11 @@ class Gate(Keys):
     against: Literal["baseline", "accepted"] = "baseline"
     builds: Size = 1
     test_sets: Texts | None = None
+
+    @property
+    def limits_values(self) -> bool:
+        """Whether it has a limit other than `max_gap`."""
+        return any(limit is not None for limit in (self.min, self.max, self.max_drop, self.min_gain))
 
 
 class Report(Keys):
@@ -288,6 +305,11 @@ class Settings(Reading):
     def needs_ids(self) -> bool:
         """For more than pairing the rows."""
         return self.example_ids or self.listed_rows > 0 or bool(self.discover)
+
+    @property
+    def slice_columns(self) -> list[str]:
+        """The files' columns that the slices are made from."""
+        return list(dict.fromkeys(name for entry in self.slices for name in entry.source_columns))
 
     def gives(self, key: str) -> bool:
         """Whether a top-level key that is off by default is set."""

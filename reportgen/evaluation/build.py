@@ -94,7 +94,8 @@ def build(
         runs = run_results(plan, measured)
         shared = shared_mistakes(measured.whole, measured.examined[0])
         compared = comparisons(plan, measured)
-        findings = find_all(measured.whole, runs, compared)
+        gaps = measured.for_gaps.results()
+        findings = find_all(measured.whole, runs, compared, gaps)
     reported, set_aside = focus_on_contenders(plan, measured.standings, findings)
     now = tracking.summarise(
         plan,
@@ -106,7 +107,7 @@ def build(
         test_set=config.test_set,
         accept=accept,
     )
-    decided = gates.decide(plan, measured.for_gates, References(plan, history, now, require_accepted))
+    decided = gates.decide(plan, measured, References(plan, history, now, require_accepted))
     now = tracking.with_outcome(now, decided)
     results = StoredResults(
         name=config.name,
@@ -124,6 +125,8 @@ def build(
         comparisons=compared,
         findings=reported,
         findings_set_aside=set_aside,
+        gaps=gaps,
+        protected_columns=[entry.column for entry in settings.slices if entry.protected],
         gates=decided,
         discovery=measured.discovered.summary,
         shared_mistakes=shared,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from reportgen.config.document import KeyPath
 from reportgen.config.located import Config
-from reportgen.config.settings import Gate, Settings, Tuning
+from reportgen.config.settings import Gate, Settings, Slice, Tuning
 from reportgen.engines import Batch
 from reportgen.errors import ConfigError
 from reportgen.formatting import listed
@@ -32,6 +32,11 @@ class PlannedGate:
     metric: Metric
     runs: tuple[str, ...]
     class_index: int | None
+    combined_gap: str | None = None  # such as equalized_odds; `metric` is then the first of its metrics
+
+    @property
+    def key(self) -> str:
+        return self.combined_gap or self.metric.key
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,17 @@ class Plan:
 
     @property
     def gated(self) -> list[str]:
-        """The keys of the overall and slice metrics that a gate covers."""
-        return [planned.metric.key for planned in self.gates if planned.class_index is None]
+        """The keys of the overall and slice metrics whose values a gate limits."""
+        of_values = [planned for planned in self.gates if planned.gate.limits_values]
+        return [planned.metric.key for planned in of_values if planned.class_index is None]
+
+    def gap_keys(self, entry: Slice) -> list[str]:
+        """The gaps that are measured between the slices of this column."""
+        protected = self.task.protected if entry.protected else ()
+        gated = [planned.key for planned in self.gates if planned.class_index is None]
+        parts = [metric.key for key in gated for metric in self.task.metrics_of_gap(key)]
+        keys = dict.fromkeys([*protected, self.primary.key, *parts, *gated])
+        return [key for key in keys if all(one.key in self.metrics for one in self.task.metrics_of_gap(key))]
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
@@ -131,7 +145,13 @@ def naming_problems(config: Config) -> list[str]:
     for keys, name, gate in (*_named(settings), *_named_in_tuning(settings)):
         choices = _choices(settings, gate)
         metric = choices.get(_key(name))
-        if metric is None:
+        if name in task_named(settings.task).combined_gaps:
+            if gate is None or gate.limits_values or gate.class_ is not None:
+                problems.append(
+                    f"{config.where(*keys)}: {name} is a gap between slices, so it goes only in a gate with "
+                    "`max_gap` and `slice`, and with no other limit or `class`."
+                )
+        elif metric is None:
             kind = "per-class" if gate and gate.class_ is not None else settings.task
             near = get_close_matches(_key(name.lower()), choices, n=2)
             hint = f" Did you mean {' or '.join(near)}?" if near else ""
@@ -178,7 +198,8 @@ def _plan_gate(
 ) -> PlannedGate:
     settings = config.settings
     gate = settings.gates[index]
-    metric = _choices(settings, gate)[_key(gate.metric)].under(options)
+    combined = task_named(settings.task).combined_gaps.get(gate.metric)
+    metric = _choices(settings, gate)[combined.metrics[0] if combined else _key(gate.metric)].under(options)
     runs = _covered(settings, gate)
     class_index = None if gate.class_ is None else same_label(gate.class_, dataset.classes)
     if gate.class_ is not None and task_named(settings.task).per_class is None:
@@ -198,7 +219,7 @@ def _plan_gate(
             "there are none "
             f"for {listed(without)}. Gate another metric, or name other `runs`."
         )
-    return PlannedGate(gate, metric, runs, class_index)
+    return PlannedGate(gate, metric, runs, class_index, gate.metric if combined else None)
 
 
 def _offered_to_some(metrics: Mapping[str, Metric], dataset: Dataset) -> dict[str, Metric]:

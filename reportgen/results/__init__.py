@@ -4,6 +4,7 @@ from reportgen.results.base import Definition, Direction, Estimate, Stored, Verd
 from reportgen.results.curves import CalibrationBin, Curves, Histogram, Line, Scatter, ThresholdCounts
 from reportgen.results.data import DataSummary
 from reportgen.results.discovery import Discovery, WeakSlice
+from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes, WorstRow
 from reportgen.results.model import Look, Provenance, StoredResults
 from reportgen.results.runs import (
@@ -41,6 +42,7 @@ __all__ = [
     "Estimate",
     "Finding",
     "FoldResult",
+    "Gap",
     "GateResult",
     "Headline",
     "Histogram",

@@ -7,6 +7,7 @@ from pydantic import JsonValue, model_validator
 from reportgen.results.base import Definition, Stored
 from reportgen.results.data import DataSummary
 from reportgen.results.discovery import Discovery
+from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.test_sets import SHARED_BY_TEST_SETS, AcrossTestSets, ResultsOnTestSet
@@ -56,6 +57,8 @@ class StoredResults(Stored):
     comparisons: list[Comparison] = []
     findings: list[Finding] = []  # the gravest first
     findings_set_aside: list[Finding] = []  # among many runs, those that only say that a loser is poor
+    gaps: list[Gap] = []
+    protected_columns: list[str] = []
     gates: list[GateResult] = []
     discovery: Discovery | None = None  # only with `discover`
     shared_mistakes: SharedMistakes | None = None  # only with `worst_rows`

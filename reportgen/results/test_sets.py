@@ -3,6 +3,7 @@
 from reportgen.results.base import Definition, Stored
 from reportgen.results.data import DataSummary
 from reportgen.results.discovery import Discovery
+from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.verdicts import Comparison, Finding, Headline, Trend
@@ -16,6 +17,7 @@ SHARED_BY_TEST_SETS = (
     "primary_metric",
     "confidence_level",
     "created",
+    "protected_columns",
     "look",
 )
 
@@ -32,6 +34,7 @@ class ResultsOnTestSet(Stored):
     findings_set_aside: list[Finding] = []
     discovery: Discovery | None = None
     shared_mistakes: SharedMistakes | None = None
+    gaps: list[Gap] = []
     trend: Trend | None = None
     main_metrics: list[str]
     definitions: dict[str, Definition]

@@ -46,6 +46,14 @@ class PerClass:
     overall_class: Callable[[Options], int | None] = lambda options: None
 
 
+@dataclass(frozen=True)
+class CombinedGap:
+    """The largest of several metrics' gaps between slices. It has no value of its own in a slice."""
+
+    name: str
+    metrics: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Thresholding:
     """What tuning asks of a task whose labels a threshold makes."""
@@ -82,6 +90,8 @@ class Task:
     # For `discover`, which takes the first of these that a run's predictions allow. A slice must be weak
     # on all its keys. The first is searched and shown, and each needs a best value.
     weak_slice_metrics: tuple[tuple[str, ...], ...] = ()
+    protected: tuple[str, ...] = ()  # the gaps that a protected column adds to the primary metric's
+    combined_gaps: Mapping[str, CombinedGap] = field(default_factory=dict)  # by key
 
     def __post_init__(self) -> None:
         keys = [metric.key for family in self.families for metric in family.metrics]
@@ -101,6 +111,10 @@ class Task:
             for key, metric in self.metrics.items()
             if metric.only_with is None or settings.gives(metric.only_with)
         }
+
+    def metrics_of_gap(self, key: str) -> list[Metric]:
+        keys = self.combined_gaps[key].metrics if key in self.combined_gaps else (key,)
+        return [self.metrics[one] for one in keys]
 
 
 def by_key(families: Iterable[Family]) -> dict[str, Metric]:

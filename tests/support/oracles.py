@@ -43,6 +43,7 @@ def binary_oracle(y, label, score):
         "npv": sk.precision_score(y, label, pos_label=0),
         "fpr": 1 - sk.recall_score(y, label, pos_label=0),
         "fnr": 1 - sk.recall_score(y, label),
+        "selection_rate": np.mean(label),
         "f1": sk.f1_score(y, label),
         "fbeta": sk.fbeta_score(y, label, beta=2),
         "mcc": sk.matthews_corrcoef(y, label),

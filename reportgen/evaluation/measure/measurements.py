@@ -5,15 +5,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import permutations
 
+from reportgen.config.settings import Slice
 from reportgen.engines import Batch, Engine
 from reportgen.evaluation.measure.classes import class_results
 from reportgen.evaluation.measure.comparisons import compare_family
 from reportgen.evaluation.measure.discovery import Discovered, discover
+from reportgen.evaluation.measure.gaps import SlicedMetrics
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
 from reportgen.evaluation.measure.standings import Standings, standings
 from reportgen.evaluation.plan import Plan
 from reportgen.evaluation.progress import Progress
+from reportgen.inference.influence import Pair
 from reportgen.inputs import RunData, Truth
+from reportgen.metrics.metric import Metric
 from reportgen.metrics.sums import Batches
 from reportgen.results import ClassResult, Comparison, SliceResult
 
@@ -27,6 +31,7 @@ class Measurements:
     overall: dict[str, Assessment]  # by metric
     standings: Standings
     classes: dict[str, list[ClassResult]]  # by run
+    for_gaps: SlicedMetrics
     slices: dict[str, list[SliceResult]] = field(default_factory=dict)  # by run
     in_slices: dict[str, BySlice] = field(default_factory=dict)  # for each metric that is compared there
     for_gates: list[BySlice] = field(default_factory=list)  # for each gate
@@ -56,7 +61,9 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
     wanted[plan.primary] = [(run, other) for run, other in permutations(whole.samples, 2)]
     overall = whole.assess(wanted)
     classes = class_results(whole, overall, progress)
-    result = Measurements(whole, overall, standings(plan, overall[plan.primary.key]), classes)
+    result = Measurements(
+        whole, overall, standings(plan, overall[plan.primary.key]), classes, SlicedMetrics.empty(whole)
+    )
     result.for_gates = [{} for _ in plan.gates]
     _keep_for_gates(result, whole, overall, column=None, label=None)
     _measure_slices(plan, result, progress)
@@ -96,14 +103,14 @@ def _slices(whole: Scope) -> Iterator[tuple[str, str, Scope]]:
 def _measure_slices(plan: Plan, result: Measurements, progress: Progress) -> None:
     result.in_slices = {key: {} for key in (*plan.main, *plan.gated)}
     result.slices = {run: [] for run in result.whole.samples}
-    wanted = {
-        metric: plan.against_baseline if key in result.in_slices else []
-        for key, metric in plan.metrics.items()
-    }
+    wanted = {entry.column: _wanted_in_slices(plan, result, entry) for entry in plan.settings.slices}
     total = sum(len(partition.names) for partition in plan.dataset.runs[0].truth.slices)
     for done, (column, value, scope) in enumerate(_slices(result.whole)):
         progress("Computing slices", done, total)
-        assessed, label = scope.assess(wanted), f"{column}={value}"
+        for_gaps = result.for_gaps.assessments[column]
+        assessed, label = scope.assess(wanted[column], for_gaps), f"{column}={value}"
+        for key, by_value in for_gaps.items():
+            by_value[value] = assessed[key]
         for key, by_slice in result.in_slices.items():
             by_slice[label] = assessed[key]
         for run, sample in scope.samples.items():
@@ -112,6 +119,14 @@ def _measure_slices(plan: Plan, result: Measurements, progress: Progress) -> Non
                 SliceResult(column=column, value=value, rows=sample.design.rows, metrics=metrics)
             )
         _keep_for_gates(result, scope, assessed, column, label)
+
+
+def _wanted_in_slices(plan: Plan, result: Measurements, entry: Slice) -> dict[Metric, list[Pair]]:
+    """Every metric, with the pairs of runs that it compares. Those tell how a protected gap changes, too."""
+    compared = set(result.in_slices)
+    if entry.protected:
+        compared.update(result.for_gaps.assessments[entry.column])
+    return {metric: plan.against_baseline if key in compared else [] for key, metric in plan.metrics.items()}
 
 
 def _keep_for_gates(
@@ -125,4 +140,6 @@ def _keep_for_gates(
             by_slice[label] = assessed[planned.metric.key]
         else:
             of_class = scope.of_class(planned.class_index, frozenset({planned.metric.needs}))
-            by_slice[label] = of_class.assess({planned.metric: plan.against_baseline})[planned.metric.key]
+            key = planned.metric.key
+            for_gaps = [] if planned.gate.max_gap is None else [key]
+            by_slice[label] = of_class.assess({planned.metric: plan.against_baseline}, for_gaps)[key]

@@ -1,6 +1,6 @@
 """The runs on one set of rows: the whole test set, a slice, or either seen as one class against the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from reportgen.inference.influence import Pair
 from reportgen.inference.measurement import Measured, Measurement, measure
 from reportgen.inference.paired import paired
 from reportgen.inference.sample import Sample
+from reportgen.inference.slice_margins import SliceValue
 from reportgen.metrics.metric import Metric
 from reportgen.metrics.rows import Needs
 from reportgen.metrics.sums import Batches
@@ -30,6 +31,9 @@ class Assessment:
     fallback_reasons: dict[Pair, str] = field(default_factory=dict)  # why runs with folds got a test of rows
     trainings: dict[str, list[float]] = field(default_factory=dict)
     undefined_by_truth: set[str] = field(default_factory=set)
+    # Only in a slice, for a metric whose gaps are wanted:
+    in_slice: dict[str, SliceValue] = field(default_factory=dict)
+    groups: dict[str, int] = field(default_factory=dict)  # with no groups, the rows
 
 
 def estimates_of(run: str, assessed: Mapping[str, Assessment]) -> dict[str, Estimate]:
@@ -66,13 +70,27 @@ class Scope:
         samples = {run: seen[sample] for run, sample in self.samples.items()}
         return replace(self, samples=samples, folds=self.folds.seen_through(view))
 
-    def assess(self, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[str, Assessment]:
+    def assess(
+        self, wanted: Mapping[Metric, Sequence[Pair]], for_gaps: Collection[str] = ()
+    ) -> dict[str, Assessment]:
         """Each metric, with the differences of its pairs of runs, in one more pass over each test set."""
         measured = [measure(sample, wanted) for sample in dict.fromkeys(self.samples.values())]
-        return {
-            metric.key: self._assessment([each[metric] for each in measured], pairs)
-            for metric, pairs in wanted.items()
-        }
+        assessed = {}
+        for metric, pairs in wanted.items():
+            measurements = [each[metric] for each in measured]
+            assessed[metric.key] = self._assessment(measurements, pairs)
+            if metric.key in for_gaps:
+                self._keep_for_gaps(measurements, assessed[metric.key])
+        return assessed
+
+    def _keep_for_gaps(self, measurements: list[Measurement], result: Assessment) -> None:
+        for measurement in measurements:
+            for run, outcome in measurement.runs.items():
+                result.groups[run] = measurement.design.sampling.groups
+                if isinstance(outcome, Measured):
+                    result.in_slice[run] = SliceValue.of(
+                        measurement, run, result.estimates[run], self.plan.level
+                    )
 
     def _assessment(self, measurements: list[Measurement], pairs: Sequence[Pair]) -> Assessment:
         result = Assessment()

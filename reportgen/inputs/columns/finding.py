@@ -53,9 +53,9 @@ def _find_named(search: RoleSearch, task: TaskReading) -> None:
         task.find_named_sets(search)
     if search.purpose != "extra":
         unclaimed = Header(header.table)  # a slice's column may have a role as well
-        for entry in search.settings.slices:
-            if (column := unclaimed.named(entry.column)) is not None:
-                search.roles.slices[entry.column] = column
+        for name_of_slice in search.settings.slice_columns:
+            if (column := unclaimed.named(name_of_slice)) is not None:
+                search.roles.slices[name_of_slice] = column
     problems.check()
     if not search.roles.has("id"):
         search.assign("id", header.first([*search.layout.id, "id"]))

@@ -22,7 +22,7 @@ def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     """Tells a header from a title: whether a cell names a column that could be of use."""
     proba = reading.columns.y_proba
     names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]
-    names += [entry.column for entry in settings.slices]
+    names += settings.slice_columns
     names += named_columns(reading)
     known = set(map(loose_name, names))
     own_prefix = loose_name(proba.partition(CLASS_MARK)[0]) if isinstance(proba, str) else ""

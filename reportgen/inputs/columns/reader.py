@@ -39,7 +39,7 @@ class RowReader:
     ) -> None:
         self._table, self._roles, self._task = table, roles, task
         self._settings, self._reading = settings, reading
-        self._binned = {entry.column for entry in settings.slices if entry.bins}
+        self._binned = {entry.column for entry in settings.slices if entry.bins or entry.quantiles}
 
     def read(self, problems: Problems) -> Rows:
         """Raises if the table cannot be read. A faulty column only goes to `problems`."""
@@ -111,7 +111,8 @@ class RowReader:
     def _read_slice(self, cells: Cells, name: str, column: str) -> Column:
         if name in self._binned:
             return cells.numbers(column)
-        return cells.labels(column, MOST_SLICE_VALUES, "Give the slice `bins`, or slice by another column.")
+        fix = "Give the slice `bins` or `quantiles`, or slice by another column."
+        return cells.labels(column, MOST_SLICE_VALUES, fix)
 
     def _read_possible_ids(self, cells: Cells, rows: Rows) -> None:
         """A column that cannot be read as ids is no id, and no fault."""

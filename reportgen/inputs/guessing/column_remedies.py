@@ -107,7 +107,7 @@ class ColumnChooser:
         settings, table = self._settings, self._table(path)
         other_roles = settings.columns.model_copy(update=dict.fromkeys(("y_true", "y_pred", "y_score")))
         taken = ["id", *named_columns(settings.model_copy(update={"columns": other_roles}))]
-        taken += [*Header(table).possible_ids(), *(entry.column for entry in settings.slices)]
+        taken += [*Header(table).possible_ids(), *settings.slice_columns]
         if settings.truth:  # a column that both files have, with a value of its own in each row, is an id
             taken += self._ids()
         loose = set(map(loose_name, taken))

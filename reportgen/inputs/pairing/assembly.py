@@ -10,7 +10,7 @@ from reportgen.errors import DataError
 from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.compound_ids import IdsInRepetitions
-from reportgen.inputs.columns.roles import TEST_SET_ROLES, slice_role
+from reportgen.inputs.columns.roles import TEST_SET_ROLES
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, Truth
@@ -22,6 +22,7 @@ from reportgen.inputs.pairing.repetitions import check_same_rows, folds_of_all
 from reportgen.inputs.pairing.row_details import row_details
 from reportgen.inputs.pairing.run_tables import RunTables
 from reportgen.inputs.pairing.series import check_series_within_groups
+from reportgen.inputs.pairing.slices import slice_partitions
 from reportgen.inputs.pairing.spare_columns import spare_columns
 from reportgen.inputs.pairing.testset import PairedTable, Selection, TestSet, only_kept
 from reportgen.inputs.problems import EXAMPLES
@@ -111,10 +112,7 @@ def _truth(
         time=time_codes(time) if isinstance(time, Texts) else None,
         series=series,
         repetitions=len(repetition.names) if repetition else 1,
-        slices=tuple(
-            partition(entry.column, columns[slice_role(entry.column)], entry.bins)
-            for entry in settings.slices
-        ),
+        slices=slice_partitions(settings.slices, columns),
         spare_columns=spare_columns(test_set, kept, settings),
         ids=ids if settings.example_ids else None,
         details=row_details(test_set, kept, settings),

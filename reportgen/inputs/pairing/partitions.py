@@ -16,7 +16,8 @@ EMPTY = "(empty)"
 
 def partition(name: str, column: Column, bins: Sequence[float] | None = None) -> Partition:
     if isinstance(column, Numbers):
-        return _by_bins(name, column, bins or ())
+        edges = bins or ()
+        return between_edges(name, column, edges, [min(edge, in_single_precision(edge)) for edge in edges])
     assert isinstance(column, Labels)
     names = in_order(spelling for spelling in column.in_use().values() if spelling != EMPTY)
     codes = column.recoded({label_key(spelling): code for code, spelling in enumerate(names)})
@@ -28,13 +29,13 @@ def group_codes(column: Column) -> Codes:
     return to_codes(column.values.dictionary_encode().indices).copy()
 
 
-def _by_bins(name: str, column: Numbers, bins: Sequence[float]) -> Partition:
-    edges = [repr(edge).removesuffix(".0") for edge in bins]
-    between = [f"{low} to under {high}" for low, high in pairwise(edges)]
-    names = [f"under {edges[0]}", *between, f"{edges[-1]} and over", EMPTY]
-    lows = [min(edge, in_single_precision(edge)) for edge in bins]
-    codes = np.where(column.missing(), len(names) - 1, np.searchsorted(lows, column.values, side="right"))
-    return _in_use(name, names, codes)
+def between_edges(name: str, column: Numbers, edges: Sequence[float], cuts: Sequence[float]) -> Partition:
+    """The parts are named by `edges`, and each starts at one of the `cuts`."""
+    texts = [repr(edge).removesuffix(".0") for edge in edges]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    names = [f"under {texts[0]}", *between, f"{texts[-1]} and over"] if edges else ["any value"]
+    codes = np.where(column.missing(), len(names), np.searchsorted(cuts, column.values, side="right"))
+    return _in_use(name, [*names, EMPTY], codes)
 
 
 def _in_use(name: str, names: list[str], codes: Codes) -> Partition:

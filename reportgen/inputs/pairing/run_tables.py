@@ -54,7 +54,7 @@ def _check_named_columns(
             f"{choose_a_column(name, names)}"
         )
         if (near := nearest(name, names)) and keys[0] == "slices":
-            slices = [near if entry.column == name else entry.column for entry in settings.slices]
+            slices = [near if column == name else column for column in settings.slice_columns]
             error.mended_by(Remedy("slices", slices, f"you meant {quoted(near)}", first.shown))
         elif near:
             error.mended_by(column_remedy(str(keys[-1]), near, tables[0].shown))
@@ -67,8 +67,9 @@ def _check_named_columns(
             own = ("runs", settings.runs.index(loaded.run)) if getattr(loaded.run.columns, role) else ()
             absent(name, tables, *own, "columns", role)
     for index, entry in enumerate(settings.slices):
-        if not any(entry.column in rows.roles.slices for rows in shared):
-            absent(entry.column, shared, "slices", index)
+        for name in entry.source_columns:
+            if not any(name in rows.roles.slices for rows in shared):
+                absent(name, shared, "slices", index)
 
 
 def _check_predictions(loaded: RunTables, problems: Problems) -> None:

@@ -76,7 +76,7 @@ def _with_other_uses(entry: Entry, opener: Opener, header: Header, *, matches_an
     reading = settings.reading_for(entry.run)
     layout = names_of(reading.layout, header.table.names)
     names = ["id", "y_true", *layout.id, *layout.y_true, *layout.resamples, *reading.where]
-    names += [*named_columns(reading), *(one.column for one in settings.slices)]
+    names += [*named_columns(reading), *settings.slice_columns]
     for run in settings.runs:
         if run.name and run.predictions == entry.run.predictions:
             names += named_columns(settings.reading_for(run))

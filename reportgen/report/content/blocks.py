@@ -99,7 +99,15 @@ class Bars:
     rows: Sequence[tuple[str, InlinePlot, str]]  # label, bar, value
 
 
-Panel = Plot | Matrix | Bars
+@dataclass(frozen=True)
+class Intervals:
+    kind: ClassVar[str] = "intervals"
+    title: str
+    rows: Sequence[tuple[str, InlinePlot]]  # a label and its error bars
+    scale: InlinePlot
+
+
+Panel = Plot | Matrix | Bars | Intervals
 
 
 @dataclass(frozen=True)

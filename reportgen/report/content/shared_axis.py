@@ -39,16 +39,22 @@ class SharedAxis:
         high = estimate.value if estimate.high is None else estimate.high
         return ErrorBar(self.position(estimate.value), self.position(low), self.position(high), css_class)
 
-    def cell(self, *estimates: tuple[Estimate | None, str]) -> Cell:
+    def plot(self, *estimates: tuple[Estimate | None, str]) -> InlinePlot:
         """Each estimate comes with the CSS class that colours it."""
         error_bars = [self._error_bar(estimate, css_class) for estimate, css_class in estimates]
-        return Cell(plot=InlinePlot(error_bars, self.origin))
+        return InlinePlot(error_bars, self.origin)
+
+    def cell(self, *estimates: tuple[Estimate | None, str]) -> Cell:
+        return Cell(plot=self.plot(*estimates))
 
     def difference_cell(self, comparison: Comparison | None) -> Cell:
         return self.cell((as_estimate(comparison), comparison.verdict if comparison else ""))
 
     def column(self) -> TableColumn:
-        return TableColumn(Cell(plot=InlinePlot(labels=self._labels())), "plot")
+        return TableColumn(Cell(plot=self.scale()), "plot")
+
+    def scale(self) -> InlinePlot:
+        return InlinePlot(labels=self._labels())
 
     def _labels(self) -> list[tuple[float, str]]:
         """Zero where that is drawn, and else a round value near each end."""

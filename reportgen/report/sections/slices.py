@@ -17,7 +17,7 @@ from reportgen.report.content.blocks import (
 )
 from reportgen.report.content.shared_axis import SharedAxis, known_ends
 from reportgen.report.content.view import ResultsView
-from reportgen.report.sections import weak_slices
+from reportgen.report.sections import gaps, weak_slices
 from reportgen.results import Comparison, Estimate, RunResult, SliceResult, merit
 from reportgen.results.verdicts import clearest_first, lost_slices
 
@@ -31,6 +31,8 @@ def blocks(view: ResultsView) -> Iterator[Block]:
     yield from _value_table(view, list(dict.fromkeys(lost_on_primary)))
     if losses:
         yield _loss_table(view, losses)
+    yield from gaps.protected_blocks(view)
+    yield from gaps.ordinary_table(view)
     yield from weak_slices.blocks(view)
 
 

@@ -11,7 +11,7 @@ from reportgen.tasks.binary.same_rows import shares_rows
 from reportgen.tasks.binary.sweep import sweep
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally
 from reportgen.tasks.classification.scarcity import scarce_classes
-from reportgen.tasks.task import PerClass, Task, Thresholding, by_key
+from reportgen.tasks.task import CombinedGap, PerClass, Task, Thresholding, by_key
 
 # Costs belong to the decision as a whole, and not to one class.
 CLASS_METRICS = {key: metric for key, metric in by_key(FAMILIES).items() if key != "expected_cost"}
@@ -43,6 +43,8 @@ TASK = Task(
     checks=CHECKS,
     shortfalls=scarce_classes,
     weak_slice_metrics=(("roc_auc",), ("accuracy",)),
+    protected=("selection_rate", "recall", "fpr", "precision", "equalized_odds"),
+    combined_gaps={"equalized_odds": CombinedGap("Equalised odds", ("recall", "fpr"))},
     per_class=PerClass(
         rows=BinaryRows.with_positive,
         tally=BinaryTally,

@@ -133,6 +133,17 @@ def fnr(t: BinaryTally) -> Quantity:
     return Proportion(t.fn, _positives(t))
 
 
+@labels(
+    "selection_rate",
+    "Selection rate",
+    "(TP + FP) / all",
+    "The share of rows predicted positive. It is ranked highest first, though more is not better in itself.",
+    method="paired proportion",
+)
+def selection_rate(t: BinaryTally) -> Quantity:
+    return Proportion(t.tp + t.fp, _everything(t))
+
+
 @labels("f1", "F1", "2 TP / (2 TP + FP + FN)", "The harmonic mean of precision and recall.")
 def f1(t: BinaryTally) -> Quantity:
     return _f_score(t, 1.0)

@@ -27,6 +27,7 @@ TASK = Task(
     checks=CHECKS,
     shortfalls=scarce_classes,
     weak_slice_metrics=(("accuracy",),),
+    protected=("accuracy", "balanced_accuracy"),
     per_class=PerClass(
         rows=MulticlassRows.against_rest,
         tally=binary.TASK.tally,

@@ -21,4 +21,5 @@ TASK = Task(
     checks=CHECKS,
     # Errors that only grow with the size of the true values, or with their spread, are no weakness.
     weak_slice_metrics=(("mae", "wape", "r2"),),
+    protected=("mae", "bias"),
 )

@@ -1,12 +1,15 @@
 """What a reviewer should worry about, in plain words: the checks of every task, and the task's own."""
 
+from collections.abc import Sequence
+
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_not_finished, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
+from reportgen.evaluation.conclude.findings.gaps import slice_gap
 from reportgen.evaluation.conclude.findings.selection import best_of_many, tuned_on_test
 from reportgen.evaluation.conclude.findings.weak_slices import weak_slice
 from reportgen.evaluation.measure.scope import Scope
-from reportgen.results import Comparison, Finding, RunResult
+from reportgen.results import Comparison, Finding, Gap, RunResult
 from reportgen.results.verdicts import GRAVEST_FIRST
 from reportgen.tasks.evidence import Evidence
 
@@ -22,6 +25,7 @@ _READING_ORDER = (
     "costlier_than_trivial",
     "rows_not_independent",
     "slice_regression",
+    "slice_gap",
     "weak_slice",
     "looks_multilabel",
     "class_order",
@@ -39,7 +43,9 @@ _READING_ORDER = (
 )
 
 
-def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison]) -> list[Finding]:
+def find_all(
+    whole: Scope, runs: list[RunResult], comparisons: list[Comparison], gaps: Sequence[Gap] = ()
+) -> list[Finding]:
     plan = whole.plan
     evidence = Evidence(
         runs,
@@ -53,6 +59,7 @@ def find_all(whole: Scope, runs: list[RunResult], comparisons: list[Comparison])
     findings = [
         *slice_regression(plan, comparisons),
         *tuned_on_test(runs),
+        *slice_gap(plan, runs, gaps),
         *weak_slice(evidence),
         *identical_runs(evidence),
         *best_of_many(whole, runs),

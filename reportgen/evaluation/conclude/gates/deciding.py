@@ -4,24 +4,26 @@ from collections.abc import Iterator
 
 from reportgen.evaluation.conclude.gates import wording
 from reportgen.evaluation.conclude.gates.checks import GateCheck
+from reportgen.evaluation.conclude.gates.gaps import GapGate
 from reportgen.evaluation.conclude.gates.outcomes import MissingRows, Outcome
 from reportgen.evaluation.conclude.references import References
+from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
 from reportgen.inference.multiplicity import holm
 from reportgen.results import GateResult
 
 
-def decide(
-    plan: Plan, evidence: list[dict[str | None, Assessment]], references: References
-) -> list[GateResult]:
-    """`evidence` holds, for each of the plan's gates, its metric by slice; None is the whole test set."""
+def decide(plan: Plan, measured: Measurements, references: References) -> list[GateResult]:
     missing_rows = {run.name: run.lacking for run in plan.dataset.runs}
     results: list[GateResult] = []
-    for planned, by_slice in zip(plan.gates, evidence, strict=True):
-        for run in planned.runs:
-            checks = _checks(plan, planned, run, by_slice, references)
-            results += _decide_run(plan, run, checks, missing_rows[run])
+    for planned, by_slice in zip(plan.gates, measured.for_gates, strict=True):
+        if planned.gate.limits_values:
+            for run in planned.runs:
+                checks = _checks(plan, planned, run, by_slice, references)
+                results += _decide_run(plan, run, checks, missing_rows[run])
+        if planned.gate.max_gap is not None:
+            results += GapGate(plan, planned, planned.gate.max_gap).decide(measured.for_gaps, by_slice)
     test_set = references.now.test_set_name
     return results if test_set is None else [_on_test_set(result, test_set) for result in results]
 

@@ -80,4 +80,25 @@ class Gain(_Outcome):
     is_significant: bool
 
 
-Outcome = UndefinedValue | NoReference | MissingRows | Bound | Drop | Gain
+class GapVerdict(Enum):
+    NO_GAP = auto()  # fewer than two slices have a value
+    UNDEFINED_BY_RUN = auto()  # the run's predictions leave a slice with no value
+    WITHIN_LIMIT = auto()
+    BEYOND_LIMIT = auto()
+    # With `significant: true`, a gap beyond the limit is one of these:
+    UNTESTABLE = auto()
+    NOT_SIGNIFICANT = auto()
+    NOT_SIGNIFICANT_ADJUSTED = auto()
+    SIGNIFICANT = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapLimit(_Outcome):
+    """Of `max_gap`."""
+
+    limit: float
+    verdict: GapVerdict
+    runs_tested: int
+
+
+Outcome = UndefinedValue | NoReference | MissingRows | Bound | Drop | Gain | GapLimit

@@ -10,12 +10,16 @@ from reportgen.evaluation.conclude.gates.outcomes import (
     Drop,
     DropVerdict,
     Gain,
+    GapLimit,
+    GapVerdict,
     MissingRows,
     NoReference,
     Outcome,
     UndefinedValue,
 )
-from reportgen.formatting import counted, decimals_for, number, with_interval, without_trailing_zeros
+from reportgen.evaluation.measure.gaps import MeasuredGap
+from reportgen.evaluation.plan import PlannedGate
+from reportgen.formatting import counted, decimals_for, listed, number, with_interval, without_trailing_zeros
 
 _NEAR_MISS = 1.1  # a drop under this multiple of its limit could print as equal to it
 
@@ -31,7 +35,7 @@ def rule(gate: Gate, metric_key: str) -> str:
         parts.append(f"max_drop {_margin(gate.max_drop)}")
     if gate.min_gain is not None:
         parts.append(f"min_gain {_margin(gate.min_gain)}")
-    if gate.significant:
+    if gate.significant and gate.max_drop is not None:
         parts.append("significant")
     if gate.against == "accepted":
         parts.append("against accepted")
@@ -64,6 +68,58 @@ def message(
     return f"{run}: {subject} is {value}: {because}."
 
 
+def gap_rule(gate: Gate, key: str) -> str:
+    """Such as 'fpr max_gap 0.05 significant across sex'."""
+    parts = [key, f"max_gap {gate.max_gap:.10g}"]
+    if gate.significant:
+        parts.append("significant")
+    if gate.class_ is not None:
+        parts.append(f"for class {gate.class_}")
+    return " ".join([*parts, f"across {gate.slice}"])
+
+
+def gap_message(
+    run: str,
+    class_name: str | None,
+    planned: PlannedGate,
+    gap: MeasuredGap,
+    level: float,
+    outcomes: Sequence[Outcome],
+) -> str:
+    """One line with the gap, its two ends, the limit, and the slices that have no value."""
+    subject = f"{planned.key} of class {class_name}" if class_name else planned.key
+    size = "undefined"
+    if gap.exists:
+        widest = gap.widest
+        low, high = gap.interval(level) or (None, None)
+        lowest, highest = (
+            f"{number(widest.value(name))} in {name}" for name in (widest.lowest, widest.highest)
+        )
+        part = f"{widest.metric.key} " if planned.combined_gap else ""
+        size = f"{with_interval(widest.difference, low, high)}, from {part}{lowest} to {highest}"
+    because = "; ".join(_reason(outcome) for outcome in outcomes)
+    text = f"{run}: the gap in {subject} across {planned.gate.slice} is {size}: {because}."
+    if undefined := gap.undefined:
+        text += f" No value in {listed([f'{name} ({reason})' for name, reason in undefined.items()], 3)}."
+    return text
+
+
+def _gap_against_limit(gap: GapLimit) -> str:
+    allowed = f"the allowed gap of {gap.limit:.10g}"
+    return {
+        GapVerdict.NO_GAP: "fewer than two slices have a value, so the gate is skipped",
+        GapVerdict.UNDEFINED_BY_RUN: f"the run leaves a slice with no value to hold against {allowed}",
+        GapVerdict.WITHIN_LIMIT: f"within {allowed}",
+        GapVerdict.BEYOND_LIMIT: f"beyond {allowed}",
+        GapVerdict.UNTESTABLE: f"with too few rows to test it against {allowed}, so the gate is skipped",
+        GapVerdict.NOT_SIGNIFICANT: f"not clearly beyond {allowed}",
+        GapVerdict.NOT_SIGNIFICANT_ADJUSTED: (
+            f"beyond {allowed}, but not after allowing for {counted(gap.runs_tested, 'run')}"
+        ),
+        GapVerdict.SIGNIFICANT: f"with the whole interval beyond {allowed}",
+    }[gap.verdict]
+
+
 def _margin(margin: Margin) -> str:
     return f"{margin.amount * 100:.10g}%" if margin.relative else f"{margin.amount:.10g}"
 
@@ -78,6 +134,8 @@ def _reason(outcome: Outcome) -> str:
             return _bound(outcome)
         case Drop():
             return _change(outcome.change, _drop_against_limit(outcome))
+        case GapLimit():
+            return _gap_against_limit(outcome)
         case Gain():
             return _change(outcome.change, _gain_against_limit(outcome))
 

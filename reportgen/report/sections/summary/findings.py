@@ -12,6 +12,7 @@ from reportgen.results.verdicts import GRAVEST_FIRST
 _FIRST_AMONG_EQUALS = (
     "tuned_on_test",
     "slice_regression",
+    "slice_gap",
     "rows_dropped",
 )
 

@@ -1,0 +1,155 @@
+"""How far apart the slices of each column lie: in full for a protected column, and in a line for another."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.formatting import counted, listed, number
+from reportgen.report.content import cells
+from reportgen.report.content.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Intervals,
+    Note,
+    Row,
+    Table,
+    number_column,
+)
+from reportgen.report.content.shared_axis import SharedAxis
+from reportgen.report.content.tables import rows_under_labels
+from reportgen.report.content.text import abridged
+from reportgen.report.content.view import ResultsView
+from reportgen.results import Estimate, Gap, RunResult
+
+_MOST_DRAWN_SLICES = 12
+_MOST_ORDINARY_COLUMNS = 12
+_LONGEST_LABEL = 40
+_HEADS = ("Lowest", "Highest", "Gap", "Ratio")
+
+
+def protected_blocks(view: ResultsView) -> Iterator[Block]:
+    runs = view.for_panels(view.runs)
+    names = {run.name for run in runs}
+    for column in view.results.protected_columns:
+        gaps = [gap for gap in view.results.gaps if gap.column == column and gap.run in names]
+        if not gaps:
+            yield Note(
+                f"There is no gap across {column} to show: no metric has a value in two of its slices."
+            )
+            continue
+        yield _protected_table(view, column, runs, gaps)
+        yield _figure(view, column, runs, gaps)
+
+
+def ordinary_table(view: ResultsView) -> Iterator[Table]:
+    """The primary metric's gap in each column that is not protected."""
+    runs = view.for_panels(view.runs)
+    gaps = [gap for gap in view.results.gaps if not gap.protected and gap.metric == view.primary.key]
+    columns = list(dict.fromkeys(gap.column for gap in sorted(gaps, key=lambda gap: -(gap.low or 0.0))))
+    labelled_rows = []
+    for column in columns[:_MOST_ORDINARY_COLUMNS]:
+        own = _of_runs(runs, [gap for gap in gaps if gap.column == column])
+        if own:
+            labelled_rows.append((Cell(column), [[*_row(gap), cells.p_cell(gap.p_value)] for gap in own]))
+    if not labelled_rows:
+        return
+    heads, groups = rows_under_labels(
+        "Column", labelled_rows, one_run=not view.challengers, side_by_side=True
+    )
+    caption = f"{_how_to_read(view)} Each row is tested by itself.{view.left_out_remark(runs)}"
+    if len(columns) > _MOST_ORDINARY_COLUMNS:
+        caption += f" Shows the {_MOST_ORDINARY_COLUMNS} clearest of {len(columns)} columns."
+    heads += map(number_column, (*_HEADS, "p"))
+    yield Table(f"Gaps in {view.primary.phrase}", caption, heads, groups, sortable=False)
+
+
+def _of_runs(runs: Sequence[RunResult], gaps: Sequence[Gap]) -> list[Gap]:
+    return [gap for run in runs for gap in gaps if gap.run == run.name]
+
+
+def _how_to_read(view: ResultsView) -> str:
+    return (
+        f"The gap is the highest slice minus the lowest, with a {view.level} interval that allows for having "
+        "picked those two. The ratio is the lowest over the highest."
+    )
+
+
+def _row(gap: Gap, *, is_clear: bool = False) -> list[Cell]:
+    """The run, the two ends, the gap and the ratio."""
+    estimate = Estimate(value=gap.difference, low=gap.low, high=gap.high)
+    decimals = cells.shared_decimals([estimate])
+    (difference,) = cells.estimate_cells([estimate])
+    difference = replace(difference, strong=is_clear, note=_left_out(gap))
+    ratio = cells.ABSENT if gap.ratio is None else Cell(number(gap.ratio, 2))
+    if gap.largest_of:
+        return [Cell(gap.run), Cell(), Cell(), difference, ratio]
+    lowest, highest = abridged([gap.lowest, gap.highest], _LONGEST_LABEL)
+    ends = (
+        Cell(number(gap.lowest_value, decimals), lowest),
+        Cell(number(gap.highest_value, decimals), highest),
+    )
+    return [Cell(gap.run), *ends, difference, ratio]
+
+
+def _left_out(gap: Gap) -> str | None:
+    if not gap.undefined:
+        return None
+    reasons = listed(list(dict.fromkeys(gap.undefined.values())), 2)
+    return f"Leaves out {listed(list(gap.undefined), 3)}, where {reasons}."
+
+
+def _protected_table(view: ResultsView, column: str, runs: Sequence[RunResult], gaps: Sequence[Gap]) -> Table:
+    has_changes = any(gap.change for gap in gaps)
+
+    def row(gap: Gap) -> Row:
+        start = [
+            *_row(gap, is_clear=gap.is_clear(view.results.confidence_level)),
+            cells.p_cell(gap.p_adjusted),
+        ]
+        return [*start, *cells.estimate_cells([gap.change], signed=True)] if has_changes else start
+
+    labelled_rows = [
+        (Cell(name), [row(gap) for gap in _of_runs(runs, [gap for gap in gaps if gap.name == name])])
+        for name in dict.fromkeys(gap.name for gap in gaps)
+    ]
+    heads, groups = rows_under_labels(
+        "Metric", labelled_rows, one_run=not view.challengers, side_by_side=True
+    )
+    heads += map(number_column, (*_HEADS, "Adjusted\u00a0p"))
+    caption = f"{_how_to_read(view)} A bold gap is clear after allowing for every protected metric and run."
+    if has_changes:
+        heads.append(number_column("Change"))
+        caption += f" The change is the gap minus that of {view.baseline.name}: below zero, it has narrowed."
+    for name, keys in {gap.name: gap.largest_of for gap in gaps if gap.largest_of}.items():
+        phrases = listed([view.results.definitions[key].phrase for key in keys])
+        caption += f" {name} takes the larger gap and the smaller ratio of {phrases}."
+    return Table(f"Gaps across {column}", caption + view.left_out_remark(runs), heads, groups, sortable=False)
+
+
+def _figure(view: ResultsView, column: str, runs: Sequence[RunResult], gaps: Sequence[Gap]) -> Figure:
+    rows = {one.value: one.rows for run in runs for one in run.slices if one.column == column}
+    behind_gaps = {name for gap in gaps for name in gap.clearest or ()}
+    chosen = sorted(rows, key=lambda name: (name not in behind_gaps, -rows[name]))[:_MOST_DRAWN_SLICES]
+    drawn = [name for name in rows if name in chosen]
+    metrics = {gap.metric: gap.name for gap in gaps if not gap.largest_of}
+    panels = [_panel(view, column, runs, drawn, key, name) for key, name in metrics.items()]
+    caption = f"Each slice's value and {view.level} interval. Each panel has its own scale"
+    caption += ", with the runs in the order of the key." if len(runs) > 1 else "."
+    if len(drawn) < len(rows):
+        caption += (
+            f" Shows {len(drawn)} of {counted(len(rows), 'slice')}: those behind a gap, then the largest."
+        )
+    legend = view.legend(runs) if len(runs) > 1 else ()
+    return Figure(
+        f"Metrics by {column}", caption, panels, across=2 if len(panels) in (2, 4) else 3, legend=legend
+    )
+
+
+def _panel(
+    view: ResultsView, column: str, runs: Sequence[RunResult], names: list[str], key: str, title: str
+) -> Intervals:
+    by_run = [{one.value: one.metrics.get(key) for one in run.slices if one.column == column} for run in runs]
+    axis = SharedAxis(own.get(name) for own in by_run for name in names)
+    styles = [view.style(run).name for run in runs]
+    plots = [axis.plot(*zip([own.get(name) for own in by_run], styles, strict=True)) for name in names]
+    return Intervals(title, list(zip(abridged(names, _LONGEST_LABEL), plots, strict=True)), axis.scale())
