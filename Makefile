@@ -35,7 +35,7 @@ benchmark: $(VENV)/installed-dev pdf-libraries
 	$(BIN)/python -m benchmarks $(ARGS)
 
 samples: $(VENV)/installed-dev
-	$(BIN)/python sample_runs/make_samples.py
+	$(BIN)/python sample_runs/make_samples.py $(ARGS)
 
 package: $(VENV)/installed pdf-libraries
 	bash scripts/check-package.sh $(BIN)/python

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 MINUS = "−"
 _MOST_DIGITS = 7
 _MOST_DECIMALS = 10
+_LARGEST_PARAMETER = 1e100  # anything beyond stands for "no limit", and could not be drawn
 _MANY_DECIMALS = 6  # beyond these, a tiny value reads better with an exponent
 
 
@@ -104,3 +105,14 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     if all_but_last and last:
         return f"{all_but_last} and {last}"
     return all_but_last or last
+
+
+def as_number(value: object) -> float | None:
+    """A parameter as a finite number, if it is one. MLflow stores every parameter as text."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str) or "_" in str(value):
+        return None
+    try:
+        parsed = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return parsed if abs(parsed) < _LARGEST_PARAMETER else None

@@ -1,20 +1,30 @@
 """Trains the sample models, writes their predictions here, and puts their measured costs in configs/.
 
-Run it with `make samples`. All but the timings is seeded.
+Run it with `make samples`, or name some: `make samples ARGS=sweep`. All but the timings is seeded.
 """
 
+import json
+import sys
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from measuring import SEED, Model, cost, importances, perturbed, record, save, save_params, scaling
+from measuring import SAMPLES, SEED, Model, cost, importances, perturbed, record, save, save_params, scaling
+from scipy.stats import loguniform, randint, uniform
 from sklearn import ensemble, linear_model
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, cross_val_predict, train_test_split
+from sklearn.model_selection import (
+    GroupKFold,
+    GroupShuffleSplit,
+    KFold,
+    ParameterSampler,
+    cross_val_predict,
+    train_test_split,
+)
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -41,6 +51,7 @@ LAST_YEAR = {
     "totadm": "admissions last year",
 }
 NIGHTS, BROKEN_NIGHT = 10, 7
+TRIALS = 36
 
 
 def health_insurance() -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -141,6 +152,33 @@ def nights() -> None:
             save(scores(model, test, features(test)), f"nightly/night_{night:02}/{name}.csv.gz")
 
 
+def sweep() -> None:
+    """A random search. To keep the files small, they have no ids and are in the order of the truth."""
+    train, test = health_insurance()
+    test = test[test.person.isin(np.random.default_rng(SEED).permutation(test.person.unique())[:1400])]
+    x, y, x_test = features(train), frequent(train), features(test)
+    save(test[["person", "y_true"]], "sweep/truth.csv")
+
+    def fit_and_save(model: Model, folder: str) -> None:
+        y_score = model.fit(x, y).predict_proba(x_test)[:, 1]
+        save(pd.DataFrame({"y_score": y_score}), f"sweep/{folder}/predictions.csv.gz")
+
+    fit_and_save(binary_models()["logistic"], "logistic")
+    space = {
+        "learning_rate": loguniform(0.002, 0.6),
+        "max_depth": [2, 3, 5, 8, None],
+        "min_samples_leaf": randint(5, 200),
+        "l2_regularization": loguniform(0.001, 10),
+        "max_features": uniform(0.2, 0.8),
+        "interaction_cst": [None, "pairwise", "no_interactions"],
+    }
+    for trial, drawn in enumerate(ParameterSampler(space, TRIALS, random_state=SEED), start=1):
+        params = {**drawn, "max_iter": 100, "random_state": trial}
+        folder = f"trials/trial_{trial:02}"
+        fit_and_save(ensemble.HistGradientBoostingClassifier(**params), folder)
+        (SAMPLES / "sweep" / folder / "params.json").write_text(json.dumps(params, indent=2) + "\n")
+
+
 def multiclass() -> None:
     images, digits = load_digits(return_X_y=True, as_frame=True)
     x, x_test, y, y_test = train_test_split(images, digits, test_size=0.5, stratify=digits, random_state=SEED)
@@ -205,6 +243,7 @@ def regression() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for make in (binary, validation, nights, multiclass, regression):
-            print(f"Making the {make.__name__} samples")
-            make()
+        for make in (binary, validation, nights, sweep, multiclass, regression):
+            if make.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                print(f"Making the {make.__name__} samples")
+                make()

@@ -15,6 +15,7 @@ STUDIES = (
     "costs",
     "weak_slices",
     "gaps",
+    "sweeps",
 )  # fmt: skip
 
 

@@ -39,6 +39,7 @@ Layout = Literal["pycaret", "tidymodels", "caret", "h2o", "spark", "mlr3", "weka
 Section = Literal[
     "summary",
     "test_sets",
+    "sweep",
     "metrics",
     "gates",
     "curves",

@@ -15,6 +15,7 @@ from reportgen.evaluation.conclude.findings import find_all
 from reportgen.evaluation.conclude.findings.focus import focus_on_contenders
 from reportgen.evaluation.conclude.headline import headline
 from reportgen.evaluation.conclude.references import References
+from reportgen.evaluation.conclude.sweep import study_sweep
 from reportgen.evaluation.measure.measurements import Measurements, comparisons, measure_all
 from reportgen.evaluation.measure.runs import run_results
 from reportgen.evaluation.measure.worst_rows import shared_mistakes
@@ -96,6 +97,7 @@ def build(
         compared = comparisons(plan, measured)
         gaps = measured.for_gaps.results()
         findings = find_all(measured.whole, runs, compared, gaps)
+        sweep = study_sweep(measured.whole, measured.overall[plan.primary.key].estimates)
     reported, set_aside = focus_on_contenders(plan, measured.standings, findings)
     now = tracking.summarise(
         plan,
@@ -130,6 +132,7 @@ def build(
         gates=decided,
         discovery=measured.discovered.summary,
         shared_mistakes=shared,
+        sweep=sweep,
         trend=tracking.trend(plan, history, now) if history else None,
         definitions=plan.definitions,
         class_definitions={key: metric.define(plan.options) for key, metric in plan.class_metrics.items()},

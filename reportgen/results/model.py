@@ -10,6 +10,7 @@ from reportgen.results.discovery import Discovery
 from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
+from reportgen.results.sweep import Sweep
 from reportgen.results.test_sets import SHARED_BY_TEST_SETS, AcrossTestSets, ResultsOnTestSet
 from reportgen.results.verdicts import (
     GRAVEST_FIRST,
@@ -62,6 +63,7 @@ class StoredResults(Stored):
     gates: list[GateResult] = []
     discovery: Discovery | None = None  # only with `discover`
     shared_mistakes: SharedMistakes | None = None  # only with `worst_rows`
+    sweep: Sweep | None = None  # with many runs whose parameters vary
     trend: Trend | None = None
     definitions: dict[str, Definition]  # of the metrics that some run's columns allow, in table order
     class_definitions: dict[str, Definition] = {}  # of every metric in `runs[].classes`

@@ -6,6 +6,7 @@ from reportgen.results.discovery import Discovery
 from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
+from reportgen.results.sweep import Sweep
 from reportgen.results.verdicts import Comparison, Finding, Headline, Trend
 
 # The top-level fields that hold for every test set. One that the data decides belongs in the class below.
@@ -35,6 +36,7 @@ class ResultsOnTestSet(Stored):
     discovery: Discovery | None = None
     shared_mistakes: SharedMistakes | None = None
     gaps: list[Gap] = []
+    sweep: Sweep | None = None
     trend: Trend | None = None
     main_metrics: list[str]
     definitions: dict[str, Definition]

@@ -28,19 +28,20 @@ def run_in_shell(command):
 def test_from_a_training_loop_to_a_report():
     page = (ROOT / "docs/tracking.md").read_text(encoding="utf-8")
     variables, reports = {}, []
-    for language, code in code_blocks(page.partition("## Limits of log")[0]):
+    for language, code in code_blocks(page):
         if language == "python":
             exec(code, variables)
         elif language == "yaml":
             Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
         else:
             reports.append(run_in_shell(code))
-    compared, built = reports
+    compared, built, swept = reports
     deepest = compared.run("depth_8")
     scores = variables["model"].predict_proba(variables["X_test"])[:, 1]
     assert value(compared, "depth_8") == pytest.approx(roc_auc_score(variables["y_test"], scores))
     assert (deepest.params["max_depth"], len(deepest.slices)) == (8, 2)
     assert built.passed and built.run("candidate").params["max_depth"] == 4
+    assert {parameter.name for parameter in swept.sweep.parameters} == {"max_depth", "min_samples_leaf"}
 
 
 def test_the_readmes_example():

@@ -30,6 +30,10 @@ RUN_STYLES = (
 )
 ONLY_RUN = LineStyle("run-only", "#0072b2", (), "o")
 OTHER_RUNS = LineStyle("run-other", "#a3aab4", (), "o")
+LEADER = LineStyle("leader", "#14181f", marker="D", width=0)
+CONTENDER = LineStyle("contender", "#0072b2", marker="o", width=0)
+BEHIND = LineStyle("behind", "#a3aab4", marker="v", width=0)
+OFF_THE_SCALE = LineStyle("off-scale", "#d55e00", marker="P", width=0)
 REFERENCE_LINE = LineStyle("guide", "#8b929c", (1, 2.4), width=0.8)
 BLACK_LINE = LineStyle("ink", "#14181f", width=1.0)
 FLAG_ALL = LineStyle("flag-all", "#14181f", (7, 2, 1, 2), width=0.7)
@@ -45,6 +49,10 @@ LINE_STYLES = (
     *RUN_STYLES,
     ONLY_RUN,
     OTHER_RUNS,
+    LEADER,
+    CONTENDER,
+    BEHIND,
+    OFF_THE_SCALE,
     REFERENCE_LINE,
     BLACK_LINE,
     FLAG_ALL,

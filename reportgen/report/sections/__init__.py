@@ -13,6 +13,7 @@ from reportgen.report.sections import (
     metrics,
     runs,
     slices,
+    sweep,
     test_sets,
     trend,
 )
@@ -20,6 +21,7 @@ from reportgen.report.sections import (
 # Key: title and content, in the default order. They follow the summary, which `layout` fits to page 1.
 SECTIONS: dict[str, tuple[str, Callable[[ResultsView], Iterable[Block]]]] = {
     "test_sets": ("Test sets", test_sets.blocks),
+    "sweep": ("Sweep", sweep.blocks),
     "metrics": ("Metrics", metrics.blocks),
     "gates": ("Gates", gates.blocks),
     "curves": ("Curves", curves.blocks),

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
-from reportgen.formatting import counted, listed
+from reportgen.formatting import as_number, counted, listed
+from reportgen.report.content import cells
 from reportgen.report.content.blocks import (
     Block,
     Cell,
@@ -20,6 +21,7 @@ from reportgen.report.content.blocks import (
 )
 from reportgen.report.content.cells import ABSENT
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.parameters import digits_for, rounded
 from reportgen.report.content.text import clipped
 from reportgen.report.content.units import every_digit
 from reportgen.report.content.view import ResultsView
@@ -101,7 +103,10 @@ def _parameters(view: ResultsView) -> Iterator[Block]:
         return len(set(values)) == 1, -len(values), key
 
     if differing := sorted(values_by_key.keys() - shared, key=most_telling_first):
-        yield _differing_parameters(view, runs, differing)
+        if view.has_leaderboard:
+            yield _parameters_by_rank(view, differing)
+        else:
+            yield _differing_parameters(view, runs, differing)
     if shared:
         yield _shared_parameters(runs, shared)
 
@@ -128,6 +133,37 @@ def _differing_parameters(view: ResultsView, runs: Sequence[RunResult], keys: Se
     if len(shown) < len(keys):
         caption += f" results.json has {len(keys) - len(shown):,} more."
     return Table("Parameters that differ", caption, columns, [RowGroup(rows)])
+
+
+def _parameters_by_rank(view: ResultsView, keys: Sequence[str]) -> Table:
+    """Those of the sweep section come first, in its order."""
+    runs = [run for run in view.ranked if run.params]
+    swept = [parameter.name for parameter in view.results.sweep.parameters] if view.results.sweep else []
+    shown = list(dict.fromkeys([*swept, *keys]))[:_MOST_PARAMETERS_AS_COLUMNS]
+    values = cells.estimate_cells([run.metrics.get(view.primary.key) for run in runs], best_of=view.primary)
+    columns = [text_column("Run"), TableColumn(cells.metric_cell(view.primary)), *map(text_column, shown)]
+    content = [
+        [view.name_cell(run) for run in runs],
+        [cells.without_interval(cell) for cell in values],
+        *(_rounded_cells(runs, key) for key in shown),
+    ]
+    caption = "Best first. A dash means that the run does not set it. results.json has every digit"
+    caption += f", and {len(keys) - len(shown):,} more." if len(shown) < len(keys) else "."
+    return Table("Parameters that differ", caption, columns, [RowGroup(list(zip(*content, strict=True)))])
+
+
+def _rounded_cells(runs: Sequence[RunResult], key: str) -> list[Cell]:
+    numbers = [as_number(run.params.get(key)) for run in runs]
+    digits = digits_for(value for value in numbers if value is not None)
+    column = []
+    for run, value in zip(runs, numbers, strict=True):
+        if key not in run.params:
+            column.append(ABSENT)
+        elif value is None or value.is_integer():  # which may be an id, and must keep its spelling
+            column.append(Cell(clipped(_as_text(run.params[key]), 200), value=value))
+        else:
+            column.append(Cell(rounded(value, digits), value=value))
+    return column
 
 
 def _shared_parameters(runs: Sequence[RunResult], keys: Sequence[str]) -> Note:

@@ -3,6 +3,7 @@
 from reportgen.formatting import counted, listed
 from reportgen.report.content.blocks import Fact
 from reportgen.report.content.text import capital, sentence
+from reportgen.report.sections.summary.sweep import sweep_facts
 from reportgen.report.tasks import task_report
 from reportgen.results import RunResult, StoredResults
 
@@ -70,7 +71,7 @@ def _facts_of_test_sets(results: StoredResults) -> list[Fact]:
 def data_facts(results: StoredResults) -> list[Fact]:
     if results.test_sets:
         return _facts_of_test_sets(results)
-    facts = [("Test set", _test_set(results))]
+    facts = [*sweep_facts(results), ("Test set", _test_set(results))]
     dropped = [f"{counted(rows, 'row')} {cause}" for cause, rows in results.data.dropped.items() if rows]
     if dropped and not any(finding.code == "rows_dropped" for finding in results.findings):
         facts.append(("Left out", sentence(listed(dropped))))

@@ -1,0 +1,79 @@
+"""A point for each run, against each parameter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import quantiles
+
+from reportgen.formatting import counted
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.parameters import values_in_words
+from reportgen.report.content.styles import BEHIND, CONTENDER, LEADER, OFF_THE_SCALE, LineStyle
+from reportgen.report.content.view import ResultsView
+from reportgen.report.sections.sweep.axes import parameter_axis
+from reportgen.results.sweep import SweptParameter
+
+_CHARTS_IN_A_FIGURE = 6
+_FAR_OUT = 6  # interquartile ranges beyond a quartile
+_LONGEST_AXIS_LABEL = 26
+_LABELS = {LEADER: "leader", CONTENDER: "contender", BEHIND: "behind", OFF_THE_SCALE: "off the scale"}
+
+
+def parameter_figures(view: ResultsView, parameters: Sequence[SweptParameter]) -> Iterator[ChartFigure]:
+    values = _values(view)
+    heights = _without_far_outliers(view, values)
+    styles = {run: _style(view, run) if heights[run] == values[run] else OFF_THE_SCALE for run in values}
+    legend = [(style, label) for style, label in _LABELS.items() if style in styles.values()]
+    caption = "A point for each run that sets the parameter. The other parameters vary too, and add scatter."
+    if view.primary.direction == "zero":
+        caption += " The metric is drawn by its size."
+    if far_out := list(styles.values()).count(OFF_THE_SCALE):
+        caption += f" The edge of the scale holds {counted(far_out, 'run')} far beyond it."
+    charts = [_chart(view, parameter, heights, styles) for parameter in parameters]
+    across = 2 if len(charts) in (1, 2, 4) else 3
+    for first in range(0, len(charts), _CHARTS_IN_A_FIGURE):
+        title = f"{view.primary.name} against each parameter{', continued' if first else ''}"
+        yield ChartFigure(title, caption, charts[first : first + _CHARTS_IN_A_FIGURE], legend, across)
+
+
+def _values(view: ResultsView) -> dict[str, float]:
+    values = {run.name: v for run in view.ranked if (v := view.value(run, view.primary.key)) is not None}
+    return {run: abs(v) for run, v in values.items()} if view.primary.direction == "zero" else values
+
+
+def _without_far_outliers(view: ResultsView, values: Mapping[str, float]) -> dict[str, float]:
+    """One run that diverged would flatten all the others. Only the poor end is cut."""
+    lower, _, upper = quantiles(values.values())
+    reach = _FAR_OUT * (upper - lower)
+    if not reach:
+        return dict(values)
+    if view.primary.direction == "higher":
+        return {run: max(value, lower - reach) for run, value in values.items()}
+    return {run: min(value, upper + reach) for run, value in values.items()}
+
+
+def _style(view: ResultsView, run: str) -> LineStyle:
+    if view.ranks[run] == 1:
+        return LEADER
+    return CONTENDER if run in view.results.headline.contenders else BEHIND
+
+
+def _chart(
+    view: ResultsView,
+    parameter: SweptParameter,
+    heights: Mapping[str, float],
+    styles: Mapping[str, LineStyle],
+) -> Chart:
+    placed = parameter_axis(parameter)
+    series = []
+    for style in reversed(_LABELS):  # the leader on top
+        runs = [run for run in placed.positions if styles[run] is style]
+        x, y = [placed.positions[run] for run in runs], [heights[run] for run in runs]
+        series.append(Series("points", style, x, y))
+    low, high = min(heights.values()), max(heights.values())
+    margin = (high - low) * 0.04
+    label = view.primary.name if len(view.primary.name) <= _LONGEST_AXIS_LABEL else ""
+    alt = (
+        f"{view.primary.name} against {parameter.name}. Its median is best at "
+        f"{values_in_words(parameter, parameter.best.runs)}."
+    )
+    title = f"{parameter.name} ({placed.key})" if placed.key else parameter.name
+    return Chart(title, placed.axis, Axis(label, (low - margin, high + margin)), series, alt)
