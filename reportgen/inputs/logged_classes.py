@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reportgen.config import Config, TaskRules
-from reportgen.inputs.sources.run_folders import RunFolder, agreed
+from reportgen.inputs.sources.run_folders import RunFolder, agreed, agreed_positive
 
 
 def with_logged_classes(config: Config, rules: TaskRules, folders: Sequence[RunFolder | None]) -> Config:
@@ -12,9 +12,9 @@ def with_logged_classes(config: Config, rules: TaskRules, folders: Sequence[RunF
     settings = config.settings
     if any(reading.labels for reading in (settings, *settings.runs)):
         return config  # the logged names are those from before the renaming
-    logged = {}
-    for key in rules.config_keys & {"classes", "positive"}:
-        value = agreed([folder and getattr(folder.manifest, key) for folder in folders])
-        if value and getattr(settings, key) is None:
-            logged[key] = tuple(value) if isinstance(value, list) else value
-    return replace(config, settings=settings.model_copy(update=logged))
+    manifests = [folder.manifest if folder else None for folder in folders]
+    classes = agreed([manifest.classes if manifest else None for manifest in manifests])
+    logged = {"classes": tuple(classes or ()), "positive": agreed_positive(manifests)}
+    unset = [key for key in rules.config_keys & logged.keys() if getattr(settings, key) is None]
+    update = {key: logged[key] for key in unset if logged[key]}
+    return replace(config, settings=settings.model_copy(update=update))

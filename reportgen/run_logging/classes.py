@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Floats
 from reportgen.config import MAX_CLASSES
 from reportgen.errors import DataError
 from reportgen.formatting import counted
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import label_key, same_label, tidy
+from reportgen.inputs.tables import arrow
 from reportgen.inputs.tables.formats.python_values import cell_text
 from reportgen.run_logging.columns import labels_array
 
@@ -57,6 +60,22 @@ def is_usual_pair(labels: Sequence[str]) -> bool:
     """0 and 1, -1 and 1, or false and true: 1 is then the positive class."""
     keys = set(map(label_key, labels))
     return keys <= {"0", "1"} or keys <= {"-1", "1"}
+
+
+def class_of_score(scores: Floats, labels: Sequence[str], predicted: pa.Array | None) -> str | None:
+    """1 of a usual pair, or else the label that is predicted for all the higher scores."""
+    if len(labels) != 2:
+        return None
+    if is_usual_pair(labels):
+        return max(labels, key=label_key)
+    if predicted is None or len(predicted) != len(scores) or len(predicted.unique()) != 2:
+        return None
+    at_top = predicted[int(np.argmax(scores))]
+    is_as_at_top = arrow.to_floats(pc.equal(predicted, at_top).cast(pa.int8())) == 1
+    if scores[is_as_at_top].min() <= scores[~is_as_at_top].max():
+        return None
+    index = same_label(tidy(cell_text(at_top.as_py())), labels)
+    return None if index is None else labels[index]
 
 
 def positive_class(given: Any, classes: Sequence[str] | None, labels: Sequence[str]) -> str | None:

@@ -81,6 +81,7 @@ def log(
         score_kind=predictions.score_kind,
         classes=predictions.classes,
         positive=predictions.positive,
+        positive_is_assumed=positive is None and predictions.positive is not None,
         slices=slice_columns(tables[PREDICTIONS], list(others)),
         params=logged_params(params, model),
         cost=_cost(cost, outputs.predict_seconds),

@@ -26,6 +26,7 @@ from reportgen.run_logging.classes import (
     assumed_classes,
     check_listed,
     class_names,
+    class_of_score,
     is_usual_pair,
     positive_class,
     sorted_labels,
@@ -118,6 +119,8 @@ def _add_scores(predictions: Predictions, outputs: Outputs, true: pa.Array, labe
     )
     if is_of_other_class:  # a model's one score is for its second class
         scores = 1 - scores if predictions.score_kind == "probability" else -scores
+    if predictions.positive is None and predictions.score_kind != "confidence":
+        predictions.positive = class_of_score(scores, labels, predictions.arrays.get("y_pred"))
     predictions.add("y_score", arrow.from_numpy(scores))
 
 

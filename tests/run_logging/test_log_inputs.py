@@ -259,3 +259,58 @@ reportgen.log("c", y_true=[1.5, 2.5], y_pred=[1, 2])
 print(sorted({"pandas", "polars", "torch", "sklearn", "matplotlib"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+SAID = np.where(P > 0.6, "spam", "ham")
+LOGITS = np.log(P / (1 - P))
+
+
+@pytest.mark.parametrize(
+    ("scores", "kind"), [(P, "probability"), (LOGITS, "logit"), (LOGITS, "raw")], ids=["p", "logit", "raw"]
+)
+def test_a_score_of_0_and_1_is_turned_round_for_the_other_class(scores, kind):
+    results = logged({"positive": 0}, y_true=Y, y_score=scores, score_kind=kind)
+    expected = metrics.average_precision_score(1 - Y, -P)
+    assert value(results, "a", "average_precision") == pytest.approx(expected)
+    if kind != "raw":
+        assert value(results, "a", "log_loss") == pytest.approx(metrics.log_loss(Y, P))
+        assert value(results, "a", "recall") == pytest.approx(metrics.recall_score(1 - Y, P < 0.5))
+
+
+def test_a_positive_class_that_was_given_serves_models_and_bare_labels():
+    model = LinearSVC().fit(P[:, None], WORDS)
+    runs = {
+        "svm": reportgen.log("svm", y_true=WORDS, model=model, X=P[:, None]),
+        "told": reportgen.log("told", y_true=WORDS, y_score=1 - P, positive="ham"),
+    }
+    with pytest.warns(reportgen.ReportgenWarning):
+        runs["rule"] = reportgen.log("rule", y_true=WORDS, y_pred=SAID)
+    results = reportgen.compare(runs)
+    expected = metrics.average_precision_score(1 - Y, -P)
+    assert value(results, "svm", "average_precision") == pytest.approx(expected)
+    assert value(results, "told", "average_precision") == pytest.approx(expected)
+    recall = metrics.recall_score(WORDS, SAID, pos_label="ham")
+    assert value(results, "rule", "recall") == pytest.approx(recall)
+
+
+def test_another_runs_positive_class_is_not_given_to_a_bare_score():
+    told = reportgen.log("told", y_true=WORDS, y_score=1 - P, positive="ham")
+    with pytest.warns(reportgen.ReportgenWarning):
+        bare = reportgen.log("bare", y_true=WORDS, y_score=P)
+    with pytest.raises(reportgen.InputError, match="positive"):
+        reportgen.compare({"told": told, "bare": bare})
+
+
+@pytest.mark.parametrize(("scores", "positive"), [(P, "spam"), (1 - P, "ham")], ids=["spam", "ham"])
+def test_predicted_labels_show_which_class_a_score_is_for(scores, positive):
+    results = logged(y_true=WORDS, y_score=scores, y_pred=pd.Categorical(SAID))
+    assert value(results, "a") == pytest.approx(metrics.roc_auc_score(Y, P))
+    recall = metrics.recall_score(WORDS, SAID, pos_label=positive)
+    assert value(results, "a", "recall") == pytest.approx(recall)
+
+
+def test_compare_infers_the_task_from_the_renamed_labels():
+    frame = pd.DataFrame({"y_true": Y, "y_pred": SAID})
+    results = reportgen.compare({"a": frame}, labels={"ham": 0, "spam": 1})
+    assert results.task == "binary"
+    assert value(results, "a", "recall") == pytest.approx(metrics.recall_score(Y, P > 0.6))

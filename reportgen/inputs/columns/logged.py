@@ -31,6 +31,7 @@ def logged_reading(manifest: Manifest, table: Table, reading: Reading, top_level
         notes.append(
             f"Scores that were logged as {logged_kind} were read as {score_kind}, as score_kind says."
         )
+    table.score_is_margin = isinstance(columns.y_proba, dict) and [*columns.y_proba.values()] == ["y_score"]
     table.notes = tuple(dict.fromkeys([*table.notes, *notes]))
     return reading.model_copy(update={"columns": columns, "score_kind": score_kind or logged_kind})
 

@@ -19,6 +19,7 @@ _READING_KEYS = (
     "score_kind",
     "read",
     "where",
+    "labels",
     "slices",
     "classes",
     "positive",

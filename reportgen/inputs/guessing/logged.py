@@ -7,7 +7,7 @@ from typing import Any
 from reportgen.config.limits import MAX_SLICES
 from reportgen.inputs.guessing.task_guessing import GuessableTask
 from reportgen.inputs.problems import Problems, all_quoted, quoted
-from reportgen.inputs.sources.run_folders import Manifest, agreed, open_run_folder
+from reportgen.inputs.sources.run_folders import Manifest, agreed_positive, open_run_folder
 from reportgen.inputs.spelling import label_key
 
 
@@ -29,7 +29,7 @@ def logged_settings(
         settings["task"] = logged_tasks.pop()
     task = str(given.get("task", settings.get("task"))).lower()
     takes_positive = [one.name for one in tasks if "positive" in one.reading.config_keys]
-    positive = agreed([manifest and manifest.positive for manifest in manifests])
+    positive = agreed_positive(manifests)
     if positive and task in takes_positive and not given.keys() & {"positive", "labels"}:
         settings["positive"] = positive
         if label_key(positive) != "1":

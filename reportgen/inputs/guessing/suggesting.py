@@ -70,7 +70,7 @@ class Suggester:
     def _choices(self, tried: Suggestion, error: InputError) -> Iterator[Remedy]:
         for remedy in error.remedies:
             if remedy.value is not None:
-                yield remedy
+                yield _suited_to_truth(remedy) if remedy.path == tried.given.get("truth") else remedy
                 continue
             with suppress(InputError):
                 yield from self._chooser(tried).filled_in(remedy)
@@ -113,6 +113,13 @@ class Suggester:
             if not (any(name.startswith(start) for name in names) if is_prefix else start in names):
                 return True
         return False
+
+
+def _suited_to_truth(remedy: Remedy) -> Remedy:
+    """The reader of a bare array does not know that it was given as the truth."""
+    if remedy.key == "read.names" and remedy.value in (["y_pred"], ["y_score"]):
+        return remedy._replace(value=["y_true"], condition=f"{remedy.path} holds y_true")
+    return remedy
 
 
 def _with_key(keys: Mapping[str, Any], remedy: Remedy) -> dict[str, Any]:

@@ -38,11 +38,16 @@ class Manifest(Stored):
     predictions: dict[str, str | dict[str, str]]  # role: its column, or for y_proba {class: column}
     score_kind: ScoreKind | None = None
     classes: list[str] | None = None
-    positive: str | None = None  # the class that y_score is for, if that was said
+    positive: str | None = None  # the class that y_score is for, if that is known
+    positive_is_assumed: bool = False  # `log` was not told, and took the usual one
     slices: list[str] = []  # the logged columns that `compare` and `init` slice by unasked
     params: dict[str, JsonValue] = {}  # flat
     cost: Cost = Cost()
     has_training_log: bool = False
+
+    @property
+    def has_score_of_unknown_class(self) -> bool:
+        return "y_score" in self.predictions and self.score_kind != "confidence" and not self.positive
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,18 @@ class RunFolder:
 def agreed(values: Sequence[_Value | None]) -> _Value | None:
     """What every run says, or None."""
     return values[0] if values and all(value == values[0] for value in values) else None
+
+
+def agreed_positive(manifests: Sequence[Manifest | None]) -> str | None:
+    """A class that `log` was told wins over one that it assumed. None stands for a plain file."""
+    known = []
+    for manifest in manifests:
+        if manifest is None or manifest.has_score_of_unknown_class:
+            return None  # another run's positive class could turn these scores upside down
+        if manifest.positive:
+            known.append(manifest)
+    told = [manifest for manifest in known if not manifest.positive_is_assumed]
+    return agreed([manifest.positive for manifest in told or known])
 
 
 def open_run_folder(base: Path, given: str, shown: str | None = None) -> RunFolder | None:

@@ -50,6 +50,7 @@ class Table:
         # pandas stores an index in some parts and not in others, by whether it is evenly spaced.
         self.index = first.index if all(part.index == first.index for part, _ in parts) else None
         self.notes = first.notes
+        self.score_is_margin = False  # its one score weighs one class against the other, as a logged one does
         self.header_is_a_row = first.header_is_a_row
         self.where: Mapping[str, Sequence[str]] = {}  # the values to keep, by column; set before any read
         self._filter: RowFilter | None = None

@@ -17,7 +17,7 @@ def score_of_positive(scores: Floats, kind: ScoreKind, scored_classes: list[int]
     if scores.ndim == 1:
         return scores
     if positive not in scored_classes:
-        return _complement(scores[:, 0])
+        return _complement(scores[:, 0]) if kind == "probability" else -scores[:, 0]
     column = scored_classes.index(positive)
     if kind == "logit" and len(scored_classes) == 2:
         return scores[:, column] - scores[:, 1 - column]

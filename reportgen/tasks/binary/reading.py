@@ -101,9 +101,10 @@ class BinaryReading(ClassifierReading):
         return class_pair.positive_class(names, config)
 
     def check_class_columns(self, rows: Rows, classes: Classes, labels: Sequence[LabelColumn]) -> None:
-        """Only a probability can be worked out from that of the other class."""
+        """Only a probability or a margin can be worked out from that of the other class."""
         assert classes.positive is not None
-        if classes.positive not in scored_classes(rows, classes) and rows.roles.score_kind != "probability":
+        tells_of_both = rows.roles.score_kind == "probability" or rows.table.score_is_margin
+        if classes.positive not in scored_classes(rows, classes) and not tells_of_both:
             has, fix = missing_column_words(rows)
             name = classes.names[classes.positive]
             raise DataError(

@@ -117,7 +117,7 @@ def foreign_predictions(columns: Sequence[LabelColumn]) -> Iterator[DataError]:
             what = (
                 f"and all other predictions are none of the true labels, which are {all_quoted(sorted(true))}"
             )
-            fix = "Write both in the same labels."
+            fix = "Write both in the same labels, or rename them with `labels` in a config."
             look_like_lists = all(key.startswith("[") for key in predicted)
             if look_like_lists:
                 fix += " If these are lists of scores, name the column in columns.y_proba."
