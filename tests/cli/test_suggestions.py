@@ -210,3 +210,12 @@ def test_an_error_is_whole_after_pickling():
     error = pickle.loads(pickle.dumps(reportgen.DataError("one", "two", needs_config=True).mended_by(remedy)))
     assert (type(error), error.problems) == (reportgen.DataError, ("one", "two"))
     assert (error.needs_config, error.remedies) == (True, (remedy,))
+
+
+def test_a_bare_array_of_truth_is_suggested_as_the_true_values(capsys):
+    np.save("a.npy", np.c_[1 - RISK, RISK])
+    np.save("y.npy", Y)
+    message = refusal(capsys, "compare", "a.npy", "--truth", "y.npy", *JSON_OUT)
+    assert "y.npy holds y_true" in message
+    (run,) = follow(message, capsys)["runs"]
+    assert run["metrics"]["roc_auc"]["value"] == pytest.approx(AUC[2])
