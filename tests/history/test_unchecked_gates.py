@@ -81,6 +81,21 @@ def test_builds_averages_the_accepted_build_and_the_next_passing_ones(night):
     assert [night(wrong, gate).gates[0].reference for wrong in (32, 30)] == pytest.approx([0.7, 0.69])
 
 
+def test_a_build_too_small_to_test_stays_out_of_the_mean(tmp_path):
+    path = tmp_path / "model.csv"
+    gate = {"metric": "mae", "max_drop": 0, "significant": True, "against": "accepted", "builds": 3}
+    config = {"task": "regression", "runs": [{"name": "model", "predictions": str(path)}], "gates": [gate]}
+
+    def build(errors):
+        path.write_text("y_true,y_pred\n" + "".join(f"{y},{y + error}\n" for y, error in enumerate(errors)))
+        return reportgen.evaluate(config, history=tmp_path / "history")
+
+    build([1, 3] * 50)
+    assert build([20]).outcome == "unchecked"
+    worse = build([4, 6] * 50)
+    assert (worse.outcome, worse.gates[0].reference) == ("failed", pytest.approx(2))
+
+
 def test_the_spread_of_builds_counts_in_significant(night):
     """Against the textbook prediction interval, which applies where the spread dwarfs each test set's."""
     wrongs, rows = (1000, 1400, 600, 1200, 800), 5000

@@ -55,6 +55,11 @@ class _Spread:
     test_set: str
 
 
+def is_testable(estimate: Estimate) -> bool:
+    """It has an interval, or lacks one only because its rows show no spread."""
+    return estimate.low is not None or estimate.se == 0
+
+
 def mean_of_builds(past: Sequence[PastValue], direction: Direction) -> MeanOfBuilds:
     """A metric that is best at zero is averaged by its size, or opposite errors would cancel."""
     count, level = len(past), past[0].level
@@ -63,7 +68,7 @@ def mean_of_builds(past: Sequence[PastValue], direction: Direction) -> MeanOfBui
     spreads = [_spread(build, direction) for build in past]
     values = [spread.value for spread in spreads]
     mean = fmean(values)
-    if any(build.estimate.low is None and build.estimate.se != 0 for build in past):
+    if not all(is_testable(build.estimate) for build in past):
         return MeanOfBuilds(Estimate(value=mean), level, count)
 
     # Builds on one test set share its luck, so their errors add up before they are squared.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from reportgen.evaluation.conclude.past_builds import PastValue, mean_of_builds
+from reportgen.evaluation.conclude.past_builds import PastValue, is_testable, mean_of_builds
 from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
 from reportgen.formatting import listed
@@ -64,13 +64,17 @@ class References:
             return Reference("", note="the history has no accepted build of this run yet", excused=True)
         name = f"the accepted build of {records[0].summary.created[:10]}"
         class_name = None if planned.class_index is None else self.plan.dataset.classes[planned.class_index]
-        builds, past = [], []
+        builds: list[Summary] = []
+        past: list[PastValue] = []
         for record in records:
             estimate = record.estimate(run, planned.metric.key, label, class_name)
-            if estimate is not None and estimate.value is not None:
-                then = record.summary
-                builds.append(then)
-                past.append(PastValue(estimate, then.confidence_level, then.runs[run].test_set))
+            if estimate is None or estimate.value is None:
+                continue
+            if past and is_testable(past[0].estimate) and not is_testable(estimate):
+                continue  # it passed for want of rows, and would leave every later build untested
+            then = record.summary
+            builds.append(then)
+            past.append(PastValue(estimate, then.confidence_level, then.runs[run].test_set))
         if not past:
             return Reference(
                 name, note=f"{name} has no such value (`--accept` pins a newer build)", excused=True
