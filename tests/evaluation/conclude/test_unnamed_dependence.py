@@ -91,3 +91,32 @@ def test_labels_sorted_by_class_and_then_by_prediction_are_innocent(classes):
     frame = pd.DataFrame({"y_true": y, "y_pred": np.where(rng.random(1_000) < 0.7, y, rng.permutation(y))})
     in_blocks = frame.sort_values(["y_true", "y_pred"]).reset_index(drop=True)
     assert advice(in_blocks, "binary" if classes == 2 else "multiclass") == []
+
+
+def test_series_that_share_their_days_need_time_too():
+    rng = np.random.default_rng(6)
+    store, day = np.divmod(np.arange(600), 30)
+    own = rng.normal(size=20)[store] + rng.normal(size=600)
+    shared = with_errors(own + rng.normal(size=30)[day], store=store, date=day)
+    (found,) = advice(shared, "regression", columns={"series": "store"})
+    assert "`columns.time: date`" in found
+    assert advice(shared, "regression", columns={"series": "store", "time": "date"}) == []
+    for date in (day, store):  # in the second, each store was seen on a day of its own
+        innocent = with_errors(own, store=store, date=date)
+        assert advice(innocent, "regression", columns={"series": "store"}) == []
+
+
+def test_patients_are_noticed_within_repeated_cross_validation():
+    rng = np.random.default_rng(7)
+    row = np.arange(300)
+    roles = {"fold": "fold", "repetition": "repeat"}
+
+    def repeated(errors):
+        columns = {"patient_id": row // 6, "fold": row % 5}
+        parts = [with_errors(errors, repeat=repeat, **columns) for repeat in range(3)]
+        return pd.concat(parts, ignore_index=True)
+
+    own = rng.normal(size=300)
+    (found,) = advice(repeated(own + rng.normal(size=50)[row // 6]), "regression", columns=roles)
+    assert "`columns.group: patient_id`" in found
+    assert advice(repeated(own), "regression", columns=roles) == []

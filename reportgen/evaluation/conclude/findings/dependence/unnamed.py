@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from reportgen.arrays import Codes
 from reportgen.evaluation.conclude.findings.dependence import signs
 from reportgen.evaluation.conclude.findings.dependence.screened import Screened, screen
 from reportgen.formatting import percent
@@ -49,7 +52,7 @@ def rows_not_independent(dataset: Dataset, evidence: Evidence) -> Iterator[Findi
     for owner, sample in evidence.test_sets().items():
         runs = [run for run in dataset.runs if run.name in sample.tallies]
         truth = runs[0].truth
-        if truth.group is not None or truth.series is not None:
+        if truth.group is not None or (truth.series is not None and truth.time is not None):
             continue  # which the user has thought about
         screened = screen(sample, [run.name for run in runs])
         if cause := next(_causes(runs[0], screened, sample.design.rows), None):
@@ -68,8 +71,15 @@ def rows_not_independent(dataset: Dataset, evidence: Evidence) -> Iterator[Findi
 def _causes(run: RunData, screened: Sequence[Screened], all_rows: int) -> Iterator[_Cause]:
     """The most telling first: repetitions and groups also make duplicates and like neighbours."""
     truth = run.truth
-    if truth.repetitions > 1:
-        return  # each row's repeats would pass for any of the causes
+    if truth.series is not None:
+        for column in truth.spare_columns:
+            if _is_named(column.name, _TIME_WORDS):
+                yield from _grouped(_once_for_each_series(column, truth.series), truth, screened, all_rows)
+        return
+    if truth.repetitions > 1:  # each row's repeats would pass for any of the causes
+        for column in truth.spare_columns:
+            yield from _grouped(_in_one_repetition(column, run), truth, screened, all_rows)
+        return
     if truth.time is None:
         for column in truth.spare_columns:
             yield from _repeated(column, screened[:1])
@@ -80,6 +90,24 @@ def _causes(run: RunData, screened: Sequence[Screened], all_rows: int) -> Iterat
         yield from _lasting(
             screened, [*(column.name for column in truth.spare_columns), run.columns.get("id", "")]
         )
+
+
+def _once_for_each_series(column: SpareColumn, series: Codes) -> SpareColumn:
+    """With the other cells empty, since what the rows of one series share is already allowed for."""
+    pairs = np.column_stack([column.codes, series[: len(column.codes)]])
+    _, first_rows = np.unique(pairs, axis=0, return_index=True)
+    codes = np.full_like(column.codes, -1)
+    codes[first_rows] = column.codes[first_rows]
+    return replace(column, codes=codes)
+
+
+def _in_one_repetition(column: SpareColumn, run: RunData) -> SpareColumn:
+    """With the other cells empty. Folds are numbered through one repetition after another."""
+    if run.fold is None:  # only another run names the folds
+        return replace(column, codes=np.full_like(column.codes, -1))
+    folds_in_each = len(run.fold.names) // run.truth.repetitions
+    repetition = run.fold.codes[: len(column.codes)] // folds_in_each
+    return replace(column, codes=np.where(repetition == repetition[0], column.codes, -1))
 
 
 def _is_named(column: str, words: set[str]) -> bool:
