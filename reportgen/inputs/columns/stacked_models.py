@@ -22,7 +22,8 @@ from reportgen.results import Finding
 _NAMES_A_MODEL = re.compile(
     r"(.*[_.])?(model|algorithm|algo|method|estimator|classifier|clf|regressor|learner|forecaster|predictor|"
     r"system|run|experiment|variant|version|checkpoint|ckpt|epoch|seed|trial|config|wflow|workflow|pipeline|"
-    r"arch|architecture|approach|llm)s?([_.]?(name|id|type|version|key))?|name"
+    r"arch|architecture|approach|llm|candidate|submission)s?([_.]?(name|id|type|version|key|label|tag))?"
+    r"|name|variable"  # as pandas' melt calls it
 )
 _BY_CHANCE = 1e-3  # true values that agree against these odds are those of the same rows
 _FEWEST_ROWS_FOR_A_MIX = 50  # smaller blocks often have the same counts of labels by chance

@@ -32,7 +32,11 @@ def may_be_confidence(rows: Rows, scores: Floats, positive: str) -> bool:
     # Labels that came from a high threshold would split the scores cleanly.
     one, other = (scores[labels.rows_of({key})] for key in predicted)
     scores_overlap = bool(one.max() > other.min() and other.max() > one.min())
-    return name_is_suspect or (scores_overlap and (enough_rows or name in COMMON.y_score))
+    # And the positive label would have the higher ones.
+    is_positive = labels.rows_of({positive})
+    is_reversed = bool(is_positive.any() and scores[is_positive].max() < scores[~is_positive].min())
+    contradicts_labels = scores_overlap or is_reversed
+    return name_is_suspect or (contradicts_labels and (enough_rows or name in COMMON.y_score))
 
 
 def _unused_labels(rows: Rows) -> Labels | None:

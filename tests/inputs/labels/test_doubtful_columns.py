@@ -27,6 +27,8 @@ def test_a_placeholder_is_pointed_out_until_it_is_listed_as_a_class(evaluate, la
         ("binary", "-1,-1\n1,1\n"),
         ("multiclass", "-1,-1\n0,1\n1,0\n"),
         ("multiclass", "-2,-1\n-1,0\n1,2\n"),
+        ("multiclass", "-2,-2\n0,2\n2,0\n"),
+        ("multiclass", "-,-\n0,+\n+,0\n"),
         ("regression", "-100,-90\n-80,-70\n"),
     ],
 )
@@ -57,6 +59,17 @@ def test_a_confidence_in_a_small_file(evaluate, refusal, column, settings):
     assert "confidence" in refusal(text, **settings)
     (run,) = evaluate(text, score_kind="confidence", columns={"y_pred": column}).runs
     assert_scores(run, [1, 0, 1, 0], [0.9, 0.2, 0.4, 0.7])
+
+
+def test_a_confidence_that_is_highest_for_the_negative_label(refusal):
+    text = "y_true,label,score\n1,1,0.9\n0,0,0.95\n0,1,0.6\n1,1,0.8\n"
+    assert "confidence" in refusal(text, columns={"y_score": "score"})
+
+
+@pytest.mark.parametrize("column", ["candidate", "model_label", "variable"])
+def test_other_names_for_a_column_of_models(refusal, column):
+    rows = [f"{model},{label},1\n" for model in "ab" for label in "0110100111010010"]
+    assert "stack several models" in refusal(f"{column},y_true,y_pred\n" + "".join(rows))
 
 
 @pytest.mark.parametrize("header", ["predict,p-1,p1", "predict,p.1,p1", "y_pred,p-1,p1"])

@@ -54,6 +54,8 @@ def _looks_like_placeholder(
     key: str, classes: Classes, having: Sequence[LabelColumn], columns: Sequence[LabelColumn]
 ) -> bool:
     number = as_number(key)
+    if key == "-" and "+" in classes.code_of:
+        return False
     if number is None:
         return key.lower() in _PLACEHOLDER_WORDS or key == "None"  # in lower case, it is mostly a class
     others = [as_number(other) for other in classes.code_of if other != key]
@@ -63,6 +65,8 @@ def _looks_like_placeholder(
     if key == "-1" and set(others) <= {0, 1}:
         # A usual coding of two or three classes, unless only the truth, or only the model, knows it.
         return len(others) == 2 and {column.role for column in having} != {column.role for column in columns}
+    if len(numbers) > 1 and {-other for other in numbers} == {number, *numbers} - {-number}:
+        return False  # a scale such as -2, 0, 2
     return number in (-99, -100, -999, -9999) or all(other >= 0 for other in numbers)
 
 
