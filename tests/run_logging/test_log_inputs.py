@@ -314,3 +314,17 @@ def test_compare_infers_the_task_from_the_renamed_labels():
     results = reportgen.compare({"a": frame}, labels={"ham": 0, "spam": 1})
     assert results.task == "binary"
     assert value(results, "a", "recall") == pytest.approx(metrics.recall_score(Y, P > 0.6))
+
+
+def test_a_sweep_studies_a_parameter_that_is_null_or_a_mapping():
+    runs = {}
+    for trial in range(8):
+        weights = {"ham": 1, "spam": 3} if trial % 2 else None
+        model = LogisticRegression(C=trial + 1, class_weight=weights).fit(np.c_[P, X], WORDS)
+        runs[f"t{trial}"] = reportgen.log(f"t{trial}", y_true=WORDS, model=model, X=np.c_[P, X])
+    results = reportgen.compare(runs)
+    by_name = {parameter.name: parameter for parameter in results.sweep.parameters}
+    assert set(by_name) == {"C", "class_weight"}
+    assert set(by_name["class_weight"].categories.values()) == {"null", '{"ham": 1, "spam": 3}'}
+    (page,) = reportgen.write(results, "out", "html")
+    assert page.read_text(encoding="utf-8").count("a mapping") >= 4

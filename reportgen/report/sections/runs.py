@@ -158,7 +158,8 @@ def _rounded_cells(runs: Sequence[RunResult], key: str) -> list[Cell]:
     column = []
     for run, value in zip(runs, numbers, strict=True):
         if key not in run.params:
-            column.append(ABSENT)
+            is_mapping = any(name.startswith(f"{key}.") for name in run.params)
+            column.append(Cell("a mapping") if is_mapping else ABSENT)
         elif value is None or value.is_integer():  # which may be an id, and must keep its spelling
             column.append(Cell(clipped(_as_text(run.params[key]), 200), value=value))
         else:

@@ -37,6 +37,7 @@ def varied_parameters(
     for run, params in params_by_run.items():
         for name, value in params.items():
             values_by_name[name][run] = value
+    _add_nested_alternatives(values_by_name, params_by_run)
     studied: list[Parameter] = []
     passed_over: dict[str, PassedOver] = {}
     for name in sorted(values_by_name, key=lambda name: -len(values_by_name[name])):
@@ -50,6 +51,20 @@ def varied_parameters(
         else:
             studied.append(parameter)
     return studied, passed_over
+
+
+def _add_nested_alternatives(
+    values_by_name: Mapping[str, dict[str, JsonValue]], params_by_run: Mapping[str, Mapping[str, JsonValue]]
+) -> None:
+    """A class_weight that is null in some runs and a mapping in others varied, though no flat key did."""
+    for run, params in params_by_run.items():
+        mappings: dict[str, dict[str, JsonValue]] = defaultdict(dict)
+        for name, value in sorted(params.items()):
+            parent, _, key = name.rpartition(".")
+            if parent in values_by_name and parent not in params:
+                mappings[parent][key] = value
+        for parent, mapping in mappings.items():
+            values_by_name[parent][run] = mapping
 
 
 def _parameter(name: str, values: Mapping[str, JsonValue]) -> Parameter:
