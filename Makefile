@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# By file, so that what a file sets up, such as a server, is set up once.
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 PIP := -m pip install --quiet --disable-pip-version-check
 # MLflow's server needs an older pyarrow than reportgen is pinned to, so it has an environment of its own.
 SERVER := $(VENV)/mlflow-server
@@ -15,11 +17,11 @@ demo: $(VENV)/installed pdf-libraries
 	@echo "Open reports/index.html, and reports/nightly-trend/report.html for ten nights of history."
 
 test: $(VENV)/installed-dev $(SERVER)/installed test-tools
-	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python -m pytest $(ARGS)
+	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python $(PYTEST) $(ARGS)
 
 # Old libraries call what newer ones have deprecated. `make test` catches our own deprecated calls.
 test-lowest: $(LOWEST)/installed $(SERVER)/installed test-tools
-	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(LOWEST)/bin/python -m pytest \
+	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(LOWEST)/bin/python $(PYTEST) \
 		-W ignore::DeprecationWarning $(ARGS)
 
 lint: $(VENV)/installed-dev
