@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.layouts import LAYOUTS, is_named_like_repetition
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.telling_names import is_named_like_group, is_named_like_time
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables import arrow, numerals
 from reportgen.inputs.tables.cells import Cells
@@ -24,11 +25,6 @@ _MOST_SAMPLED = 100  # columns
 _SAMPLE_ROWS = 200  # which show what a column holds
 _LONGEST_NAME = 200  # characters in a cell; more are prose, which is costly and names nothing
 _ID_NAMES = {"id", *(loose_name(name) for layout in LAYOUTS.values() for name in layout.id)}
-_TIME_WORDS = {"date", "datetime", "day", "ds", "hour", "month", "period", "time", "timestamp", "week"}
-_GROUP_WORDS = {
-    *("id", "uid", "uuid", "key", "group", "cluster", "subject", "patient", "participant", "person"),
-    *("user", "customer", "speaker", "session", "site", "store", "series", "device", "document"),
-}
 
 
 def spare_names(rows: Rows, settings: Settings) -> list[str]:
@@ -43,7 +39,7 @@ def spare_names(rows: Rows, settings: Settings) -> list[str]:
 
 def is_telling(name: str) -> bool:
     """Whether a column is named like an id, a group, a repetition or a time."""
-    return bool(_words(name) & (_GROUP_WORDS | _TIME_WORDS)) or is_named_like_repetition(name)
+    return is_named_like_group(name) or is_named_like_time(name) or is_named_like_repetition(name)
 
 
 def spare_codes(rows: Rows, names: Sequence[str], count: int) -> Iterator[tuple[str, Codes]]:
@@ -71,10 +67,6 @@ def without_role(rows: Rows, settings: Settings) -> list[str]:
     return [*unused, *(name for name in rows.column_set("id") if counts[name] == 1 and name not in with_role)]
 
 
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-
-
 def _discrete_texts(cells: Cells, name: str) -> pa.Array | None:
     """None for a column of measurements, lists or prose."""
     with suppress(*_UNREADABLE):
@@ -99,7 +91,7 @@ def _codes(cells: Cells, name: str, texts: pa.Array) -> Codes:
     is_number = not numerals.to_numbers(present[:1], ".", ())[1].any()
     is_iso_date = re.match(r"\d{4}-\d\d-\d\d", first)
     # Reading a date in any other form imports pandas, so it takes a name that promises one.
-    is_other_date = _words(name) & _TIME_WORDS and re.search(r"\d{4}", first)
+    is_other_date = is_named_like_time(name) and re.search(r"\d{4}", first)
     if is_number or is_iso_date or is_other_date:
         with suppress(*_UNREADABLE):
             return time_codes(cells.times(name))

@@ -22,9 +22,12 @@ def with_errors(errors, **columns):
     return pd.DataFrame({"y_true": truth, "y_pred": truth + errors, **columns})
 
 
-def test_lasting_errors_name_the_column_of_dates():
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_lasting_errors_name_the_column_of_dates(is_shuffled):
     errors = np.convolve(np.random.default_rng(0).normal(size=404), np.ones(5), "valid")
     frame = with_errors(errors, date=pd.date_range("2024-01-01", periods=400).strftime("%Y-%m-%d"))
+    if is_shuffled:
+        frame = frame.sample(frac=1, random_state=0).reset_index(drop=True)
     (found,) = advice(frame, "regression")
     assert "`columns.time: date`" in found
     assert advice(frame, "regression", columns={"time": "date"}) == []

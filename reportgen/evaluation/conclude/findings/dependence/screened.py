@@ -29,6 +29,16 @@ class Screened:
     def __len__(self) -> int:
         return len(self.y)
 
+    def take(self, rows: Codes) -> "Screened":
+        return Screened(
+            self.run,
+            self.y[rows],
+            self.true_class[rows],
+            self.predicted[rows],
+            self.strength[rows],
+            self.residual[rows],
+        )
+
     def ranks_within_class(self) -> Floats:
         """Of the residuals, with mean 0 and variance 1. A file sorted by class shows nothing in them."""
         ranks = np.zeros(len(self))

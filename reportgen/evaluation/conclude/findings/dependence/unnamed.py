@@ -1,6 +1,5 @@
 """The finding `rows_not_independent`, with the key that would allow for what it found."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from reportgen.evaluation.conclude.findings.dependence import signs
 from reportgen.evaluation.conclude.findings.dependence.screened import Screened, screen
 from reportgen.formatting import percent
 from reportgen.inputs import Dataset, RunData, Truth
+from reportgen.inputs.columns.telling_names import is_named_like_group, is_named_like_time, words_in
 from reportgen.inputs.dataset import SpareColumn
 from reportgen.results import Finding
 from reportgen.tasks.evidence import Evidence, about
@@ -24,22 +24,6 @@ _FEWEST_VALUES_OF_ANY_COLUMN = 30
 _LEAST_CORRELATION_OF_ANY_COLUMN = 0.15
 
 _REPETITION_WORDS = {"rep", "repeat", "repeats", "repetition", "replicate", "iteration", "iter"}
-_TIME_WORDS = {"time", "timestamp", "date", "datetime", "day", "week", "month", "period", "ds"}
-_GROUP_WORDS = {
-    *("id", "uuid", "key", "group", "cluster", "subject", "patient", "participant", "person", "user"),
-    *(
-        "customer",
-        "client",
-        "account",
-        "household",
-        "session",
-        "speaker",
-        "device",
-        "site",
-        "store",
-        "series",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -73,7 +57,7 @@ def _causes(run: RunData, screened: Sequence[Screened], all_rows: int) -> Iterat
     truth = run.truth
     if truth.series is not None:
         for column in truth.spare_columns:
-            if _is_named(column.name, _TIME_WORDS):
+            if is_named_like_time(column.name):
                 yield from _grouped(_once_for_each_series(column, truth.series), truth, screened, all_rows)
         return
     if truth.repetitions > 1:  # each row's repeats would pass for any of the causes
@@ -83,13 +67,24 @@ def _causes(run: RunData, screened: Sequence[Screened], all_rows: int) -> Iterat
     if truth.time is None:
         for column in truth.spare_columns:
             yield from _repeated(column, screened[:1])
-    for column in sorted(truth.spare_columns, key=lambda column: not _is_named(column.name, _GROUP_WORDS)):
+    for column in sorted(truth.spare_columns, key=lambda column: not is_named_like_group(column.name)):
         yield from _grouped(column, truth, screened, all_rows)
     if truth.time is None:
         yield from _duplicated(screened)
         yield from _lasting(
             screened, [*(column.name for column in truth.spare_columns), run.columns.get("id", "")]
         )
+        for column in truth.spare_columns:
+            # The file may be shuffled, or sorted by something else.
+            if is_named_like_time(column.name) and (order := _in_order_of_time(column)) is not None:
+                yield from _lasting([rows.take(order) for rows in screened], [column.name])
+
+
+def _in_order_of_time(column: SpareColumn) -> Codes | None:
+    """None unless each row has a time of its own: the file's order would show through among ties."""
+    dated = np.flatnonzero(column.codes >= 0)
+    times, first_rows = np.unique(column.codes[dated], return_index=True)
+    return dated[first_rows] if 0 < len(times) == len(dated) else None
 
 
 def _once_for_each_series(column: SpareColumn, series: Codes) -> SpareColumn:
@@ -110,16 +105,10 @@ def _in_one_repetition(column: SpareColumn, run: RunData) -> SpareColumn:
     return replace(column, codes=np.where(repetition == repetition[0], column.codes, -1))
 
 
-def _is_named(column: str, words: set[str]) -> bool:
-    """Whether any word of a name such as `patient_id` or `PatientID` is among these."""
-    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)
-    return any(part.lower() in words for part in parts)
-
-
 def _repeated(column: SpareColumn, screened: Sequence[Screened]) -> Iterator[_Cause]:
     for rows in screened:
         if count := signs.repetitions(
-            rows, column.codes, is_named_so=_is_named(column.name, _REPETITION_WORDS)
+            rows, column.codes, is_named_so=bool(words_in(column.name) & _REPETITION_WORDS)
         ):
             yield _Cause(
                 f"each of the {count:,} values of “{column.name}” seems to hold the same rows again",
@@ -131,10 +120,10 @@ def _repeated(column: SpareColumn, screened: Sequence[Screened]) -> Iterator[_Ca
 def _grouped(
     column: SpareColumn, truth: Truth, screened: Sequence[Screened], all_rows: int
 ) -> Iterator[_Cause]:
-    is_time = _is_named(column.name, _TIME_WORDS)
+    is_time = is_named_like_time(column.name)
     if is_time and truth.time is not None:
         return
-    is_named = is_time or _is_named(column.name, _GROUP_WORDS)
+    is_named = is_time or is_named_like_group(column.name)
     for rows in screened:
         found = signs.likeness(rows, column.codes)
         if found and _matters(found, all_rows / len(rows), is_named=is_named):
@@ -172,12 +161,12 @@ def _duplicated(screened: Sequence[Screened]) -> Iterator[_Cause]:
 def _lasting(screened: Sequence[Screened], columns: Sequence[str]) -> Iterator[_Cause]:
     if any(map(signs.is_sorted_by_outcome, screened)):
         return
-    time = next((name for name in columns if _is_named(name, _TIME_WORDS)), None)
+    time = next((name for name in columns if is_named_like_time(name)), None)
     key = f"`columns.time: {time}`" if time else "`columns.time` to the column that orders them"
     for rows in screened:
         if correlation := signs.lasting_correlation(rows):
             yield _Cause(
                 f"the errors of {rows.run} last from row to row (a correlation of {correlation:.2f})",
-                f"If the rows are in order of time, set {key}. If neighbours share a subject, set "
+                f"If the rows follow each other in time, set {key}. If neighbours share a subject, set "
                 "`columns.group`.",
             )
