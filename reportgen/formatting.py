@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 MINUS = "−"
+_MOST_EXTRA_PLACES = 3
 _MOST_DIGITS = 7
 _MOST_DECIMALS = 10
 _LARGEST_PARAMETER = 1e100  # anything beyond stands for "no limit", and could not be drawn
@@ -67,7 +68,15 @@ def with_interval(value: float, low: float | None, high: float | None, *, signed
     if low is None or high is None:
         return number(value, signed=signed)
     places = decimals_for(value, (high - low) / 2)
-    return f"{number(value, places, signed=signed)} ({number(low, places)} to {number(high, places)})"
+    limits = [_limit(limit, places) if low * high > 0 else number(limit, places) for limit in (low, high)]
+    return f"{number(value, places, signed=signed)} ({limits[0]} to {limits[1]})"
+
+
+def _limit(limit: float, places: int) -> str:
+    """Of an interval that excludes zero, and so should not seem to touch it."""
+    needed = _decimals_showing(1, limit)
+    is_hidden = round(limit, places) == 0 and needed <= places + _MOST_EXTRA_PLACES
+    return number(limit, needed if is_hidden else places)
 
 
 def percent(share: float) -> str:

@@ -41,7 +41,7 @@ class NamedFrames:
 
 def config_with_names(config: Mapping[str, Any], frames: NamedFrames) -> dict[str, Any]:
     """A copy of a dict that is not validated yet."""
-    named = dict(config)
+    named = _with_validation_named(config, "validation", frames)
     if "truth" in config:
         named["truth"] = frames.name_of(config["truth"], "truth")
     if isinstance(config.get("runs"), list | tuple):
@@ -49,11 +49,19 @@ def config_with_names(config: Mapping[str, Any], frames: NamedFrames) -> dict[st
     return named
 
 
+def _with_validation_named(keys: Mapping[str, Any], what: str, frames: NamedFrames) -> dict[str, Any]:
+    """A copy of the top-level keys or of a run's."""
+    tuning = keys.get("threshold")
+    if not isinstance(tuning, Mapping) or "using" not in tuning:
+        return dict(keys)
+    return {**keys, "threshold": {**tuning, "using": frames.name_of(tuning["using"], what)}}
+
+
 def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
     if not isinstance(run, Mapping):
         return run
     what = f"run {run['name']}" if "name" in run else f"runs[{index}]"
-    named = dict(run)
+    named = _with_validation_named(run, f"{what}, validation", frames)
     if "predictions" in run:
         named["predictions"] = frames.name_of(run["predictions"], what)
         if hasattr(named["predictions"], "__array__"):
@@ -81,6 +89,7 @@ def compared_with_names(
 ) -> tuple[dict[str, str], dict[str, Any]]:
     """For `compare`, which takes arrays too: each run's path or name, and the settings."""
     given = {key: value for key, value in settings.items() if value is not None}
+    given = _with_validation_named(given, "validation", frames)
     sources, arrays = {}, {}
     for name, source in runs.items():
         what = f"run {name}"

@@ -9,7 +9,7 @@ from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.loading import load_dataset
-from reportgen.inputs.patterns.entry import Entry
+from reportgen.inputs.patterns.entry import Entry, with_name
 
 _ONLY_FOR_INTERVALS = ("group", "fold", "repetition", "time", "series")
 
@@ -27,7 +27,7 @@ def load_validation(
     reading = settings.reading_for(run)
     header = Header(Opener(config, frames).table(path, reading))
     inherited_where = {column: values for column, values in reading.where.items() if header.named(column)}
-    reading = reading.model_copy(update={"where": inherited_where | tuning.where})
+    reading = reading.model_copy(update={"where": inherited_where | with_name(tuning.where, run.name)})
 
     def load(unused_roles: tuple[str, ...], truth: str | None) -> Dataset:
         alone = Settings.model_construct(

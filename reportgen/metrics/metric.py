@@ -48,6 +48,7 @@ class Metric:
     # A metric that orders any two runs on the same rows as this one does, and so tests them for both.
     tested_as: "Metric | None" = None
     is_root: bool = False  # it is the square root of `tested_as`, so they agree on separate test sets too
+    is_descriptive: bool = False  # more is not better in itself, so tables of values name no winner
     only_with: str | None = None  # a top-level key of the config, without which the metric does not exist
     bounds_from: Callable[[Options], Bounds] | None = None  # where the settings narrow `bounds`
 
@@ -82,6 +83,7 @@ class Metric:
             meaning=fill(self.meaning),
             interval=None if self.no_interval else _METHOD_NAMES[self.method],
             no_interval=self.no_interval,
+            is_descriptive=self.is_descriptive,
         )
 
 

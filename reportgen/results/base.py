@@ -35,6 +35,7 @@ class Definition(Stored):
     meaning: str
     interval: str | None  # the method, or None when the metric has no interval
     no_interval: str | None = None  # why not
+    is_descriptive: bool = False  # more is not better in itself
 
 
 def merit(value: float, direction: Direction) -> float:

@@ -224,3 +224,30 @@ def test_the_example_in_the_docs():
         ">Cost</th>",
     ):
         assert words in html
+
+
+OTHER_TEST, OTHER_VALIDATION = (frame.assign(y_score=frame.y_score**2) for frame in (TEST, VALIDATION))
+
+
+def test_a_frame_stands_for_the_validation_file():
+    threshold = {"tune": "f1", "using": VALIDATION}
+    assert compare("binary", TEST, threshold=threshold).runs[0].threshold == best_for_f1(VALIDATION)
+    own = {"name": "b", "predictions": OTHER_TEST, "threshold": {"tune": "f1", "using": OTHER_VALIDATION}}
+    runs = [{"name": "a", "predictions": TEST}, own]
+    results = reportgen.evaluate({"task": "binary", "threshold": threshold, "runs": runs})
+    assert [run.threshold for run in results.runs] == [best_for_f1(VALIDATION), best_for_f1(OTHER_VALIDATION)]
+
+
+def test_the_name_picks_each_runs_rows_of_one_validation_file():
+    pd.concat([VALIDATION.assign(model="a"), OTHER_VALIDATION.assign(model="b")]).to_csv("validation.csv")
+    threshold = {**USING, "where": {"model": "{name}"}}
+    results = reportgen.compare({"a": TEST, "b": OTHER_TEST}, task="binary", threshold=threshold)
+    expected = [best_for_f1(VALIDATION), best_for_f1(OTHER_VALIDATION)]
+    assert [run.threshold for run in results.runs] == pytest.approx(expected)
+    assert "shared_validation" not in codes(results)
+
+
+def test_two_models_tuned_on_the_scores_of_one_are_named():
+    VALIDATION.to_csv("validation.csv", index=False)
+    results = reportgen.compare({"a": TEST, "b": OTHER_TEST}, task="binary", threshold=USING)
+    assert "shared_validation" in codes(results)

@@ -94,6 +94,11 @@ class MeasuredGap:
     def exists(self) -> bool:
         return all(len(part.defined) > 1 for part in self.parts)
 
+    def beyond(self, limit: float) -> "MeasuredGap | None":
+        """The parts that have a gap over the limit. The whole is then over it too."""
+        parts = [part for part in self.parts if len(part.defined) > 1 and part.difference > limit]
+        return MeasuredGap(parts) if parts else None
+
     @property
     def widest(self) -> AcrossSlices:
         return max(self.parts, key=lambda part: part.difference)
@@ -130,10 +135,14 @@ class MeasuredGap:
         value = self.widest.difference - baseline.widest.difference
         pairs = zip(self.parts, baseline.parts, strict=True)
         intervals = [found for own, other in pairs if (found := own.change_interval(other, 1 - level))]
-        if len(intervals) < len(self.parts):
-            return Estimate(value=value, note="this change has no interval, so it may be chance")
-        lows, highs = zip(*intervals, strict=True)
-        return Estimate(value=value, low=min(*lows, value), high=max(*highs, value))
+        if len(intervals) == len(self.parts):
+            lows, highs = zip(*intervals, strict=True)
+            return Estimate(value=value, low=min(*lows, value), high=max(*highs, value))
+        # With no paired differences, each gap's own interval gets half of the chance of a miss.
+        own, other = (gap.interval((1 + level) / 2) for gap in (self, baseline))
+        if own and other:
+            return Estimate(value=value, low=own[0] - other[1], high=own[1] - other[0])
+        return Estimate(value=value, note="this change has no interval, so it may be chance")
 
 
 @dataclass(frozen=True)

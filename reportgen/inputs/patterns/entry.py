@@ -57,17 +57,17 @@ class Entry:
             "predictions": run.predictions and self.path_for(run.predictions, name),
             "repeats": tuple(self.path_for(path, name) for path in run.repeats),
             "stress": {kind: self.path_for(path, name) for kind, path in run.stress.items()},
-            "training_log": _filled(run.training_log, name),
-            "description": _filled(run.description, name),
-            "where": _filled(run.where, name),
+            "training_log": with_name(run.training_log, name),
+            "description": with_name(run.description, name),
+            "where": with_name(run.where, name),
             "columns": run.columns.model_copy(
-                update=_filled(run.columns.model_dump(exclude_unset=True), name)
+                update=with_name(run.columns.model_dump(exclude_unset=True), name)
             ),
         }
         if isinstance(run.params, str):
-            keys["params"] = _filled(run.params, name)
+            keys["params"] = with_name(run.params, name)
         if run.interpretability:
-            importances = _filled(run.interpretability.importances, name)
+            importances = with_name(run.interpretability.importances, name)
             keys["interpretability"] = run.interpretability.model_copy(update={"importances": importances})
         return run.model_copy(update=keys)
 
@@ -87,9 +87,9 @@ def name_in(text: str, pattern: str, *, rest: str = "") -> str | None:
     return found["name"] if found else None
 
 
-def _filled(value: Any, name: str) -> Any:
+def with_name(value: Any, name: str) -> Any:
     if isinstance(value, dict):
-        return {key: _filled(item, name) for key, item in value.items()}
+        return {key: with_name(item, name) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple(_filled(item, name) for item in value)
+        return tuple(with_name(item, name) for item in value)
     return value.replace(NAME, name) if isinstance(value, str) else value

@@ -8,7 +8,7 @@ from reportgen.report.content.blocks import Block, Cell, Note, RowGroup, Table, 
 from reportgen.report.content.text import capital, clipped
 from reportgen.report.content.view import ResultsView
 from reportgen.report.tasks import task_report
-from reportgen.results import WorstRow
+from reportgen.results import RunResult, WorstRow
 
 _LONGEST_ID = 80
 _LONGEST_CELL = 200
@@ -17,12 +17,18 @@ _LONGEST_CELL = 200
 def blocks(view: ResultsView) -> Iterator[Block]:
     yield from _shared(view)
     for run in view.ranked:
-        if run.worst_rows and run.row_loss:
+        if run.worst_rows and run.row_loss and not _are_all_shared(view, run):
             caption = f"The {counted(len(run.worst_rows), 'row')} with the highest {run.row_loss}."
             if view.results.data.weighted:
                 caption += " Weights play no part in the order."
             caption += view.first_training_remark([run])
             yield _table(view, f"Worst rows of {run.name}", caption, run.worst_rows, run.row_loss)
+
+
+def _are_all_shared(view: ResultsView, run: RunResult) -> bool:
+    """Then the run's own table would repeat that of the shared mistakes."""
+    shared = view.results.shared_mistakes
+    return shared is not None and (run.name, run.worst_rows) == (shared.run, shared.worst_rows)
 
 
 def _shared(view: ResultsView) -> Iterator[Block]:
@@ -35,7 +41,10 @@ def _shared(view: ResultsView) -> Iterator[Block]:
     share = percent(shared.rows / view.results.data.rows)
     caption = f"{counted(shared.rows, 'row')} ({share}). Check their true values, which may be wrong."
     which = f"the worst {len(shared.worst_rows):,}" if len(shared.worst_rows) < shared.rows else "them"
-    caption += f" Shows {which} as {shared.run} predicts them.{view.first_training_remark(view.runs)}"
+    caption += f" Shows {which} as {shared.run} predicts them."
+    if _are_all_shared(view, view.results.run(shared.run)):
+        caption += f" They are also the worst rows of {shared.run}."
+    caption += view.first_training_remark(view.runs)
     yield _table(view, "Rows that every run gets confidently wrong", caption, shared.worst_rows, shared.loss)
 
 

@@ -138,6 +138,7 @@ def fnr(t: BinaryTally) -> Quantity:
     "Selection rate",
     "(TP + FP) / all",
     "The share of rows predicted positive. It is ranked highest first, though more is not better in itself.",
+    is_descriptive=True,
     method="paired proportion",
 )
 def selection_rate(t: BinaryTally) -> Quantity:

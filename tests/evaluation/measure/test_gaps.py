@@ -165,3 +165,42 @@ def test_a_protected_column_has_a_table_and_a_figure(task, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert all(words in page for words in ("A gap between slices", "Gaps across part", "Metrics by part"))
     assert "<b>x" not in page
+
+
+@pytest.mark.parametrize(
+    ("gate", "outcome"),
+    [
+        ({"max_gap": 0.1}, "failed"),
+        ({"max_gap": 0.1, "significant": True}, "failed"),
+        ({"max_gap": 0.48, "significant": True}, "unchecked"),
+        ({"max_gap": 0.6}, "unchecked"),
+    ],
+)
+def test_one_rate_can_break_equalized_odds_but_not_meet_it(gate, outcome):
+    frame = cells(x=(20, 20, 60, 40), y=(0, 0, 10, 90))  # y has no recall, and the FPRs are 0.6 and 0.1
+    results = evaluate(frame, gates=[{"metric": "equalized_odds", "slice": "part", **gate}])
+    assert results.outcome == outcome
+
+
+def test_a_closed_gap_in_bias_has_an_interval():
+    y, noise = np.arange(400.0), np.random.default_rng(0).normal(size=400)
+    after = pd.DataFrame({"part": y % 2, "y_true": y, "y_pred": y + noise})
+    before = after.assign(y_pred=after.y_pred + 4 * after.part)
+    results = reportgen.compare({"a": before, "b": after}, task="regression", slices=PROTECTED)
+    change = gaps_of(results, "b")["bias"].change
+    assert -4.6 < change.low < -4 < change.high < -3.2
+
+
+def test_the_best_runs_gap_comes_first_and_a_gate_is_advised_only_without_one():
+    runs = {
+        name: cells(x=(50, 50, fp, 500 - fp), y=(50, 50, 0, 500))
+        for name, fp in zip("abc", (100, 300, 200), strict=True)
+    }
+    gate = {"metric": "fpr", "max_gap": 1, "slice": "part"}
+    for gates in ([], [gate]):
+        results = reportgen.compare(
+            runs, task="binary", slices=PROTECTED, primary_metric="accuracy", gates=gates, align="independent"
+        )
+        found = [finding for finding in results.findings if finding.code == "slice_gap"]
+        assert [finding.run for finding in found] == ["c", "b", "a"]
+        assert ("max_gap" in found[0].advice) == (not gates)

@@ -144,3 +144,12 @@ def test_rows_reach_the_report_but_no_summary_history_or_terminal(tmp_path, capf
     assert len(files) >= 5
     assert {path.name for path in files if b"private" in path.read_bytes()} == {"report.html", "results.json"}
     assert "private" not in "".join(capfd.readouterr())
+
+
+def test_worst_rows_that_every_run_shares_are_listed_once(tmp_path):
+    frame = pd.DataFrame({"y_true": [0, 1, 0, 1], "y_score": [0.99, 0.02, 0.2, 0.7]})
+    results = reportgen.compare({"a": frame, "b": frame}, task="binary", worst_rows=2)
+    (path,) = reportgen.write(results, tmp_path, "html")
+    page, listed = path.read_text(), results.shared_mistakes.run
+    assert f"also the worst rows of {listed}" in page
+    assert [f"Worst rows of {run}" in page for run in "ab"] == [run != listed for run in "ab"]

@@ -6,7 +6,7 @@ from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
 from reportgen.evaluation.conclude.findings.dependence import rows_not_independent, series_too_short
 from reportgen.evaluation.conclude.findings.gaps import slice_gap
-from reportgen.evaluation.conclude.findings.selection import best_of_many, tuned_on_test
+from reportgen.evaluation.conclude.findings.selection import best_of_many, shared_validation, tuned_on_test
 from reportgen.evaluation.conclude.findings.weak_slices import weak_slice
 from reportgen.evaluation.measure.scope import Scope
 from reportgen.results import Comparison, Finding, Gap, RunResult
@@ -22,6 +22,7 @@ _READING_ORDER = (
     "no_better_than_trivial",
     "run_not_finished",
     "tuned_on_test",
+    "shared_validation",
     "costlier_than_trivial",
     "rows_not_independent",
     "slice_regression",
@@ -59,6 +60,7 @@ def find_all(
     findings = [
         *slice_regression(plan, comparisons),
         *tuned_on_test(runs),
+        *shared_validation(runs),
         *slice_gap(plan, runs, gaps),
         *weak_slice(evidence),
         *identical_runs(evidence),

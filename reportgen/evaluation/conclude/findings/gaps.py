@@ -1,16 +1,23 @@
 """The finding that a metric clearly differs between the slices of a protected column."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from reportgen.evaluation.plan import Plan
 from reportgen.formatting import decimals_for, listed, number, with_interval
-from reportgen.results import Finding, Gap, RunResult
+from reportgen.results import Finding, Gap, RunResult, merit
 
 
 def slice_gap(plan: Plan, runs: Sequence[RunResult], gaps: Sequence[Gap]) -> Iterator[Finding]:
-    """One for each run and column. The baseline's come last, since the others are up for release."""
+    """One for each run and column, the best run first. The baseline's come last: it is not up for release."""
+
+    def place(run: RunResult) -> tuple[bool, float]:
+        value = run.metrics[plan.primary.key].value
+        return run.name == plan.baseline, math.inf if value is None else -merit(value, plan.primary.direction)
+
+    gated = {gate.slice for gate in plan.settings.gates if gate.max_gap is not None}
     clear = [gap for gap in gaps if gap.is_clear(plan.level) and not gap.largest_of]
-    for run in sorted(runs, key=lambda run: run.name == plan.baseline):
+    for run in sorted(runs, key=place):
         for column in dict.fromkeys(gap.column for gap in clear if gap.run == run.name):
             own = [gap for gap in clear if (gap.run, gap.column) == (run.name, column)]
             first, *others = sorted(own, key=_clearest_first)
@@ -18,14 +25,16 @@ def slice_gap(plan: Plan, runs: Sequence[RunResult], gaps: Sequence[Gap]) -> Ite
             if others:
                 phrases = [plan.definitions[gap.metric].phrase for gap in others]
                 message += f" There is also a gap in {listed(phrases)}."
+            next_step = (
+                "See Slices" if column in gated else "See Slices, and set a `max_gap` gate if it matters"
+            )
             yield Finding(
                 code="slice_gap",
                 severity="warning",
                 run=run.name,
                 title="A gap between slices",
                 message=message,
-                advice="The cause may lie in the model or in the rows. See Slices, and set a `max_gap` gate "
-                "if it matters.",
+                advice=f"The cause may lie in the model or in the rows. {next_step}.",
             )
 
 

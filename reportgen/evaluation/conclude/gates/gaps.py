@@ -24,7 +24,9 @@ class GapGate:
 
     def decide(self, sliced: SlicedMetrics, by_label: dict[str | None, Assessment]) -> Iterator[GateResult]:
         """The runs are one family of tests. `by_label` has the gate's own metric in each slice."""
-        gaps = {run: self._gap(run, sliced, by_label) for run in self.planned.runs}
+        wholes = {run: self._gap(run, sliced, by_label) for run in self.planned.runs}
+        # One rate can break a limit on equalised odds when the other has no gap, but it cannot meet one.
+        gaps = {run: gap if gap.exists else gap.beyond(self.limit) or gap for run, gap in wholes.items()}
         is_tested = self.planned.gate.significant
         p_values = holm(
             [gap.p_value(self.limit) if is_tested and gap.exists else None for gap in gaps.values()]
@@ -32,6 +34,8 @@ class GapGate:
         runs_tested = sum(p is not None for p in p_values)
         for (run, gap), p in zip(gaps.items(), p_values, strict=True):
             verdict = self._verdict(gap, p)
+            if not wholes[run].exists and verdict not in _FAILING:
+                gap, verdict = wholes[run], GapVerdict.NO_GAP
             outcome = GapLimit(
                 passed=verdict not in _FAILING,
                 skipped=verdict in _SKIPPED,

@@ -43,7 +43,10 @@ def metric_table(
 
 
 def _value_cells(view: ResultsView, metric: Definition, runs: Sequence[RunResult]) -> list[Cell]:
-    values = cells.estimate_cells([run.metrics.get(metric.key) for run in runs], best_of=metric)
+    estimates = [run.metrics.get(metric.key) for run in runs]
+    if metric.is_descriptive:
+        return cells.estimate_cells(estimates)
+    values = cells.estimate_cells(estimates, best_of=metric)
     comparisons = [view.comparison(run, metric.key) for run in runs]
     return list(map(cells.with_verdict, values, comparisons))
 

@@ -51,7 +51,9 @@ def _tuned_thresholds(results: StoredResults) -> Iterator[Fact]:
             threshold = min(every_digit(run.threshold), _short(run.threshold), key=len)
             choice = f"{threshold} for {clipped(run.name, 40)}"
             choices_by_rule.setdefault(tuning_rule(results, run.tuning), []).append(choice)
-    sentences = [f"Tuned {rule}: {listed(choices, 4)}." for rule, choices in choices_by_rule.items()]
+    sentences = [
+        f"Tuned {rule}. That gives {listed(choices, 4)}." for rule, choices in choices_by_rule.items()
+    ]
     if len(sentences) > _MOST_RULES:
         sentences[_MOST_RULES:] = ["Other runs are tuned by other rules."]
     yield "Threshold", " ".join(sentences)
