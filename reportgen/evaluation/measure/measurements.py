@@ -77,7 +77,8 @@ def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
     """Slices are a family of their own, so that adding one never changes an overall verdict."""
     overall, sliced, pairs = [], [], plan.against_baseline
     for key, metric in plan.metrics.items():
-        if not metric.no_interval or key in measured.in_slices:
+        can_be_better = not (metric.no_interval or metric.is_descriptive)
+        if can_be_better or key in measured.in_slices:  # those are the ones that the config asks for
             overall += compare_family(metric, {None: measured.overall[key]}, pairs, plan.level)
             sliced += compare_family(metric, measured.in_slices.get(key, {}), pairs, plan.level)
     return overall + sliced

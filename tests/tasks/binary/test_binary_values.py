@@ -6,6 +6,8 @@ from engine_data import labelled, predictions, values
 from oracles import assert_edge_values, binary_oracle, evaluate_run, expanded, variants
 from sklearn import metrics as sk
 
+import reportgen
+
 
 @variants
 def test_binary(ties, weighted):
@@ -58,3 +60,14 @@ def test_raw_scores_give_the_ranking_metrics_alone():
 )
 def test_values_at_the_edges(table, undefined, defined):
     assert_edge_values("binary", table, undefined, defined)
+
+
+def test_flagging_more_rows_is_not_called_better():
+    runs = {"a": labelled(tp=40, fn=10, fp=5, tn=45), "b": labelled(tp=40, fn=10, fp=45, tn=5)}
+    runs = {
+        name: frame.sort_values("y_true", kind="stable", ignore_index=True) for name, frame in runs.items()
+    }
+    results = reportgen.compare(runs)
+    assert results.run("b").metrics["selection_rate"].value == 0.85
+    assert {c.metric for c in results.comparisons if c.verdict == "worse"} >= {"accuracy", "fpr"}
+    assert "selection_rate" not in {c.metric for c in results.comparisons}
