@@ -57,6 +57,8 @@ def fetch_run(entry: Mlflow, folder: Path) -> TrackedRun:
     subject = f"MLflow run {entry.run_id}"
     with environment(QUIET):
         mlflow, uri = client_and_address(subject)
+        from mlflow.protos.databricks_pb2 import RESOURCE_DOES_NOT_EXIST
+
         from reportgen.inputs.sources.mlflow_errors import explained
 
         artifact = None  # until it is asked for
@@ -71,6 +73,8 @@ def fetch_run(entry: Mlflow, folder: Path) -> TrackedRun:
                     if absence := absence_of_artifact(client, run, artifact):
                         raise DataError(absence)
                     path = client.download_artifacts(entry.run_id, artifact, tempfile.mkdtemp(dir=folder))
+                    if path is None:  # what older clients give for an artifact that has vanished
+                        raise mlflow.MlflowException(artifact, error_code=RESOURCE_DOES_NOT_EXIST)
         except ReportgenError:
             raise
         except Exception as error:  # the client lets through those of requests, SQLAlchemy, boto3 and more

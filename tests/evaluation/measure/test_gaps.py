@@ -151,8 +151,8 @@ def test_quantiles_and_crosses_part_the_rows_as_pandas_does():
     slices = [{"column": "income", "quantiles": 4}, {"cross": ["part", "income"]}]
     found = evaluate(frame, slices=slices).runs[0].slices
     quarters = pd.qcut(frame.income, 4)
-    assert [one.rows for one in found[:4]] == list(frame.groupby(quarters).size())
-    assert [one.rows for one in found[4:]] == list(frame.groupby(["part", quarters]).size())
+    assert [one.rows for one in found[:4]] == list(frame.groupby(quarters, observed=True).size())
+    assert [one.rows for one in found[4:]] == list(frame.groupby(["part", quarters], observed=True).size())
     edge = float(found[0].value.removeprefix("under "))
     assert (frame.income < edge).sum() == found[0].rows
     assert found[4].label == f"part & income=x & {found[0].value}"

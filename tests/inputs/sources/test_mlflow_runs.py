@@ -177,6 +177,7 @@ def test_an_unknown_run_or_artifact_is_named(fetch, server, run_id):
 def client(server, monkeypatch):
     """MLflow's own, to log as users do."""
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)  # older clients look here for where artifacts go
     from mlflow import MlflowClient
 
     return MlflowClient(server)

@@ -50,7 +50,6 @@ OTHERS = {
         for kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.binary_view())
     },
     "Polars' categories": (categories(pa.array(WORDS, pa.string_view()), pa.uint32()), WORDS),
-    "json": (pa.array(['"a"', '"b"', '"c"']).cast(pa.json_()), ['"a"', '"b"', '"c"']),
     "uuid": (UUID_BYTES.cast(pa.uuid()), UUIDS),
     "uuid as bytes": (UUID_BYTES, UUIDS),
     "date32": (pa.array(DAYS), list(map(str, DAYS))),
@@ -68,11 +67,13 @@ OTHERS = {
         pa.array([(0, 1, 0), (0, 0, 10**9), (2, 0, 0)], pa.month_day_nano_interval()),
         ["1 days 00:00:00", "0 days 00:00:01", "2 months 0 days 00:00:00"],
     ),
-    "pandas' periods": (pa.array(pd.Series(MONTHS)), ["2025-01", "2025-02", "2025-03"]),
-    "categories of periods": (pa.array(pd.Series(MONTHS, dtype="category")), list(map(str, MONTHS))),
-    "pandas' intervals": (pa.array(pd.Series(BANDS)), ["(0, 1]", "(1, 2]", "(2, 3]"]),
-    "pandas.cut": (pa.array(pd.Series(BANDS, dtype="category")), ["(0, 1]", "(1, 2]", "(2, 3]"]),
+    "pandas' periods": (pa.array(MONTHS.array), ["2025-01", "2025-02", "2025-03"]),
+    "categories of periods": (categories(pa.array(MONTHS.array), pa.int8()), list(map(str, MONTHS))),
+    "pandas' intervals": (pa.array(BANDS.array), ["(0, 1]", "(1, 2]", "(2, 3]"]),
+    "pandas.cut": (categories(pa.array(BANDS.array), pa.int8()), ["(0, 1]", "(1, 2]", "(2, 3]"]),
 }
+if hasattr(pa, "json_"):  # from pyarrow 19
+    OTHERS["json"] = (pa.array(['"a"', '"b"', '"c"']).cast(pa.json_()), ['"a"', '"b"', '"c"'])
 WITH_TEXTS = OTHERS | {name: (values, ["0", "1", "2"]) for name, values in NUMBERS.items()}
 UNUSABLE = {
     "null": pa.nulls(3),
@@ -124,6 +125,9 @@ def read(evaluate):
         if kind == "frame":
             frame = pd.DataFrame({name: to_series(table[name]) for name in table.column_names})
             return evaluate(frames={"a": frame}, **settings).runs[0]
+        has_views = any("_view" in str(field.type) for field in table.schema)
+        if kind == "parquet" and has_views and int(pa.__version__.split(".")[0]) < 19:
+            pytest.skip("this pyarrow cannot write views to Parquet")
         save = pyarrow.parquet.write_table if kind == "parquet" else pyarrow.feather.write_feather
         save(table, f"a.{kind}")
         return evaluate(path=f"a.{kind}", **settings).runs[0]
@@ -232,7 +236,10 @@ def test_a_missing_value_of_any_type_is_the_empty_slice(read):
 def test_periods_and_intervals_in_a_process_where_pandas_has_not_registered_them(write):
     frame = pd.DataFrame({"y_true": [1, 2, 3], "y_pred": [1, 2, 4], "month": MONTHS, "band": BANDS})
     frame.to_parquet("a.parquet")
-    frame.astype({"month": "category", "band": "category"}).to_feather("a.feather")
+    columns = {"month": OTHERS["categories of periods"][0], "band": OTHERS["pandas.cut"][0]}
+    pyarrow.feather.write_feather(
+        pa.table({"y_true": [1, 2, 3], "y_pred": [1, 2, 4], **columns}), "a.feather"
+    )
     script = (
         "import reportgen\n"
         "runs = {'a': 'a.parquet', 'b': 'a.feather'}\n"
