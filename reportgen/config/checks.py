@@ -72,6 +72,10 @@ def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Iterator[Probl
                 if key in model.model_fields_set and getattr(model, key) is not None:
                     message = f"has no meaning for a {settings.task} task. Remove it, or change `task`."
                     yield Problem((*path, key), message, "task")
+    if "at" in rules.config_keys:
+        for key in sorted(settings.at.model_fields_set - set(rules.at_keys)):
+            message = f"has no meaning for a {settings.task} task, which takes {listed(rules.at_keys, 6)}."
+            yield Problem(("at", key), f"{message} Remove it, or change `task`.", "task")
 
 
 def _distinct(

@@ -30,7 +30,8 @@ _DESCRIPTIONS = {
         "primary_metric": "The metric that ranks the runs. `reportgen metrics` lists the keys.",
         "metrics": "What the main table shows. results.json always has every metric.",
         "beta": "Of fbeta: how many times as much recall counts as precision.",
-        "at": "The operating points of recall_at_fpr and recall_at_precision.",
+        "at": "The parameters of the metrics that have one, such as recall_at_fpr and pinball.",
+        "forecast": "Regression: the training data that scales mase and rmsse.",
         "error_costs": "For expected_cost. Binary: fp, fn, tp, tn. Multiclass: {true: {predicted: cost}}.",
         "confidence_level": "Of every interval and test.",
         "example_ids": "Whether to list ids of the rows that a run fixed and broke.",
@@ -110,6 +111,14 @@ _DESCRIPTIONS = {
     "OperatingPoints": {
         "fpr": "The highest false positive rate allowed, for recall_at_fpr.",
         "precision": "The lowest precision allowed, for recall_at_precision.",
+        "top": "The share of the rows that the *_at_top metrics take.",
+        "recall": "The lowest recall allowed, for the *_at_recall metrics.",
+        "quantile": "The quantile that is predicted, for pinball and d2_pinball.",
+        "power": "Of tweedie_deviance and d2_tweedie: 0 or less, or 1 or more.",
+    },
+    "Forecast": {
+        "train": "A table of past values, with the series, time and y_true columns.",
+        "season": "How many time steps back the naive forecast looks, such as 7 for daily data.",
     },
     "Gate": {
         "metric": "The key of the metric to test.",

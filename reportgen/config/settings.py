@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
 from reportgen.config.document import Unquoted
 from reportgen.config.limits import MAX_WORST_ROWS
@@ -215,9 +224,24 @@ class WorstRows(Keys):
         return given if isinstance(given, dict | WorstRows) else {"count": given}
 
 
+def _tweedie_power(power: float) -> float:
+    if 0 < power < 1:
+        raise ValueError(f"no Tweedie distribution has the power {power:g}. Give 0 or less, or 1 or more.")
+    return power
+
+
 class OperatingPoints(Keys):
     fpr: Share = 0.01
     precision: Share = 0.9
+    top: Annotated[Positive, Field(le=1)] = 0.1
+    recall: Share = 0.9
+    quantile: Share = 0.5
+    power: Annotated[Number, AfterValidator(_tweedie_power)] = 1.5
+
+
+class Forecast(Keys):
+    train: FilePath
+    season: Size = 1
 
 
 class Margin(Keys):
@@ -281,6 +305,7 @@ class Settings(Reading):
     beta: Positive = 2.0
     at: OperatingPoints = OperatingPoints()
     error_costs: dict[Text, CostOrCosts] | None = None
+    forecast: Forecast | None = None
     confidence_level: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     example_ids: bool = False
     test_sets: Texts | None = None

@@ -13,6 +13,7 @@ TASK_KEYS = (
     "beta",
     "at",
     "error_costs",
+    "forecast",
     "threshold",
     "score_kind",
     "labels",
@@ -24,6 +25,7 @@ TASK_KEYS = (
 
 class TaskRules:
     config_keys: frozenset[str] = frozenset()  # those of TASK_KEYS that it takes; the others are refused
+    at_keys: tuple[str, ...] = ("fpr", "precision", "top", "recall")  # likewise, if it takes `at`
 
     def config_problems(self, settings: Settings) -> Iterator[Problem]:
         """The faults that are faults for this task alone."""

@@ -99,7 +99,7 @@ def sample_of(batches: Batches[Batch], task: Task, options: Options) -> Sample:
 def options_of(config: Config, dataset: Dataset) -> Options:
     settings = config.settings
     options = Options(
-        settings.beta, settings.at.fpr, settings.at.precision, len(dataset.classes), dataset.positive
+        beta=settings.beta, classes=len(dataset.classes), positive=dataset.positive, **dict(settings.at)
     )
     return task_named(settings.task).own_options(options, config, dataset.classes)
 

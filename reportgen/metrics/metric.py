@@ -33,7 +33,7 @@ _METHOD_NAMES: dict[Method, str] = {
 @dataclass(frozen=True, eq=False)
 class Metric:
     key: str
-    name: str  # the texts may hold {beta}, {fpr} and {precision}
+    name: str  # the texts may hold {beta} and the keys of `at`, such as {fpr}
     formula: str
     meaning: str
     compute: Formula
@@ -66,6 +66,10 @@ class Metric:
                 beta=f"{options.beta:g}",
                 fpr=f"{options.fpr * 100:g}%",
                 precision=f"{options.precision * 100:g}%",
+                top=f"{options.top * 100:g}%",
+                recall=f"{options.recall * 100:g}%",
+                quantile=f"{options.quantile:g}",
+                power=f"{options.power:g}",
             )
 
         phrase = self.phrase or self.name

@@ -19,6 +19,10 @@ class Options:
     beta: float = 2.0
     fpr: float = 0.01
     precision: float = 0.9
+    top: float = 0.1
+    recall: float = 0.9
+    quantile: float = 0.5
+    power: float = 1.5
     classes: int = 0
     positive: int | None = None
     error_costs: Floats | None = field(default=None, compare=False)  # [true class, predicted class]

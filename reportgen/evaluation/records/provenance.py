@@ -19,6 +19,7 @@ from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pyarrow", "pandas")
 _BEAR_ON_VALUES = {"task", "confidence_level", "align", "missing"}
+_POINTS_OF_EVERY_RECORD = ("fpr", "precision")  # the other keys of `at` count only when changed
 
 
 def created() -> str:
@@ -49,10 +50,21 @@ def config_path(config: Config) -> str | None:
     return os.fsencode((folder / config.file.name).as_posix()).decode(errors="replace")
 
 
+def _operating_points(plan: Plan) -> dict[str, float]:
+    at = plan.settings.at
+    changed = at.model_dump(exclude_defaults=True)
+    keys = [key for key in plan.task.reading.at_keys if key in changed or key in _POINTS_OF_EVERY_RECORD]
+    return {key: getattr(at, key) for key in keys}
+
+
 def _shared_settings(plan: Plan) -> dict[str, Any]:
     # Only those that are given, so that other configs keep the fingerprint that their records have.
     keys = set(filter(plan.settings.gives, (*_BEAR_ON_VALUES, *plan.task.settings)))
     settings = plan.settings.model_dump(mode="json", include=keys)
+    if "at" in settings:
+        settings["at"] = _operating_points(plan)
+        if not settings["at"]:
+            del settings["at"]
     if plan.dataset.positive is not None:
         settings["positive"] = plan.dataset.classes[plan.dataset.positive]
     return settings
