@@ -1,22 +1,32 @@
 """Things that add, so that rows can be summed in batches of any size, on any engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Protocol, Self, TypeVar
 
 Batch = TypeVar("Batch", covariant=True)
 Mapped = TypeVar("Mapped")
 Total = TypeVar("Total")
+Result = TypeVar("Result")
 
 
 class Batches(Protocol[Batch]):
     """All that is asked of an engine. No batch is empty, and no group or series is cut between two."""
+
+    @property
+    def holds_all_rows(self) -> bool:
+        """If not, no total may grow with the rows, so ranks come from bins."""
+        return True
 
     def map(self, function: Callable[[Batch], Mapped | None]) -> "Batches[Mapped]":
         """The function's result for each batch. None drops the batch."""
 
     def total(self, function: Callable[[Batch], Total]) -> Total:
         """One pass: the function's results for every batch, summed with `add`."""
+
+    def side_by_side(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """The results of independent jobs, in order. An engine may serve their passes with one reading."""
+        return (job() for job in jobs)
 
 
 def add(first: Any, second: Any) -> Any:

@@ -1,5 +1,6 @@
 """Each class against the rest."""
 
+from functools import partial
 from statistics import fmean
 
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
@@ -12,24 +13,29 @@ _CLASSES_WITH_CURVES = 12
 def class_results(
     whole: Scope, overall: dict[str, Assessment], progress: Progress
 ) -> dict[str, list[ClassResult]]:
-    """By run. One class is measured at a time, which bounds the memory."""
+    """By run. A class's tallies are let go once it is measured, which bounds the memory."""
     plan, per_class = whole.plan, whole.plan.task.per_class
     if per_class is None:
         return {}
     metrics = [metric for metric in plan.class_metrics.values() if metric.needs in per_class.tabled]
     results: dict[str, list[ClassResult]] = {run: [] for run in whole.samples}
     hardest = _HardestClasses()
-    for index, name in enumerate(plan.dataset.classes):
-        progress("Computing classes", index, len(plan.dataset.classes))
+
+    def measure_class(index: int) -> tuple[Scope | None, dict[str, Assessment]]:
         if index == per_class.overall_class(plan.options):
-            assessed = overall
-        else:
-            scope = whole.of_class(index, per_class.tabled)
-            assessed = scope.assess(dict.fromkeys(metrics, ()))
+            return None, overall
+        scope = whole.of_class(index, per_class.tabled)
+        return scope, scope.assess(dict.fromkeys(metrics, ()))
+
+    names = plan.dataset.classes
+    jobs = (partial(measure_class, index) for index in range(len(names)))
+    for index, (scope, assessed) in enumerate(whole.side_by_side(jobs)):
+        progress("Computing classes", index, len(names))
+        if scope is not None:
             hardest.consider(index, scope, assessed)
         for run, own in results.items():
             rows = int(whole.samples[run].design.counts.class_rows[index])
-            own.append(ClassResult(name=name, rows=rows, metrics=estimates_of(run, assessed)))
+            own.append(ClassResult(name=names[index], rows=rows, metrics=estimates_of(run, assessed)))
     for index, by_run in hardest.curves.items():
         for run, curves in by_run.items():
             results[run][index] = results[run][index].model_copy(update={"curves": curves})

@@ -117,10 +117,13 @@ class Folds:
     def _tallies_of(self, run: str) -> list[list[Tally]]:
         if run not in self._tallies:
             rows = self._batches[run].total(partial(_count_rows, run))
-            self._tallies[run] = [self._tally(run, fold) if count else [] for fold, count in enumerate(rows)]
+            jobs = [partial(self._tally, run, fold, count) for fold, count in enumerate(rows)]
+            self._tallies[run] = list(self._batches[run].side_by_side(jobs))
         return self._tallies[run]
 
-    def _tally(self, run: str, fold: int) -> list[Tally]:
+    def _tally(self, run: str, fold: int, rows: int) -> list[Tally]:
+        if not rows:
+            return []
         sample = self._plan.sample(self._batches[run].map(lambda batch: batch.in_fold(run, fold)))
         if self._view is not None:
             sample = self._view(sample)

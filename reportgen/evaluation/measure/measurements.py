@@ -65,7 +65,8 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
         whole, overall, standings(plan, overall[plan.primary.key]), classes, SlicedMetrics.empty(whole)
     )
     result.for_gates = [{} for _ in plan.gates]
-    _keep_for_gates(result, whole, overall, column=None, label=None)
+    for index, assessment in _for_gates(whole, overall, column=None).items():
+        result.for_gates[index][None] = assessment
     _measure_slices(plan, result, progress)
     if plan.settings.discover:
         progress("Searching for weak slices", 0, 0)
@@ -84,8 +85,19 @@ def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
     return overall + sliced
 
 
-def _slices(whole: Scope) -> Iterator[tuple[str, str, Scope]]:
-    """Each slice's column, value and scope. A test set with no row in a slice is left out of it."""
+@dataclass(frozen=True)
+class _InSlice:
+    """What is kept of one slice. It holds no rows."""
+
+    column: str
+    value: str
+    rows: dict[str, int]  # by run
+    assessed: dict[str, Assessment]  # by metric
+    for_gates: dict[int, Assessment]  # by the gate's index
+
+
+def _slices(whole: Scope) -> Iterator[tuple[str, str, list[Batches[Batch]]]]:
+    """Each slice's column, value and batches. A test set with no row in a slice is left out of it."""
     plan = whole.plan
     test_sets = {run.truth: whole.batches[run.name] for run in plan.dataset.runs}
     for column, entry in enumerate(plan.settings.slices):
@@ -98,28 +110,41 @@ def _slices(whole: Scope) -> Iterator[tuple[str, str, Scope]]:
                 batches.map(partial(Batch.in_slice, column=column, value=index))
                 for batches, index in found_in
             ]
-            yield entry.column, value, Scope.of(plan, parts, whole.folds.layout, is_slice=True)
+            yield entry.column, value, parts
 
 
 def _measure_slices(plan: Plan, result: Measurements, progress: Progress) -> None:
+    whole = result.whole
     result.in_slices = {key: {} for key in (*plan.main, *plan.gated)}
-    result.slices = {run: [] for run in result.whole.samples}
+    result.slices = {run: [] for run in whole.samples}
     wanted = {entry.column: _wanted_in_slices(plan, result, entry) for entry in plan.settings.slices}
+
+    def measure_slice(column: str, value: str, parts: list[Batches[Batch]]) -> _InSlice:
+        scope = Scope.of(plan, parts, whole.folds.layout, is_slice=True)
+        assessed = scope.assess(wanted[column], result.for_gaps.assessments[column])
+        rows = {run: sample.design.rows for run, sample in scope.samples.items()}
+        return _InSlice(column, value, rows, assessed, _for_gates(scope, assessed, column))
+
     total = sum(len(partition.names) for partition in plan.dataset.runs[0].truth.slices)
-    for done, (column, value, scope) in enumerate(_slices(result.whole)):
+    jobs = (partial(measure_slice, *one) for one in _slices(whole))
+    for done, found in enumerate(whole.side_by_side(jobs)):
         progress("Computing slices", done, total)
-        for_gaps = result.for_gaps.assessments[column]
-        assessed, label = scope.assess(wanted[column], for_gaps), f"{column}={value}"
-        for key, by_value in for_gaps.items():
-            by_value[value] = assessed[key]
-        for key, by_slice in result.in_slices.items():
-            by_slice[label] = assessed[key]
-        for run, sample in scope.samples.items():
-            metrics = estimates_of(run, assessed)
-            result.slices[run].append(
-                SliceResult(column=column, value=value, rows=sample.design.rows, metrics=metrics)
-            )
-        _keep_for_gates(result, scope, assessed, column, label)
+        _keep_slice(result, found)
+
+
+def _keep_slice(result: Measurements, found: _InSlice) -> None:
+    label = f"{found.column}={found.value}"
+    for key, by_value in result.for_gaps.assessments[found.column].items():
+        by_value[found.value] = found.assessed[key]
+    for key, by_slice in result.in_slices.items():
+        by_slice[label] = found.assessed[key]
+    for run, rows in found.rows.items():
+        metrics = estimates_of(run, found.assessed)
+        result.slices[run].append(
+            SliceResult(column=found.column, value=found.value, rows=rows, metrics=metrics)
+        )
+    for index, assessment in found.for_gates.items():
+        result.for_gates[index][label] = assessment
 
 
 def _wanted_in_slices(plan: Plan, result: Measurements, entry: Slice) -> dict[Metric, list[Pair]]:
@@ -130,17 +155,17 @@ def _wanted_in_slices(plan: Plan, result: Measurements, entry: Slice) -> dict[Me
     return {metric: plan.against_baseline if key in compared else [] for key, metric in plan.metrics.items()}
 
 
-def _keep_for_gates(
-    result: Measurements, scope: Scope, assessed: dict[str, Assessment], column: str | None, label: str | None
-) -> None:
-    plan = scope.plan
-    for planned, by_slice in zip(plan.gates, result.for_gates, strict=True):
+def _for_gates(scope: Scope, assessed: dict[str, Assessment], column: str | None) -> dict[int, Assessment]:
+    """For the gates on that column, or on the whole test set, by their index."""
+    plan, found = scope.plan, {}
+    for index, planned in enumerate(plan.gates):
         if planned.gate.slice != column:
             continue
+        key = planned.metric.key
         if planned.class_index is None:
-            by_slice[label] = assessed[planned.metric.key]
+            found[index] = assessed[key]
         else:
             of_class = scope.of_class(planned.class_index, frozenset({planned.metric.needs}))
-            key = planned.metric.key
             for_gaps = [] if planned.gate.max_gap is None else [key]
-            by_slice[label] = of_class.assess({planned.metric: plan.against_baseline}, for_gaps)[key]
+            found[index] = of_class.assess({planned.metric: plan.against_baseline}, for_gaps)[key]
+    return found

@@ -1,6 +1,6 @@
 """The runs on one set of rows: the whole test set, a slice, or either seen as one class against the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from reportgen.inference.sample import Sample
 from reportgen.inference.slice_margins import SliceValue
 from reportgen.metrics.metric import Metric
 from reportgen.metrics.rows import Needs
-from reportgen.metrics.sums import Batches
+from reportgen.metrics.sums import Batches, Result
 from reportgen.results import Estimate
 
 
@@ -62,6 +62,9 @@ class Scope:
     @classmethod
     def whole(cls, plan: Plan, test_sets: Sequence[Batches[Batch]]) -> "Scope":
         return cls.of(plan, test_sets, FoldLayout.of(plan, test_sets))
+
+    def side_by_side(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        return next(iter(self.batches.values())).side_by_side(jobs)
 
     def of_class(self, index: int, needs: frozenset[Needs]) -> "Scope":
         """That class against the rest, for the metrics with those needs."""

@@ -1,6 +1,7 @@
 """What a reviewer should worry about, in plain words: the checks of every task, and the task's own."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_not_finished, small_sample
 from reportgen.evaluation.conclude.findings.about_runs import identical_runs, slice_regression
@@ -57,23 +58,25 @@ def find_all(
         prominent=[*plan.main, *plan.gated],
         are_classes_listed=bool(plan.settings.classes),
     )
-    findings = [
-        *slice_regression(plan, comparisons),
-        *tuned_on_test(runs),
-        *shared_validation(runs),
-        *slice_gap(plan, runs, gaps),
-        *weak_slice(evidence),
-        *identical_runs(evidence),
-        *best_of_many(whole, runs),
-        *plan.dataset.findings,
-        *rows_dropped(plan.dataset),
-        *run_not_finished(plan.dataset),
-        *small_sample(plan.task, evidence),
-        *series_too_short(evidence),
-        *rows_not_independent(plan.dataset, evidence),
+    checks = [
+        slice_regression(plan, comparisons),
+        tuned_on_test(runs),
+        shared_validation(runs),
+        slice_gap(plan, runs, gaps),
+        weak_slice(evidence),
+        identical_runs(evidence),
+        best_of_many(whole, runs),
+        plan.dataset.findings,
+        rows_dropped(plan.dataset),
+        run_not_finished(plan.dataset),
+        small_sample(plan.task, evidence),
+        series_too_short(evidence),
+        rows_not_independent(plan.dataset, evidence),
+        *(check(evidence) for check in plan.task.checks),
     ]
-    for check in plan.task.checks:
-        findings += check(evidence)
+    # The checks are generators, so each reads its rows only when it is listed.
+    found_by_each = whole.side_by_side(partial(list, check) for check in checks)
+    findings = [finding for found in found_by_each for finding in found]
     places = {code: place for place, code in enumerate(_READING_ORDER)}
     return sorted(
         findings, key=lambda found: (GRAVEST_FIRST.index(found.severity), places.get(found.code, len(places)))
