@@ -1,21 +1,10 @@
 import experiments
 import pytest
-from report_reading import page_of
 from sklearn import metrics
 
 SLIDER_ROWS = (
     "[...document.querySelectorAll('.slider tbody tr')].map(r => [...r.cells].map(c => c.textContent))"
 )
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(experiment):
-        path = tmp_path / "report.html"
-        path.write_text(page_of(experiment).source, encoding="utf-8")
-        return path
-
-    return save
 
 
 def expected_rows(threshold):
@@ -32,12 +21,12 @@ def test_the_slider_shows_exact_counts_and_works_by_keyboard(browser, saved):
     assert browser.value(SLIDER_ROWS) == expected_rows(0.5)
     browser.value("document.querySelector('.slider input').focus()")
     for _ in range(7):
-        browser.press("ArrowRight")
+        browser.press("ARROW_RIGHT")
     assert browser.value(SLIDER_ROWS) == expected_rows(0.57)
-    browser.press("End")
+    browser.press("END")
     assert browser.value(SLIDER_ROWS) == expected_rows(1)
-    browser.press("Tab")
-    browser.press("Enter")
+    browser.press("TAB")
+    browser.press("ENTER")
     assert browser.value(SLIDER_ROWS) == expected_rows(0.5)
 
 
@@ -45,7 +34,7 @@ def test_the_slider_shows_the_cost(browser, saved):
     frames = experiments.plain_frames()
     browser.open(saved(lambda: experiments.evaluate(frames, task="binary", error_costs={"fn": 20})))
     browser.value("document.querySelector('.slider input').focus()")
-    browser.press("ArrowRight")
+    browser.press("ARROW_RIGHT")
     for row, frame in zip(browser.value(SLIDER_ROWS), frames.values(), strict=True):
         _, fp, fn, _ = metrics.confusion_matrix(frame.y_true, frame.y_score >= float(row[1])).ravel()
         assert float(row[-1]) == pytest.approx((fp + 20 * fn) / len(frame), rel=1e-3)
@@ -64,23 +53,23 @@ def test_a_table_sorts_by_value_both_ways_by_keyboard(browser, saved):
         run.name for run in sorted(experiments.twenty_runs().runs, key=lambda r: r.metrics["log_loss"].value)
     ]
     browser.value("document.querySelector('#metrics th a[href=\"#metric-log_loss\"]').focus()")
-    browser.press("Tab")
-    browser.press("Enter")
+    browser.press("TAB")
+    browser.press("ENTER")
     assert browser.value(names) == rising
-    browser.press("Enter")
+    browser.press("ENTER")
     assert browser.value(names) == rising[::-1]
     assert browser.value("document.activeElement.closest('th').ariaSort") == "descending"
 
 
 def test_the_contents_bar_and_the_definitions_work_by_keyboard(browser, saved):
     browser.open(saved(experiments.plain))
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("TAB", "TAB", "ENTER"):
         browser.press(key)
     assert 0 < browser.value("document.querySelector('#metrics h2').getBoundingClientRect().top") < 200
     browser.value("document.querySelector('#metrics a.metric').focus()")
     meaning = experiments.plain().definitions["roc_auc"].meaning
     assert meaning in browser.value("document.activeElement.title")
-    browser.press("Enter")
+    browser.press("ENTER")
     assert meaning in browser.value("document.querySelector(':target').textContent")
 
 
@@ -100,10 +89,7 @@ def test_on_a_phone_nothing_overflows_fails_or_is_fetched(browser, saved, experi
     browser.open(path, width=375)
     assert browser.value("document.documentElement.scrollWidth") <= 375
     assert browser.value("[...document.images].every(image => image.naturalWidth > 0)")
-    urls = {event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")}
-    assert {url for url in urls if not url.startswith("data:")} == {path.as_uri()}
-    for trouble in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
-        assert browser.seen(trouble) == []
+    assert browser.problems() == []
 
 
 def test_the_slider_tells_close_thresholds_apart(browser, saved):
