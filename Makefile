@@ -3,13 +3,15 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # By file, so that what a file sets up, such as a server, is set up once.
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser
 PIP := -m pip install --quiet --disable-pip-version-check
 # MLflow's server needs an older pyarrow than reportgen is pinned to, so it has an environment of its own.
 SERVER := $(VENV)/mlflow-server
 LOWEST := $(VENV)/lowest
+# What the browser tests need and Debian does not package.
+BROWSER_TOOLS := $(VENV)/browser-tools
 
-.PHONY: demo test test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
+.PHONY: demo test test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -18,6 +20,9 @@ demo: $(VENV)/installed pdf-libraries
 
 test: $(VENV)/installed-dev $(SERVER)/installed test-tools
 	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python $(PYTEST) $(ARGS)
+
+test-browser: $(VENV)/installed-dev browser-tools
+	BROWSER_TOOLS=$(abspath $(BROWSER_TOOLS)) $(BIN)/python -m pytest tests/browser $(ARGS)
 
 # Old libraries call what newer ones have deprecated. `make test` catches our own deprecated calls.
 test-lowest: $(LOWEST)/installed $(SERVER)/installed test-tools
@@ -53,6 +58,10 @@ pdf-libraries:
 
 test-tools:
 	@bash scripts/system-packages.sh test
+
+browser-tools: | $(BIN)/pip
+	@bash scripts/system-packages.sh browser
+	@bash scripts/browser-tools.sh $(BROWSER_TOOLS)
 
 $(BIN)/pip:
 	@bash scripts/system-packages.sh python $(PYTHON)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing for a job or, where it cannot, prints how to.
-# Usage: system-packages.sh python INTERPRETER | pdf | test
+# Usage: system-packages.sh python INTERPRETER | pdf | test | browser
 set -euo pipefail
 PATH=$PATH:/sbin:/usr/sbin
 
@@ -37,8 +37,14 @@ want_test() {
   want_pdf
   has pdftotext || { debian+=(poppler-utils) && formulae+=(poppler); }
   has git || { debian+=(git) && formulae+=(git); }
-  has chromium || has chromium-browser || has google-chrome || { debian+=(chromium) && casks+=(chromium); }
   has_font zh-cn || { debian+=(fonts-noto-cjk) && casks+=(font-noto-sans-cjk-sc); }
+}
+
+want_browser() {
+  has chromium || has chromium-browser || has google-chrome || { debian+=(chromium) && casks+=(chromium); }
+  has chromedriver || { debian+=(chromium-driver) && casks+=(chromedriver); }
+  has firefox-esr || has firefox || { debian+=(firefox-esr) && casks+=(firefox); }
+  has npm || { debian+=(npm) && formulae+=(node); }
 }
 
 install_with_apt() {
@@ -60,6 +66,7 @@ case $1 in
   python) want_python "$2" ;;
   pdf) want_pdf ;;
   test) want_test ;;
+  browser) want_browser ;;
 esac
 ((${#debian[@]})) || exit 0
 if has apt-get; then
