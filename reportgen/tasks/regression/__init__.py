@@ -17,6 +17,7 @@ TASK = Task(
     families=FAMILIES,
     primary=("rmse",),
     main=("rmse", "mae", "median_ae", "r2", "bias", "spearman"),
+    settings=("at",),
     curves=trace_curves,
     checks=CHECKS,
     # Errors that only grow with the size of the true values, or with their spread, are no weakness.

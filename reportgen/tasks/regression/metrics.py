@@ -6,6 +6,7 @@ from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, SIGNED, Family
 from reportgen.metrics.nonsmooth import Coarse
 from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
+from reportgen.tasks.regression.losses import pinball_loss, unit_deviance
 from reportgen.tasks.regression.ranks import rank_correlation
 from reportgen.tasks.regression.tally import (
     RegressionRows,
@@ -21,7 +22,8 @@ from reportgen.tasks.regression.tally import (
 errors = Family("Errors")
 relative = Family("Relative errors")
 fit = Family("Fit and correlation")
-FAMILIES = (errors, relative, fit)
+deviances = Family("Deviances")
+FAMILIES = (errors, relative, fit, deviances)
 unlisted = Family("Only for the tests of other metrics")
 
 
@@ -113,6 +115,21 @@ def bias(t: RegressionTally) -> Quantity:
     return t.mean(error)
 
 
+@errors(
+    "pinball",
+    "Pinball loss (q = {quantile})",
+    "mean of max(q (true − predicted), (1 − q) (predicted − true))",
+    "The error of a predicted {quantile} quantile; at 0.5 it is half the MAE.",
+    direction="lower",
+    bounds=POSITIVE,
+    target_power=1,
+)
+def pinball(t: RegressionTally) -> Quantity:
+    # Each row's loss is |error| / 2 + (1/2 − q) error, so it needs no sum of its own.
+    half_mae, tilt = t.mean(absolute_error) / 2, 0.5 - t.options.quantile
+    return half_mae + tilt * t.mean(error) if tilt else half_mae
+
+
 @statistics.per_batch()
 def true_zeros(rows: RegressionRows) -> int:
     return int(np.count_nonzero(rows.y == 0))
@@ -180,7 +197,14 @@ def squared_log_error(rows: RegressionRows) -> Floats:
     return errors
 
 
-@unlisted("msle", "MSLE", "RMSLE²", "The mean squared log error.", direction="lower", bounds=POSITIVE)
+@relative(
+    "msle",
+    "MSLE",
+    "mean of (ln(1 + predicted) − ln(1 + true))²",
+    "MSE on a log scale.",
+    direction="lower",
+    bounds=POSITIVE,
+)
 def msle(t: RegressionTally) -> Quantity:
     if t.true_range.lowest <= -1:
         raise UndefinedError("a true value is -1 or less", by_truth=True)
@@ -196,7 +220,7 @@ def msle(t: RegressionTally) -> Quantity:
     "RMSE on a log scale, which weighs ratios rather than differences.",
     direction="lower",
     bounds=POSITIVE,
-    tested_as=unlisted.metric("msle"),
+    tested_as=relative.metric("msle"),
     is_root=True,
 )
 def rmsle(t: RegressionTally) -> Quantity:
@@ -286,3 +310,133 @@ def pearson(t: RegressionTally) -> Quantity:
 def spearman(t: RegressionTally) -> Quantity:
     t.require_varied(predictions=True)
     return rank_correlation(t)
+
+
+def _require_true_in_domain(t: RegressionTally, power: float) -> None:
+    if power >= 1 and t.true_range.lowest < 0:
+        raise UndefinedError("a true value is negative", by_truth=True)
+    if power >= 2 and t.true_range.lowest == 0:
+        raise UndefinedError("a true value is zero", by_truth=True)
+
+
+def _require_in_domain(t: RegressionTally, power: float) -> None:
+    _require_true_in_domain(t, power)
+    if power != 0 and t.predicted_range.lowest <= 0:
+        raise UndefinedError("a prediction is zero or negative")
+
+
+@statistics.per_row()
+def poisson_loss(rows: RegressionRows) -> Floats:
+    return unit_deviance(rows.y, rows.predicted, 1)
+
+
+@deviances(
+    "poisson_deviance",
+    "Poisson deviance",
+    "mean of 2 (true ln(true / predicted) − true + predicted)",
+    "The error for counts, whose variance grows with their mean.",
+    direction="lower",
+    bounds=POSITIVE,
+    target_power=1,
+    phrase="Poisson deviance",
+)
+def poisson_deviance(t: RegressionTally) -> Quantity:
+    _require_in_domain(t, 1)
+    return t.mean(poisson_loss)
+
+
+@statistics.per_row()
+def gamma_loss(rows: RegressionRows) -> Floats:
+    return unit_deviance(rows.y, rows.predicted, 2)
+
+
+@deviances(
+    "gamma_deviance",
+    "Gamma deviance",
+    "mean of 2 (ln(predicted / true) + true / predicted − 1)",
+    "The error for positive amounts, such as the size of a claim; only ratios count.",
+    direction="lower",
+    bounds=POSITIVE,
+)
+def gamma_deviance(t: RegressionTally) -> Quantity:
+    _require_in_domain(t, 2)
+    return t.mean(gamma_loss)
+
+
+@statistics.per_row()
+def tweedie_loss(rows: RegressionRows) -> Floats:
+    return unit_deviance(rows.y, rows.predicted, rows.options.power)
+
+
+@deviances(
+    "tweedie_deviance",
+    "Tweedie deviance (p = {power})",
+    "mean of 2 ∫ (true − x) / x^p dx, from predicted to true",
+    "The error for a target whose variance grows as its mean to the power {power}.",
+    direction="lower",
+    bounds=POSITIVE,
+    phrase="Tweedie deviance (p = {power})",
+)
+def tweedie_deviance(t: RegressionTally) -> Quantity:
+    _require_in_domain(t, t.options.power)
+    return t.mean(tweedie_loss)
+
+
+@statistics.per_row(second_round=True)
+def absolute_error_of_median(rows: RegressionRows, t: RegressionTally) -> Floats:
+    distances = rows.y - t.true_median
+    return np.abs(distances, out=distances)
+
+
+@deviances(
+    "d2_absolute",
+    "D² of absolute error",
+    "1 − MAE / MAE of the median true value",
+    "The share of the absolute error that is removed; 0 is as good as the median.",
+    bounds=(None, 1.0),
+    tested_as=errors.metric("mae"),
+)
+def d2_absolute(t: RegressionTally) -> Quantity:
+    t.require_varied()
+    return 1 - t.mean(absolute_error) / t.mean(absolute_error_of_median)
+
+
+@statistics.per_row(second_round=True)
+def pinball_loss_of_quantile(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return pinball_loss(t.true_quantile - rows.y, t.options.quantile)
+
+
+@deviances(
+    "d2_pinball",
+    "D² of pinball loss (q = {quantile})",
+    "1 − pinball loss / that of the true values' quantile",
+    "The share of the pinball loss that is removed; 0 is as good as the best constant.",
+    bounds=(None, 1.0),
+    tested_as=errors.metric("pinball"),
+)
+def d2_pinball(t: RegressionTally) -> Quantity:
+    t.require_varied()
+    if t.options.quantile in (0, 1):
+        raise UndefinedError("a constant has no loss at a quantile of 0 or 1", by_truth=True)
+    return 1 - pinball(t) / t.mean(pinball_loss_of_quantile)
+
+
+@statistics.per_row(second_round=True)
+def tweedie_loss_of_mean(rows: RegressionRows, t: RegressionTally) -> Floats:
+    return unit_deviance(rows.y, t.mean(true_value).value, t.options.power)
+
+
+@deviances(
+    "d2_tweedie",
+    "D² of Tweedie deviance (p = {power})",
+    "1 − Tweedie deviance / that of the mean true value",
+    "The share of the deviance that is removed; 0 is as good as the mean.",
+    bounds=(None, 1.0),
+    tested_as=deviances.metric("tweedie_deviance"),
+)
+def d2_tweedie(t: RegressionTally) -> Quantity:
+    t.require_varied()
+    _require_true_in_domain(t, t.options.power)
+    if t.options.power != 0 and t.mean(true_value).value <= 0:
+        raise UndefinedError("the mean true value is zero or negative", by_truth=True)
+    return 1 - tweedie_deviance(t) / t.mean(tweedie_loss_of_mean)

@@ -24,6 +24,9 @@ _FEWEST_SUMMED = 5  # fewer values add up to the next too often by chance
 
 
 class RegressionReading(TaskReading):
+    config_keys = frozenset({"at"})
+    at_keys = ("quantile", "power")
+
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
         for role in filter(rows.roles.has, ("y_true", "y_pred")):
             with problems.gathered():

@@ -99,6 +99,17 @@ class RegressionTally(Tally):
     def error_sizes(self) -> ValueCounts:
         return self[error_size_counts]
 
+    @cached_property
+    def true_median(self) -> float:
+        return self[true_counts].quantiles([0.5])[0]
+
+    @cached_property
+    def true_quantile(self) -> float:
+        """At `at.quantile`."""
+        if self.options.quantile == 0.5:
+            return self.true_median
+        return self[true_counts].quantiles([self.options.quantile])[0]
+
     def centred(self, per_row: Callable[[RegressionRows], Floats], rows: RegressionRows) -> Floats:
         """A batch's values, less their mean over all the batches."""
         return per_row(rows) - float(self.mean(per_row).value)
