@@ -22,6 +22,7 @@ class Sampling(Sums):
     groups: int
     times: ValueCounts | None
     repetition_counts: frozenset[int]  # the same in every batch
+    most_values: int | None = None  # that a total may keep; set once the batches are added
 
     @classmethod
     def of(cls, truth: TrueRows) -> "Sampling":
@@ -78,7 +79,9 @@ class Sampling(Sums):
         weight = truth.weight / self.weight_unit if truth.weight is not None and self.is_weighted else None
         group = truth.group if self.is_grouped else None
         time = self.timeline.period_of(truth.time) if self.timeline and truth.time is not None else None
-        return replace(truth, weight=weight, group=group, time=time, copies=self.copies)
+        return replace(
+            truth, weight=weight, group=group, time=time, copies=self.copies, most_values=self.most_values
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,11 @@ def estimate(measurement: Measurement, name: str, level: float) -> Estimate:
     run = measurement.runs[name]
     if not isinstance(run, Measured):
         return Estimate(value=None, reason=run.reason)
+    found = _with_interval(measurement, run, level)
+    return found if run.error_bound is None else found.model_copy(update={"error_bound": run.error_bound})
+
+
+def _with_interval(measurement: Measurement, run: Measured, level: float) -> Estimate:
     if measurement.metric.no_interval:
         return Estimate(value=run.value)
     se = math.sqrt(run.variance + run.training_variance)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Measured:
     trials: float | None = None  # of a proportion from one training
     unseen: tuple[float, float] = (0.0, 0.0)  # how far rows of the kinds not seen would move it down, and up
     rounding: float = 0.0  # how far floating point alone can move it
+    error_bound: float | None = None  # how far bins can have moved it
     jumps: tuple[float, float] = (0.0, 0.0)  # of a Coarse quantity
     selected: list[Selected] = field(default_factory=list)  # each training's, of a cautious metric
 
@@ -126,14 +128,20 @@ def _values(metric: Metric, sample: Sample) -> tuple[Measurement, dict[str, list
         except UndefinedError as undefined:
             measurement.runs[run] = undefined.with_traceback(None)
         else:
-            measurement.runs[run] = _mean_of_trainings(metric, sample.design, quantities[run], tallies[0])
+            measurement.runs[run] = _mean_of_trainings(metric, sample.design, quantities[run], tallies)
     return measurement, quantities
 
 
-def _mean_of_trainings(metric: Metric, design: Design, trainings: list[Quantity], tally: Tally) -> Measured:
+def _mean_of_trainings(
+    metric: Metric, design: Design, trainings: list[Quantity], tallies: list[Tally]
+) -> Measured:
+    tally = tallies[0]
     values = [settle(metric, quantity.value) for quantity in trainings]
     mean = values[0] if len(set(values)) == 1 else math.fsum(values) / len(values)
     run = Measured(mean, values, rounding=tally.rounding(metric.target_power))
+    if design.sampling.most_values and (metric.binning_error or metric.needs == "scores"):
+        errors = [_binning_error(metric, *training) for training in zip(values, tallies, strict=True)]
+        run.error_bound = fmean(errors) + _ROUNDING * max(abs(mean), 1.0)
     run.selected = [quantity for quantity in trainings if isinstance(quantity, Selected)]
     if jumps := [quantity.jumps for quantity in trainings if isinstance(quantity, Coarse)]:
         down, up = np.mean(jumps, axis=0).tolist()
@@ -144,6 +152,12 @@ def _mean_of_trainings(metric: Metric, design: Design, trainings: list[Quantity]
             moves = slopes * (design.total_weight / design.effective_units)
             run.unseen = math.hypot(*moves[moves < 0]), math.hypot(*moves[moves > 0])
     return run
+
+
+def _binning_error(metric: Metric, value: float, tally: Tally) -> float:
+    if metric.binning_error:
+        return metric.binning_error(tally)
+    return max((abs(float(metric.compute(extreme).value) - value) for extreme in tally.extremes), default=0.0)
 
 
 def _add_spread(measurement: Measurement, request: Request, spread: Spread) -> None:

@@ -14,6 +14,10 @@ Total = TypeVar("Total")
 PairedRows = dict[str, list[ModelRows]]  # one batch: each run's trainings, which all share one TrueRows
 Tallies = dict[str, list[Tally]]
 
+_MOST_VALUES = 2**18  # so that a bin holds well under 1e-5 of the weight
+_MOST_VALUES_OF_ALL_CLASSES = 2**21
+_LEAST_VALUES = 2**12
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -23,7 +27,8 @@ class Sample:
 
     @classmethod
     def of(cls, batches: Batches[PairedRows], tally: type[Tally]) -> "Sample":
-        sampling = batches.total(lambda batch: Sampling.of(first_of(batch).truth))
+        sampling, classes = batches.total(_survey)
+        sampling = replace(sampling, most_values=None if batches.holds_all_rows else _most_values(*classes))
         return cls._tallied(batches.map(partial(_with_truth, sampling.normalised)), sampling, tally)
 
     def seen_as(self, view: Callable[[Any], ModelRows], tally: type[Tally]) -> "Sample":
@@ -73,6 +78,16 @@ def total_by_run(samples: Mapping[str, Sample], function: Callable[[str, Any], T
     for sample in dict.fromkeys(samples.values()):
         totals |= sample.batches.total(of_batch)
     return {run: totals[run] for run in samples}
+
+
+def _survey(batch: PairedRows) -> tuple[Sampling, set[int]]:
+    rows = first_of(batch)
+    return Sampling.of(rows.truth), {rows.class_count}
+
+
+def _most_values(classes: int) -> int:
+    """Each class has bins of its own, so many classes share a budget."""
+    return min(_MOST_VALUES, max(_MOST_VALUES_OF_ALL_CLASSES // max(classes, 1), _LEAST_VALUES))
 
 
 def _with_truth(change: Callable[[TrueRows], TrueRows], batch: PairedRows) -> PairedRows:

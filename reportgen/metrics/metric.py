@@ -51,6 +51,8 @@ class Metric:
     is_descriptive: bool = False  # more is not better in itself, so tables of values name no winner
     only_with: str | None = None  # a top-level key of the config, without which the metric does not exist
     bounds_from: Callable[[Options], Bounds] | None = None  # where the settings narrow `bounds`
+    # How far bins can have moved the value. A metric of scores needs none: `Tally.extremes` serves it.
+    binning_error: Callable[[Any], float] | None = None
 
     def under(self, options: Options) -> "Metric":
         """With the bounds that these options give it."""

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.value_counts import SortedColumn
+from reportgen.metrics.value_counts import SortedColumn, ValueCounts
 
 Needs = Literal["labels", "scores", "probabilities"]  # "labels" are the predictions, also in regression
 
@@ -38,6 +38,7 @@ class TrueRows:
     positions: Codes | range  # of these rows in the whole test set, rising
     time: Codes | None = None  # rises with the time. In a tally's statistics, it is the timeline's period
     copies: int = 1  # how often each row occurs. In a tally's statistics, 1 if groups or time allow for that
+    most_values: int | None = None  # that a total may keep, on an engine that does not hold the rows
 
     def __len__(self) -> int:
         return len(self.y)
@@ -53,6 +54,13 @@ class TrueRows:
         elif self.weight is not None:
             values = values * self.weight
         return np.bincount(codes, values, size).astype(np.float64, copy=False)
+
+    def value_counts(self, values: Floats, rows: Mask | None = None, *, weighted: bool = True) -> ValueCounts:
+        """Of a value for each row, in a form that a pass may total on any engine."""
+        weight = self.weight if weighted else None
+        if rows is not None:
+            values, weight = values[rows], None if weight is None else weight[rows]
+        return ValueCounts.of(values, weight).limited_to(self.most_values)
 
     @cached_property
     def total_weight(self) -> float:

@@ -4,7 +4,7 @@ The sums are taken in two rounds, because ranks and deviations from a mean are o
 the rows have been seen. A statistic of the second round may read the totals of the first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -127,6 +127,11 @@ class Tally:
     def rounding(self, target_power: int) -> float:
         """How far floating point alone can move a value, however near to zero that value is."""
         return 1e-15
+
+    @property
+    def extremes(self) -> Sequence["Tally"]:
+        """If scores were binned, this tally with each bin's rows in their best order, and in their worst."""
+        return ()
 
     def unseen_moves(self, quantity: Quantity, *, is_at_bound: bool) -> Floats:
         """How far a row of each kind that never occurred would move the quantity, per unit of weight."""

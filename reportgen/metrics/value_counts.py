@@ -1,6 +1,10 @@
-"""A distribution as the weight at each distinct value, from which ranks and quantiles are exact."""
+"""A distribution as the weight at each distinct value, from which ranks and quantiles are exact.
 
-from dataclasses import dataclass
+Where the rows do not fit in memory, it keeps a limited number of values. Those are then the edges of bins
+of about equal weight, and a later pass counts the rows on and between them.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +18,8 @@ _SHARE_ROUNDING = 1e-13
 class ValueCounts:
     values: Floats  # distinct and rising
     counts: Floats  # the rows at each, or the sum of their weights
+    most_values: int | None = None  # beyond this many, neighbours are pooled
+    is_exact: bool = True  # none has been pooled
 
     @classmethod
     def of(cls, values: Floats, weight: Floats | None = None) -> "ValueCounts":
@@ -36,7 +42,32 @@ class ValueCounts:
     def __add__(self, other: "ValueCounts") -> "ValueCounts":
         values = np.concatenate([self.values, other.values])
         order = np.argsort(values, kind="stable")  # merges two sorted runs in linear time
-        return ValueCounts.of_sorted(values[order], np.concatenate([self.counts, other.counts])[order])
+        merged = ValueCounts.of_sorted(values[order], np.concatenate([self.counts, other.counts])[order])
+        return replace(merged, is_exact=self.is_exact and other.is_exact).limited_to(self.most_values)
+
+    def limited_to(self, most_values: int | None) -> "ValueCounts":
+        """Neighbours pool their weight at their median. The two extremes and heavy ties stay as they are."""
+        if most_values is None:
+            return self
+        if len(self.values) <= most_values + 2:
+            return replace(self, most_values=most_values)
+        running = np.cumsum(self.counts)
+        pool = np.floor((running - self.counts / 2) * (most_values / running[-1]))
+        starts_pool = _is_new(pool)
+        starts_pool[[1, -1]] = True
+        starts = np.flatnonzero(starts_pool)
+        weights = np.add.reduceat(self.counts, starts)
+        ends = np.append(starts[1:], len(running)) - 1
+        medians = np.searchsorted(running, running[ends] - weights / 2).clip(starts, ends)
+        return ValueCounts(self.values[medians], weights, most_values, is_exact=False)
+
+    def with_gaps(self) -> "ValueCounts":
+        """If values were pooled, with a place of no weight between each two, for the rows that lie there."""
+        if self.is_exact:
+            return self
+        values, counts = np.repeat(self.values, 2)[:-1], np.zeros(2 * len(self.values) - 1)
+        counts[0::2] = self.counts
+        return replace(self, values=values, counts=counts)
 
     @property
     def range(self) -> Range:
@@ -84,10 +115,14 @@ class SortedColumn:
         self._places[order] = np.cumsum(_is_new(ordered), dtype=np.int32) - 1
 
     def places_in(self, whole: ValueCounts) -> Codes:
-        """Each row's index into the values of `whole`, which holds this batch's and perhaps others."""
-        if len(whole.values) == len(self.counts.values):
+        """Each row's index into `whole.with_gaps()`. `whole` counts this batch and perhaps others."""
+        own = self.counts.values
+        if whole.is_exact and len(whole.values) == len(own):
             return self._places
-        return np.searchsorted(whole.values, self.counts.values)[self._places]
+        places = np.searchsorted(whole.values, own)
+        if not whole.is_exact:
+            places = 2 * places - (whole.values[places] != own)
+        return places[self._places]
 
 
 def midway(amounts: Floats) -> Floats:

@@ -21,6 +21,7 @@ class Estimate(Stored):
     high: float | None = None
     reason: str | None = None  # why there is no value
     note: str | None = None  # why this value has no interval, though its metric usually has one
+    error_bound: float | None = None  # how far bins can have moved it; None in memory, and for sums
 
 
 class Definition(Stored):

@@ -69,6 +69,7 @@ class GateResult(Stored):
     limit: float | None  # the value at which the gate tips
     passed: bool
     skipped: bool = False  # passed, but a limit had nothing to test; the message says why
+    within_error_bound: bool = False  # the value is so near a limit that bins may have decided
     message: str  # one line that names the run, the value, the limit and the interval
 
 

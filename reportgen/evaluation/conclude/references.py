@@ -18,6 +18,7 @@ class Reference:
     difference: Difference | None = None
     note: str = ""  # with no value, the reason
     excused: bool = False  # the gate passes whatever the difference
+    error_bound: float | None = None  # of the value, if it came from bins
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class References:
         if estimate.value is None:
             excused = label is not None and name in found.undefined_by_truth
             return Reference(name, note=f"it is undefined for {name}, as {estimate.reason}", excused=excused)
-        return Reference(name, estimate.value, found.differences.get((run, name)))
+        return Reference(
+            name, estimate.value, found.differences.get((run, name)), error_bound=estimate.error_bound
+        )
 
     def _accepted(self, planned: PlannedGate, run: str, label: str | None, found: Assessment) -> Reference:
         assert self.history is not None
@@ -91,7 +94,10 @@ class References:
             rounding=2 * found.rounding.get(run, 0.0),
         )
         note = "; ".join(self._changes_since(builds, planned, run))
-        return Reference(name, mean.estimate.value, mean.widen(difference), note, excused=self.now.accepted)
+        error_bound = max(one.estimate.error_bound or 0.0 for one in past)
+        return Reference(
+            name, mean.estimate.value, mean.widen(difference), note, self.now.accepted, error_bound
+        )
 
     def _changes_since(self, builds: list[Summary], planned: PlannedGate, run: str) -> Iterator[str]:
         now = self.now.runs[run]

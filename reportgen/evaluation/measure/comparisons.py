@@ -37,7 +37,9 @@ def compare_family(
         verdict: Verdict = "inconclusive"
         note = None
         # The interval also has a say: it spans zero when the folds and the pooled rows disagree.
-        if adjusted is not None and low is not None and high is not None and (low > 0 or high < 0):
+        # And what bins alone could have caused is no difference.
+        slack = sum(assessment.estimates[run].error_bound or 0.0 for run in pair)
+        if adjusted is not None and low is not None and high is not None and (low > slack or high < -slack):
             if adjusted < 1 - level:
                 verdict = "better" if gain(difference.value, metric) > 0 else "worse"
             elif family > 1:

@@ -62,6 +62,11 @@ class AcrossSlices:
         return self.value(self.highest) - self.value(self.lowest)
 
     @property
+    def error_bound(self) -> float:
+        """The most that bins can have moved a slice's value."""
+        return max(self.assessments[name].estimates[self.run].error_bound or 0.0 for name in self.defined)
+
+    @property
     def ratio(self) -> float | None:
         lowest, highest = self.value(self.lowest), self.value(self.highest)
         return lowest / highest if lowest >= 0 and highest > 0 else None

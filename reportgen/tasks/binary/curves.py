@@ -1,7 +1,7 @@
 """The points behind the binary plots."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -30,13 +30,30 @@ class _Thresholds:
     scores: Floats
     tp: Floats
     fp: Floats
+    is_exact: bool = True  # no scores were pooled
 
     @classmethod
     def of(cls, sample: Sample, run: str) -> "_Thresholds":
         positives = sample.tallies[run][0][positive_scores]
         negatives = total_by_run({run: sample}, _negatives_at_each_score)[run]
+        if negatives.most_values:
+            scores = np.union1d(positives.values, negatives.values)
+            negatives = replace(negatives, values=scores, counts=negatives.counts_at(scores))
         tp = np.cumsum(positives.counts_at(negatives.values)[::-1])
-        return cls(negatives.values[::-1], tp, np.cumsum(negatives.counts[::-1]))
+        is_exact = positives.is_exact and negatives.is_exact
+        return cls(negatives.values[::-1], tp, np.cumsum(negatives.counts[::-1]), is_exact)
+
+    @classmethod
+    def at(cls, cuts: Floats, sample: Sample, run: str) -> "_Thresholds":
+        """Exact at these cuts alone."""
+        rising = np.unique(np.append(cuts, -np.inf))
+
+        def count(_: str, rows: BinaryRows) -> Floats:
+            reached = np.searchsorted(rising, rows.score, side="right") - 1
+            return rows.truth.sum_by(2 * reached + rows.positive, 2 * len(rising))
+
+        weights = total_by_run({run: sample}, count)[run]
+        return cls(rising[::-1], np.cumsum(weights[1::2][::-1]), np.cumsum(weights[0::2][::-1]))
 
     @property
     def positives(self) -> float:
@@ -48,7 +65,9 @@ class _Thresholds:
 
 
 def _negatives_at_each_score(run: str, rows: BinaryRows) -> ValueCounts:
-    """With a count of 0 at the scores that only positives have."""
+    """With a count of 0 at the scores that only positives have, if the engine keeps every score."""
+    if rows.truth.most_values:
+        return rows.scores_of(~rows.positive)
     if rows.truth.weight is not None:
         return ValueCounts.of(rows.score, rows.truth.weight * ~rows.positive)
     # Whole numbers subtract exactly, and a plain sort is several times quicker than one that carries weights.
@@ -140,6 +159,10 @@ def _threshold_counts(
     grid = np.unique(grid if own is None else np.append(grid, own))
     cuts, cuts_in_32_bits = np.transpose([score_cuts(cut, are_logits=are_logits) for cut in grid.tolist()])
     just_under = np.minimum(cuts, cuts_in_32_bits)
+    if not steps.is_exact:
+        needed = np.concatenate([cuts, just_under, np.nextafter(just_under, np.inf)])
+        steps = _Thresholds.at(needed, sample, run)
+        rising = steps.scores[::-1]
     weight_unit = sample.design.sampling.weight_unit
 
     def at_grid(running: Floats) -> Floats:

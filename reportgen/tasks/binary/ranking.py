@@ -3,6 +3,9 @@
 Only the order of negatives against positives matters. So the distinct scores of the positives are the
 cuts: step 1 is the highest cut, step 3 the next, and the even steps are the gaps around them.
 A row's cell is twice its step, plus 1 if it is positive.
+
+Where the positives have more scores than an engine keeps, the gaps hold positives too. Those count as tied
+with the gap's negatives, and their best and worst order bound the error of that.
 """
 
 from collections.abc import Callable
@@ -14,6 +17,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.quantity import Lookup, Quantity
 from reportgen.metrics.value_counts import ValueCounts, midway
+from reportgen.tasks.classification.tally import Order
 
 
 class CellFinder:
@@ -47,10 +51,19 @@ def _cells(score: Floats, positive: Mask, cuts: Floats) -> Any:
 
 
 def by_step(positives: ValueCounts) -> Floats:
-    """The weight of the positives in each step."""
+    """The weight of the positives in each step. It is only near that if their scores were pooled."""
     weights = np.zeros(2 * len(positives.values) + 1)
     weights[1::2] = positives.counts[::-1]
     return weights
+
+
+def reordered(found: Floats, order: Order) -> Floats:
+    """With the positives of each gap moved to the cut above it, or to the one below."""
+    if order == "tied":
+        return found
+    moved = np.zeros(len(found))
+    moved[1::2] = found[1::2] + (found[2::2] if order == "best" else found[:-1:2])
+    return moved
 
 
 def by_cell(if_negative: Floats, if_positive: Floats) -> Floats:
@@ -67,8 +80,14 @@ class Ranking:
         negatives_by_step: Floats,
         class_rows: tuple[int, int],
         cells_of: Callable[[Any], Codes],
+        recounted: Floats | None = None,
+        order: Order = "tied",
     ) -> None:
-        """`class_rows` counts the negative and the positive rows. `cells_of` finds a batch's cells."""
+        """`class_rows` counts the negative and the positive rows. `cells_of` finds a batch's cells.
+
+        `recounted` is the weight of the positives in each step, if their scores were pooled.
+        """
+        self._recounted, self._order = recounted, order
         self._positives = positives
         self._negatives_by_step = negatives_by_step
         self.class_rows = class_rows
@@ -77,8 +96,15 @@ class Ranking:
         self.negatives = float(self.fp[-1])
 
     @property
+    def found(self) -> Floats:
+        """The weight of the positives in each step."""
+        if self._recounted is None:
+            return by_step(self._positives)
+        return reordered(self._recounted, self._order)
+
+    @property
     def tp(self) -> Floats:
-        return np.cumsum(by_step(self._positives))
+        return np.cumsum(self.found)
 
     @property
     def fp(self) -> Floats:
@@ -96,11 +122,11 @@ class Ranking:
 
     def outranked(self) -> Floats:
         """For each step, the weight of the positives that score above it. Ties count half."""
-        return midway(by_step(self._positives))
+        return midway(self.found)
 
     def misranked_shares(self, rows: Any) -> Floats:
         """For each row of a batch, the share of the other class that lies on the wrong side of it."""
-        if_negative = midway(by_step(self._positives)[::-1])[::-1] / self.positives
+        if_negative = midway(self.found[::-1])[::-1] / self.positives
         if_positive = midway(self._negatives_by_step) / self.negatives
         return by_cell(if_negative, if_positive).take(self.cells_of(rows))
 
@@ -111,8 +137,11 @@ class Ranking:
 
     @cached_property
     def _precision_area(self) -> float:
-        found = by_step(self._positives)
-        return float((found * self.precision()).sum() / found.sum())  # summed alike, so perfect is exactly 1
+        found, precision = self.found, self.precision()
+        if self._recounted is not None and self._order == "worst":
+            # A tie would give a gap's positives the precision after them all. The first has that before.
+            found = self._recounted
+        return float((found * precision).sum() / found.sum())  # summed alike, so perfect is exactly 1
 
     @property
     def auc(self) -> Quantity:
@@ -135,7 +164,7 @@ class Ranking:
 
     def _average_precision_influence(self) -> Floats:
         """A positive adds its own precision. Every row also enters that of the positives at or below it."""
-        precision, found = self.precision(), by_step(self._positives)
+        precision, found = self.precision(), self.found
         pull = np.divide(found, self.tp + self.fp, out=np.zeros(len(found)), where=found > 0)
         if_negative = -np.cumsum((pull * precision)[::-1])[::-1]
         if_positive = if_negative + np.cumsum(pull[::-1])[::-1] + precision - self._precision_area

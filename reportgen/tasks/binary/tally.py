@@ -75,8 +75,7 @@ class BinaryRows(ModelRows):
         return self.cell_finder.cells(self.score, lambda: self.positive, positives.values)
 
     def scores_of(self, rows: Mask) -> ValueCounts:
-        weight = self.truth.weight
-        return ValueCounts.of(self.score[rows], None if weight is None else weight[rows])
+        return self.truth.value_counts(self.score, rows)
 
     def with_positive(self, index: int) -> "BinaryRows":
         """The same rows, with either of the two classes as the positive one."""
@@ -116,6 +115,20 @@ def positive_scores(rows: BinaryRows) -> ValueCounts:
 @statistics.per_batch("scores", second_round=True)
 def negatives_by_step(rows: BinaryRows, t: "BinaryTally") -> Floats:
     return count_negatives(rows, t[positive_scores])
+
+
+@statistics.per_batch("scores", second_round=True)
+def positives_by_step(rows: BinaryRows, t: "BinaryTally") -> Floats | None:
+    return recount_positives(rows, t[positive_scores])
+
+
+def recount_positives(rows: BinaryRows, positives: ValueCounts) -> Floats | None:
+    """The weight of the positives in each step, unless `positives` already tells it exactly."""
+    if positives.is_exact:
+        return None
+    weight = None if rows.truth.weight is None else rows.truth.weight[rows.positive]
+    steps = rows.ranking_cells(positives)[rows.positive] // 2
+    return np.bincount(steps, weight, 2 * len(positives.values) + 1).astype(np.float64, copy=False)
 
 
 def count_negatives(rows: BinaryRows, positives: ValueCounts, amounts: Floats | None = None) -> Floats:
@@ -170,8 +183,17 @@ class BinaryTally(ClassificationTally):
         self.require_both_classes()
         positives, class_rows = self[positive_scores], (self.rows - self.positive_rows, self.positive_rows)
         return Ranking(
-            positives, self[negatives_by_step], class_rows, lambda rows: rows.ranking_cells(positives)
+            positives,
+            self[negatives_by_step],
+            class_rows,
+            lambda rows: rows.ranking_cells(positives),
+            self[positives_by_step],
+            self.order,
         )
+
+    @property
+    def is_binned(self) -> bool:
+        return not self[positive_scores].is_exact
 
     @property
     def calibration(self) -> Calibration:

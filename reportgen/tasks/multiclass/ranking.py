@@ -10,21 +10,11 @@ from reportgen.arrays import Codes, Floats
 from reportgen.metrics.quantity import Quantity, RowValues
 from reportgen.metrics.sums import Sums
 from reportgen.metrics.value_counts import ValueCounts, midway
-from reportgen.tasks.binary.ranking import Ranking, by_cell, by_step
-from reportgen.tasks.binary.tally import count_negatives
-from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
+from reportgen.tasks.binary.ranking import Ranking, by_cell, by_step, reordered
+from reportgen.tasks.binary.tally import count_negatives, recount_positives
+from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, own_scores, statistics
 
 OfClass = Callable[[Ranking], Quantity]
-
-
-@statistics.per_batch("scores")
-def own_scores(rows: MulticlassRows) -> dict[int, ValueCounts]:
-    """For each class that occurs, the scores that its true rows give it."""
-    scores = {}
-    for index in np.flatnonzero(np.bincount(rows.y)).tolist():
-        one_class = rows.against_rest(index)
-        scores[index] = one_class.scores_of(one_class.positive)
-    return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,24 +24,28 @@ class _Rivals(Sums):
     weights: dict[int, Floats]
     balanced: dict[int, Floats]  # with every rival class weighing 1 in all
     auc_against: Floats  # for each class, the sum of the other classes' AUCs against it alone
+    recounted: dict[int, Floats | None]  # the class's own rows, if their scores were pooled
 
 
 @statistics.per_batch("scores", second_round=True)
 def rivals(rows: MulticlassRows, t: MulticlassTally) -> _Rivals:
     balance = 1 / t.true.value[rows.y]
-    weights, balanced, times_outranked = {}, {}, np.zeros(len(rows.y))
+    weights, balanced, recounted, times_outranked = {}, {}, {}, np.zeros(len(rows.y))
     for index, own in t[own_scores].items():
         one_class = rows.against_rest(index)
         weights[index] = count_negatives(one_class, own)
         balanced[index] = count_negatives(one_class, own, balance)
-        outranked = _share_above(own)
+        recounted[index] = recount_positives(one_class, own)
+        outranked = _share_above(by_step(own))
         times_outranked += by_cell(outranked, np.zeros(len(outranked))).take(one_class.ranking_cells(own))
-    return _Rivals(weights, balanced, rows.truth.sum_by(rows.y, t.classes, times_outranked * balance))
+    return _Rivals(
+        weights, balanced, rows.truth.sum_by(rows.y, t.classes, times_outranked * balance), recounted
+    )
 
 
-def _share_above(own: ValueCounts) -> Floats:
+def _share_above(found: Floats) -> Floats:
     """For each step, the share of the class's true rows that score above it. Ties count half."""
-    above = midway(by_step(own))
+    above = midway(found)
     shares: Floats = above / above[-1]
     return shares
 
@@ -66,7 +60,9 @@ def _each_class(of_class: OfClass, t: MulticlassTally) -> dict[int, Quantity]:
     for index, own in sorted(t[own_scores].items()):
         rows = int(t.class_rows[index])
         cells_of = partial(_cells_of_class, index, own)
-        quantities[index] = of_class(Ranking(own, t[rivals].weights[index], (t.rows - rows, rows), cells_of))
+        negatives, recounted = t[rivals].weights[index], t[rivals].recounted[index]
+        ranking = Ranking(own, negatives, (t.rows - rows, rows), cells_of, recounted, t.order)
+        quantities[index] = of_class(ranking)
     return quantities
 
 
@@ -102,10 +98,14 @@ def one_against_one_auc(t: MulticlassTally) -> Quantity:
     t.require_two_classes()
     scores, others, class_weights = t[own_scores], t[rivals], t.true.value
 
+    def share_above(index: int) -> Floats:
+        recounted = others.recounted[index]
+        return _share_above(by_step(scores[index]) if recounted is None else reordered(recounted, t.order))
+
     def influence(rows: MulticlassRows) -> Floats:
         total: Floats = -others.auc_against[rows.y]
         for index, own in scores.items():
-            balanced, as_negative = others.balanced[index], _share_above(own)
+            balanced, as_negative = others.balanced[index], share_above(index)
             rivals_below = balanced.sum() - midway(balanced)
             as_positive = rivals_below - (balanced * as_negative).sum()
             total += by_cell(as_negative, as_positive).take(_cells_of_class(index, own, rows))
@@ -113,4 +113,5 @@ def one_against_one_auc(t: MulticlassTally) -> Quantity:
         return total
 
     pairs = t.true_classes * (t.true_classes - 1)
-    return Quantity(others.auc_against.sum(), {RowValues(influence): 1.0}) / pairs
+    areas = np.sum([(others.balanced[index] * share_above(index)).sum() for index in sorted(scores)])
+    return Quantity(areas, {RowValues(influence): 1.0}) / pairs

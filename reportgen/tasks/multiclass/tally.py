@@ -11,6 +11,7 @@ from reportgen.arrays import Codes, Floats, Mask, highest_column
 from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
 from reportgen.metrics.rows import ModelRows, RowLosses
 from reportgen.metrics.tally import Statistics
+from reportgen.metrics.value_counts import ValueCounts
 from reportgen.tasks.binary.ranking import CellFinder
 from reportgen.tasks.binary.tally import BinaryRows
 from reportgen.tasks.classification.calibration import Calibration, CalibrationSums, surprise
@@ -110,6 +111,16 @@ def class_totals(rows: MulticlassRows) -> Floats:
     return np.array([truth.sum_by(rows.y, classes), truth.sum_by(rows.predicted, classes), right])
 
 
+@statistics.per_batch("scores")
+def own_scores(rows: MulticlassRows) -> dict[int, ValueCounts]:
+    """For each class that occurs, the scores that its true rows give it."""
+    scores = {}
+    for index in np.flatnonzero(np.bincount(rows.y)).tolist():
+        one_class = rows.against_rest(index)
+        scores[index] = one_class.scores_of(one_class.positive)
+    return scores
+
+
 @statistics.per_batch("probabilities")
 def calibration_sums(rows: MulticlassRows) -> CalibrationSums:
     return CalibrationSums.of(rows.truth, rows.confidence, rows.is_likeliest_right)
@@ -147,6 +158,10 @@ class MulticlassTally(ClassificationTally):
     @property
     def true_classes(self) -> int:
         return int(np.count_nonzero(self.class_rows))
+
+    @property
+    def is_binned(self) -> bool:
+        return not all(scores.is_exact for scores in self[own_scores].values())
 
     def require_two_classes(self) -> None:
         if self.true_classes < 2:

@@ -35,7 +35,10 @@ class _Axes:
     @classmethod
     def of(cls, sample: Sample, run: str) -> "_Axes":
         def count(_: str, rows: RegressionRows) -> tuple[ValueCounts, ValueCounts]:
-            return ValueCounts.of(rows.predicted), ValueCounts.of(error(rows))
+            truth = rows.truth
+            return truth.value_counts(rows.predicted, weighted=False), truth.value_counts(
+                error(rows), weighted=False
+            )
 
         predicted, errors = total_by_run({run: sample}, count)[run]
         bins = int(np.clip(sample.design.rows // _ROWS_PER_TREND_BIN, 1, _TREND_BINS))
@@ -115,11 +118,18 @@ def _trend(sums: Floats) -> Line:
     return Line(x=(predicted / weight).tolist(), y=(errors / weight).tolist())
 
 
+def _rows_at_each_error_size(run: str, rows: RegressionRows) -> ValueCounts:
+    return ValueCounts.of(absolute_error(rows))
+
+
 def _within_error(sample: Sample, run: str) -> Line:
     """Thinned among the rows in order of error, not the distinct errors, so that a tie is drawn upright."""
     weighted = by_rows = sample.tallies[run][0][error_size_counts]
     if sample.design.sampling.is_weighted:
-        by_rows = total_by_run({run: sample}, lambda _, rows: ValueCounts.of(absolute_error(rows)))[run]
+        if weighted.is_exact:
+            by_rows = total_by_run({run: sample}, _rows_at_each_error_size)[run]
+        else:  # pooled sizes stand for about equal numbers of rows
+            by_rows = ValueCounts(weighted.values, np.ones(len(weighted.values)))
     # Before each distinct size, and after the last.
     rows_before = np.append(0.0, np.cumsum(by_rows.counts))
     share_before = np.append(0.0, weighted.shares_up_to())

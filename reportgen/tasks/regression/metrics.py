@@ -7,7 +7,13 @@ from reportgen.metrics.metric import POSITIVE, SIGNED, Family
 from reportgen.metrics.nonsmooth import Coarse
 from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
 from reportgen.tasks.regression.losses import pinball_loss, unit_deviance
-from reportgen.tasks.regression.ranks import rank_correlation
+from reportgen.tasks.regression.quantiles import (
+    around_median,
+    excess_pinball_loss,
+    median_binning_error,
+    reach,
+)
+from reportgen.tasks.regression.ranks import rank_correlation, rank_correlation_error
 from reportgen.tasks.regression.tally import (
     RegressionRows,
     RegressionTally,
@@ -76,12 +82,12 @@ def mae(t: RegressionTally) -> Quantity:
     direction="lower",
     bounds=POSITIVE,
     target_power=1,
+    binning_error=median_binning_error,
 )
 def median_ae(t: RegressionTally) -> Quantity:
     # The slope of the quantile function, over the ranks that a 95% interval for a median spans.
-    reach = min(0.98 / np.sqrt(t.rows), 0.5)
-    below, median, above = t.error_sizes.quantiles([0.5 - reach, 0.5, 0.5 + reach])
-    slope = (above - below) / (2 * reach)
+    below, median, above = around_median(t)
+    slope = (above - below) / (2 * reach(t))
     side = RowValues(lambda rows: np.sign(absolute_error(rows) - median))
     # Two runs' medians differ by a gap between neighbouring errors even if no row changes sides.
     jump = slope / t.rows
@@ -306,6 +312,7 @@ def pearson(t: RegressionTally) -> Quantity:
     "How well the predictions put the rows in order.",
     bounds=SIGNED,
     phrase="Spearman correlation",
+    binning_error=rank_correlation_error,
 )
 def spearman(t: RegressionTally) -> Quantity:
     t.require_varied(predictions=True)
@@ -388,6 +395,18 @@ def absolute_error_of_median(rows: RegressionRows, t: RegressionTally) -> Floats
     return np.abs(distances, out=distances)
 
 
+def _d2_error(loss: Quantity, of_constant: Quantity, excess: float) -> float:
+    """How far a D² score falls if the constant's loss is lower by `excess`."""
+    least = max(of_constant.value - excess, of_constant.value * 1e-9)
+    return float(loss.value / least - loss.value / of_constant.value)
+
+
+def _d2_absolute_error(t: RegressionTally) -> float:
+    return _d2_error(
+        t.mean(absolute_error), t.mean(absolute_error_of_median), 2 * excess_pinball_loss(t, 0.5)
+    )
+
+
 @deviances(
     "d2_absolute",
     "D² of absolute error",
@@ -395,6 +414,7 @@ def absolute_error_of_median(rows: RegressionRows, t: RegressionTally) -> Floats
     "The share of the absolute error that is removed; 0 is as good as the median.",
     bounds=(None, 1.0),
     tested_as=errors.metric("mae"),
+    binning_error=_d2_absolute_error,
 )
 def d2_absolute(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -406,6 +426,10 @@ def pinball_loss_of_quantile(rows: RegressionRows, t: RegressionTally) -> Floats
     return pinball_loss(t.true_quantile - rows.y, t.options.quantile)
 
 
+def _d2_pinball_error(t: RegressionTally) -> float:
+    return _d2_error(pinball(t), t.mean(pinball_loss_of_quantile), excess_pinball_loss(t, t.options.quantile))
+
+
 @deviances(
     "d2_pinball",
     "D² of pinball loss (q = {quantile})",
@@ -413,6 +437,7 @@ def pinball_loss_of_quantile(rows: RegressionRows, t: RegressionTally) -> Floats
     "The share of the pinball loss that is removed; 0 is as good as the best constant.",
     bounds=(None, 1.0),
     tested_as=errors.metric("pinball"),
+    binning_error=_d2_pinball_error,
 )
 def d2_pinball(t: RegressionTally) -> Quantity:
     t.require_varied()

@@ -41,11 +41,14 @@ class _RankSums(Sums):
     ab: float
     b_at_true: Floats  # at each distinct true value
     a_at_predicted: Floats
+    # Where values were pooled, the ranks are only near the true ones. These tell how near.
+    weight_at_true: Floats | None
+    weight_at_predicted: Floats | None
 
 
 @statistics.per_batch(second_round=True)
 def rank_sums(rows: RegressionRows, t: RegressionTally) -> _RankSums:
-    true, predicted, truth = t[true_counts], t[predicted_counts], rows.truth
+    true, predicted, truth = t[true_counts].with_gaps(), t[predicted_counts].with_gaps(), rows.truth
     true_place, predicted_place = _places(rows, t)
     a, b = _ranks(true, t.total)[true_place], _ranks(predicted, t.total)[predicted_place]
     return _RankSums(
@@ -54,6 +57,10 @@ def rank_sums(rows: RegressionRows, t: RegressionTally) -> _RankSums:
         ab=truth.sum(a * b),
         b_at_true=truth.sum_by(true_place, len(true.values), b),
         a_at_predicted=truth.sum_by(predicted_place, len(predicted.values), a),
+        weight_at_true=None if true.is_exact else truth.sum_by(true_place, len(true.values)),
+        weight_at_predicted=None
+        if predicted.is_exact
+        else truth.sum_by(predicted_place, len(predicted.values)),
     )
 
 
@@ -75,7 +82,7 @@ def rank_correlation(t: RegressionTally) -> Quantity:
         return part
 
     def influence(rows: RegressionRows) -> Floats:
-        true, predicted = t[true_counts], t[predicted_counts]
+        true, predicted = t[true_counts].with_gaps(), t[predicted_counts].with_gaps()
         true_place, predicted_place = _places(rows, t)
         values: Floats = _ranks(true, t.total)[true_place] / scale
         values *= _ranks(predicted, t.total)[predicted_place]
@@ -84,3 +91,19 @@ def rank_correlation(t: RegressionTally) -> Quantity:
         return values
 
     return Quantity(rho, {RowValues(influence): 1 / t.total})
+
+
+def rank_correlation_error(t: RegressionTally) -> float:
+    """rho is the cosine of an angle between two vectors of ranks. Bins turn each by a small angle."""
+    sums = t[rank_sums]
+
+    def angle(counts: ValueCounts, weights: Floats | None, squares: float) -> float:
+        if weights is None:
+            return 0.0
+        offsets = _ranks(counts.with_gaps(), t.total) - (midway(weights) / t.total - 0.5)
+        variances = offsets**2
+        variances[1::2] += (weights[1::2] / t.total) ** 2 / 12  # of the ranks within a gap
+        return float(np.arcsin(min(np.sqrt((weights * variances).sum() / squares), 1.0)))
+
+    of_true = angle(t[true_counts], sums.weight_at_true, sums.aa)
+    return of_true + angle(t[predicted_counts], sums.weight_at_predicted, sums.bb)

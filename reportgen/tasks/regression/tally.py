@@ -71,17 +71,17 @@ def squared_error(rows: RegressionRows) -> Floats:
 
 @statistics.per_batch()
 def true_counts(rows: RegressionRows) -> ValueCounts:
-    return rows.truth.sorted_y.counts
+    return rows.truth.sorted_y.counts.limited_to(rows.truth.most_values)
 
 
 @statistics.per_batch()
 def predicted_counts(rows: RegressionRows) -> ValueCounts:
-    return rows.sorted_predictions.counts
+    return rows.sorted_predictions.counts.limited_to(rows.truth.most_values)
 
 
 @statistics.per_batch()
 def error_size_counts(rows: RegressionRows) -> ValueCounts:
-    return ValueCounts.of(absolute_error(rows), rows.truth.weight)
+    return rows.truth.value_counts(absolute_error(rows))
 
 
 class RegressionTally(Tally):

@@ -1,5 +1,6 @@
 """Checks one value against the limits of a gate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.config.settings import Margin
@@ -52,6 +53,30 @@ class GateCheck:
         if self.reference is not None:
             outcomes += self._against(self.reference, adjusted_p, slices_tested)
         return outcomes
+
+    def error_bound_in_reach(self, outcomes: Sequence[Outcome]) -> float | None:
+        """The error that bins may have caused, if it is enough to carry the value across a limit."""
+        if self.estimate.value is None:
+            return None
+        for outcome in outcomes:
+            bound = self.estimate.error_bound or 0.0
+            if isinstance(outcome, Drop | Gain) and self.reference:
+                bound += self.reference.error_bound or 0.0
+            if outcome.limit is None or bound <= self._tolerance(max(abs(outcome.limit), 1.0)):
+                continue
+            if abs(self._deciding_value(outcome) - outcome.limit) <= bound:
+                return bound
+        return None
+
+    def _deciding_value(self, outcome: Outcome) -> float:
+        """The value or, for a test, that end of its interval which the limit is held against."""
+        assert self.estimate.value is not None
+        value = self._as_gated(self.estimate.value)
+        is_tested = isinstance(outcome, Gain) or self.planned.gate.significant
+        if not (isinstance(outcome, Drop | Gain) and is_tested and outcome.change.interval):
+            return value
+        end = outcome.change.interval[0 if isinstance(outcome, Gain) else 1]
+        return value + gain(end - outcome.change.gain, self.planned.metric)
 
     def _undefined_value(self) -> UndefinedValue:
         """It fails, except in a slice where no run could have a value, such as one with no positives."""

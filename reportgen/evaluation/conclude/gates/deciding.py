@@ -69,6 +69,8 @@ def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> 
     failures = [outcome for outcome in outcomes if not outcome.passed]
     skipped = not failures and any(outcome.skipped for outcome in outcomes)
     limits = [outcome.limit for outcome in failures + outcomes if outcome.limit is not None]
+    error_bound = check.error_bound_in_reach(outcomes)
+    message = wording.message(run, class_name, check, failures or outcomes, skipped=skipped)
     return GateResult(
         rule=wording.rule(planned.gate, planned.metric.key),
         metric=planned.metric.key,
@@ -80,5 +82,6 @@ def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> 
         limit=limits[0] if limits else None,
         passed=not failures,
         skipped=skipped,
-        message=wording.message(run, class_name, check, failures or outcomes, skipped=skipped),
+        within_error_bound=error_bound is not None,
+        message=wording.with_error_bound(message, error_bound),
     )

@@ -85,6 +85,8 @@ class GapGate:
         if missing_rows := next(one.lacking for one in dataset.runs if one.name == run):
             outcomes.append(MissingRows(passed=False, rows=missing_rows))
         passed = all(one.passed for one in outcomes)
+        error_bound = self._error_bound_in_reach(gap)
+        message = wording.gap_message(run, class_name, planned, gap, self.plan.level, outcomes)
         return GateResult(
             rule=wording.gap_rule(planned.gate, planned.key),
             metric=planned.key,
@@ -94,5 +96,16 @@ class GapGate:
             limit=self.limit,
             passed=passed,
             skipped=passed and outcome.skipped,
-            message=wording.gap_message(run, class_name, planned, gap, self.plan.level, outcomes),
+            within_error_bound=error_bound is not None,
+            message=wording.with_error_bound(message, error_bound),
         )
+
+    def _error_bound_in_reach(self, gap: MeasuredGap) -> float | None:
+        """The error that bins may have caused, if it is enough to carry the gap across the limit."""
+        if not gap.exists:
+            return None
+        bound = 2 * gap.widest.error_bound
+        deciding = gap.widest.difference
+        if self.planned.gate.significant and (interval := gap.interval(self.plan.level)):
+            deciding = interval[0]
+        return bound if bound > _RELATIVE_TOLERANCE and abs(deciding - self.limit) <= bound else None

@@ -68,6 +68,15 @@ def message(
     return f"{run}: {subject} is {value}: {because}."
 
 
+def with_error_bound(message: str, error_bound: float | None) -> str:
+    if error_bound is None:
+        return message
+    return (
+        f"{message} The limit is within the error bound of {error_bound:.2g} that the bins leave, so exact "
+        "ranks could decide otherwise."
+    )
+
+
 def gap_rule(gate: Gate, key: str) -> str:
     """Such as 'fpr max_gap 0.05 significant across sex'."""
     parts = [key, f"max_gap {gate.max_gap:.10g}"]

@@ -19,6 +19,7 @@ def methods(view: ResultsView, metrics: Sequence[Definition]) -> Facts:
             "slices together."
         )
         items += [("Tests", tests), ("Verdicts", verdicts)]
+    items.append(("Bins", _error_bounds(view)))
     return Facts("Methods", [(label, text) for label, text in items if text])
 
 
@@ -49,6 +50,22 @@ def _intervals(view: ResultsView, metrics: Sequence[Definition]) -> str:
     if allowed_for:
         text += f" They allow for {listed(allowed_for)}."
     return f"{text} {_account_of(metrics_by_method)}"
+
+
+def _error_bounds(view: ResultsView) -> str:
+    bounds = [
+        estimate.error_bound
+        for run in view.runs
+        for part in (run, *run.classes, *run.slices)
+        for estimate in part.metrics.values()
+        if estimate.error_bound is not None
+    ]
+    if not bounds:
+        return ""
+    return (
+        "The rows were not held in memory, so ranks come from bins where there are many distinct values. "
+        f"No value is further than {max(bounds):.2g} from the exact one; results.json has each `error_bound`."
+    )
 
 
 def _why_no_interval(metrics: Sequence[Definition]) -> str:
