@@ -1,6 +1,6 @@
 """What a reviewer should worry about, in plain words: the checks of every task, and the task's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from reportgen.evaluation.conclude.findings.about_data import rows_dropped, run_not_finished, small_sample
@@ -75,7 +75,7 @@ def find_all(
         *(check(evidence) for check in plan.task.checks),
     ]
     # The checks are generators, so each reads its rows only when it is listed.
-    found_by_each = whole.side_by_side(partial(list, check) for check in checks)
+    found_by_each: Iterable[list[Finding]] = whole.side_by_side(partial(list, check) for check in checks)
     findings = [finding for found in found_by_each for finding in found]
     places = {code: place for place, code in enumerate(_READING_ORDER)}
     return sorted(

@@ -53,13 +53,10 @@ def _intervals(view: ResultsView, metrics: Sequence[Definition]) -> str:
 
 
 def _error_bounds(view: ResultsView) -> str:
-    bounds = [
-        estimate.error_bound
-        for run in view.runs
-        for part in (run, *run.classes, *run.slices)
-        for estimate in part.metrics.values()
-        if estimate.error_bound is not None
-    ]
+    tables = [run.metrics for run in view.runs]
+    tables += [one.metrics for run in view.runs for one in run.classes]
+    tables += [one.metrics for run in view.runs for one in run.slices]
+    bounds = [one.error_bound for table in tables for one in table.values() if one.error_bound is not None]
     if not bounds:
         return ""
     return (
