@@ -19,6 +19,7 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import Results, compare, evaluate, load, load_history, write
+    from reportgen.own_metrics import metric
     from reportgen.run_logging import log
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "load_history",
     "log",
+    "metric",
     "write",
 ]
 
@@ -46,6 +48,8 @@ if not TYPE_CHECKING:
         # On first use, so that `reportgen --help` loads no numerical library.
         if name == "log":  # a training script needs none of the report's libraries
             return import_module("reportgen.run_logging").log
+        if name == "metric":
+            return import_module("reportgen.own_metrics").metric
         if name in __all__:
             return getattr(import_module("reportgen.api"), name)
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

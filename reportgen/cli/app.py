@@ -54,6 +54,19 @@ Metrics = Annotated[
     list[str] | None,
     typer.Option("--metric", metavar="KEY", help="A metric to show. Repeats; the first is the primary one."),
 ]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--plugin", metavar="FILE_OR_MODULE", help="Python that declares your own metrics. Repeats."
+    ),
+]
+
+
+def _import_plugins(plugins: Sequence[str] | None) -> None:
+    if plugins:
+        from reportgen.own_metrics import import_plugins
+
+        import_plugins(plugins)
 
 
 def _examples(*lines: str) -> str:
@@ -109,11 +122,13 @@ def build(
         bool, typer.Option("--require-accepted", help="Fail those gates if there is no accepted build.")
     ] = False,
     no_record: Annotated[bool, typer.Option("--no-record", help="Only read the history.")] = False,
+    plugins: Plugins = None,
 ) -> None:
     """Evaluate the runs that a config names, and write the report."""
     from reportgen.api.jobs import Tracking
     from reportgen.cli import building
 
+    _import_plugins(plugins)
     tracking = Tracking(history, accept=accept, record=not no_record, require_accepted=require_accepted)
     raise typer.Exit(building.build(configs, out, formats, tracking))
 
@@ -136,11 +151,13 @@ def compare(
     baseline: Baseline = None,
     out: Out = None,
     formats: Formats = _DEFAULT_FORMATS,
+    plugins: Plugins = None,
 ) -> None:
     """Compare prediction files with no config."""
     from reportgen.cli import building
     from reportgen.cli.hints import Command
 
+    _import_plugins(plugins)
     output_flags = ["--out", str(out)] if out else []
     if formats != _DEFAULT_FORMATS:
         output_flags += ["--format", formats]
@@ -163,19 +180,22 @@ def init(
     slices: Slices = None,
     metrics: Metrics = None,
     baseline: Baseline = None,
+    plugins: Plugins = None,
 ) -> None:
     """Print a commented config for these files."""
     from reportgen.cli.hints import Command
     from reportgen.cli.starting import print_starter
 
+    _import_plugins(plugins)
     print_starter(Command.of("init", context.params))
 
 
 @app.command(epilog=_examples("validate churn.yaml"))
-def validate(config: Annotated[Path, typer.Argument(metavar="CONFIG")]) -> None:
+def validate(config: Annotated[Path, typer.Argument(metavar="CONFIG")], plugins: Plugins = None) -> None:
     """Check a config and its files, and write nothing."""
     from reportgen.cli import validating
 
+    _import_plugins(plugins)
     validating.validate(config)
 
 
@@ -215,10 +235,11 @@ def history(
 
 
 @app.command()
-def metrics() -> None:
+def metrics(plugins: Plugins = None) -> None:
     """List the metrics of each task."""
     from reportgen.cli.listing import show_metrics
 
+    _import_plugins(plugins)
     show_metrics()
 
 

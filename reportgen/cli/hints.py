@@ -28,18 +28,20 @@ class Command:
     runs: Mapping[str, str]  # name: path
     settings: Mapping[str, Any]
     output_flags: Sequence[str] = ()
+    plugin_flags: Sequence[str] = ()
 
     @classmethod
     def of(cls, name: str, flags: Mapping[str, Any], output_flags: Sequence[str] = ()) -> "Command":
         runs = dict(zip(run_names(flags["files"]), flags["files"], strict=True))
-        return cls(name, runs, settings_of(flags, runs), output_flags)
+        plugin_flags = [word for plugin in flags["plugins"] or () for word in ("--plugin", plugin)]
+        return cls(name, runs, settings_of(flags, runs), output_flags, plugin_flags)
 
     def line_with(self, settings: Mapping[str, Any]) -> str | None:
         """None if the flags cannot say these settings."""
         if (flags := flags_for(settings)) is None:
             return None
         files = [f"./{path}" if path.startswith("-") else path for path in self.runs.values()]
-        return shlex.join(["reportgen", self.name, *files, *flags, *self.output_flags])
+        return shlex.join(["reportgen", self.name, *files, *flags, *self.plugin_flags, *self.output_flags])
 
 
 @contextmanager

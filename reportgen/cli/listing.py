@@ -2,6 +2,7 @@
 
 from reportgen.metrics.metric import ALIASES
 from reportgen.metrics.rows import Options
+from reportgen.own_metrics import with_declared
 from reportgen.task_names import TASK_NAMES
 from reportgen.tasks import task_named
 
@@ -10,7 +11,7 @@ _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0"}
 
 def show_metrics() -> None:
     for task in TASK_NAMES:
-        metrics = task_named(task).metrics
+        metrics = with_declared(task_named(task)).metrics
         width = max(map(len, metrics))
         print(f"{task.capitalize():{width + 2}}  Better")
         for key, metric in metrics.items():

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
+
+import numpy as np
 
 from reportgen.config.document import KeyPath
 from reportgen.config.located import Config
@@ -11,11 +13,13 @@ from reportgen.config.settings import Gate, Settings, Slice, Tuning
 from reportgen.engines import Batch
 from reportgen.errors import ConfigError
 from reportgen.formatting import listed
+from reportgen.inference import bootstrap
 from reportgen.inference.sample import Sample
 from reportgen.inputs import Dataset, RunData, same_label
 from reportgen.metrics.metric import ALIASES, Metric
-from reportgen.metrics.rows import Needs, Options, needs_met
+from reportgen.metrics.rows import ModelRows, Needs, Options, needs_met
 from reportgen.metrics.sums import Batches
+from reportgen.own_metrics import OwnMetrics, with_declared
 from reportgen.results import Definition
 from reportgen.tasks import Task, task_named
 
@@ -50,6 +54,7 @@ class Plan:
     primary: Metric
     main: tuple[str, ...]
     gates: tuple[PlannedGate, ...]
+    own_metrics: OwnMetrics
 
     @property
     def baseline(self) -> str:
@@ -82,7 +87,7 @@ class Plan:
         return {key: metric.define(self.options) for key, metric in self.metrics.items()}
 
     def sample(self, batches: Batches[Batch]) -> Sample:
-        return sample_of(batches, self.task, self.options)
+        return self.own_metrics.added_to(sample_of(batches, self.task, self.options))
 
     def class_sample(self, sample: Sample, index: int, needs: frozenset[Needs]) -> Sample:
         """That class against the rest, for the metrics with those needs."""
@@ -113,8 +118,7 @@ def _key(name: str) -> str:
     return ALIASES.get(name, name)
 
 
-def _choices(settings: Settings, gate: Gate | None = None) -> Mapping[str, Metric]:
-    task = task_named(settings.task)
+def _choices(task: Task, gate: Gate | None = None) -> Mapping[str, Metric]:
     is_for_a_class = gate is not None and gate.class_ is not None
     return task.per_class.metrics if is_for_a_class and task.per_class else task.metrics
 
@@ -140,12 +144,15 @@ def _named_in_tuning(settings: Settings) -> Iterator[tuple[KeyPath, str, None]]:
 
 def naming_problems(config: Config) -> list[str]:
     """The faults in metric names that show without reading a file."""
-    settings, problems = config.settings, []
-    per_class = task_named(settings.task).per_class
+    return _naming_problems(config, with_declared(task_named(config.settings.task)))
+
+
+def _naming_problems(config: Config, task: Task) -> list[str]:
+    settings, per_class, problems = config.settings, task.per_class, []
     for keys, name, gate in (*_named(settings), *_named_in_tuning(settings)):
-        choices = _choices(settings, gate)
+        choices = _choices(task, gate)
         metric = choices.get(_key(name))
-        if name in task_named(settings.task).combined_gaps:
+        if name in task.combined_gaps:
             if gate is None or gate.limits_values or gate.class_ is not None:
                 problems.append(
                     f"{config.where(*keys)}: {name} is a gap between slices, so it goes only in a gate with "
@@ -159,12 +166,17 @@ def naming_problems(config: Config) -> list[str]:
                 hint += " For one class, add `class`."
             problems.append(
                 f"{config.where(*keys)}: {name!r} is not a {kind} metric.{hint} `reportgen metrics` "
-                "lists them all."
+                "lists them all." + ("" if near else " A metric of your own needs --plugin.")
             )
         elif metric.only_with and not settings.gives(metric.only_with):
             problems.append(
                 f"{config.where(*keys)}: {metric.key} needs `{metric.only_with}`. Add that at the top level, "
                 "or choose another metric."
+            )
+        elif "threshold" in keys and metric.key not in task_named(settings.task).metrics:
+            problems.append(
+                f"{config.where(*keys)}: {metric.key} is your own metric, and only a built-in one can tune a "
+                "threshold. For a cost of each kind of error, tune expected_cost with `error_costs`."
             )
         elif "threshold" in keys and metric.needs != "labels":
             problems.append(
@@ -194,15 +206,15 @@ def _covered(settings: Settings, gate: Gate) -> tuple[str, ...]:
 
 
 def _plan_gate(
-    config: Config, dataset: Dataset, options: Options, index: int, problems: list[str]
+    config: Config, task: Task, dataset: Dataset, options: Options, index: int, problems: list[str]
 ) -> PlannedGate:
     settings = config.settings
     gate = settings.gates[index]
-    combined = task_named(settings.task).combined_gaps.get(gate.metric)
-    metric = _choices(settings, gate)[combined.metrics[0] if combined else _key(gate.metric)].under(options)
+    combined = task.combined_gaps.get(gate.metric)
+    metric = _choices(task, gate)[combined.metrics[0] if combined else _key(gate.metric)].under(options)
     runs = _covered(settings, gate)
     class_index = None if gate.class_ is None else same_label(gate.class_, dataset.classes)
-    if gate.class_ is not None and task_named(settings.task).per_class is None:
+    if gate.class_ is not None and task.per_class is None:
         where = config.where("gates", index, "class")
         problems.append(f"{where}: a {settings.task} task has no metrics by class. Remove it.")
     elif gate.class_ is not None and class_index is None:
@@ -235,9 +247,23 @@ def _default_primary(task: Task, metrics: Mapping[str, Metric], dataset: Dataset
     return candidates[0]
 
 
+def _trial_rows(task: Task, options: Options, run: RunData) -> ModelRows:
+    """All of a run's rows or, of very many, some from end to end."""
+    rows = len(run.truth.y)
+    batch = Batch(run.truth, {run.name: run}, range(rows))
+    if rows > bootstrap.MOST_ROWS:
+        batch = batch.take(np.linspace(0, rows - 1, bootstrap.MOST_ROWS, dtype=np.intp))
+    return batch.as_rows(task.rows, options)[run.name][0]
+
+
 def make_plan(config: Config, dataset: Dataset) -> Plan:
-    settings, task = config.settings, task_named(config.settings.task)
+    settings, built_in = config.settings, task_named(config.settings.task)
     options = options_of(config, dataset)
+    own_metrics = OwnMetrics.of(built_in, dataset, options, partial(_trial_rows, built_in, options))
+    task = own_metrics.task
+    # Only now is it known which of the user's metrics have an interval.
+    if own_metrics.forms and (misnamed := _naming_problems(config, task)):
+        raise ConfigError(*misnamed)
     offered = _offered_to_some(task.metrics_for(settings), dataset)
     metrics = {key: metric.under(options) for key, metric in offered.items()}
     problems = [
@@ -247,7 +273,7 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
         if gate is None and _key(name) not in metrics
     ]
     gates = tuple(
-        _plan_gate(config, dataset, options, index, problems) for index in range(len(settings.gates))
+        _plan_gate(config, task, dataset, options, index, problems) for index in range(len(settings.gates))
     )
     if problems:
         raise ConfigError(*problems)
@@ -266,4 +292,5 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
         primary=primary,
         main=tuple(dict.fromkeys([primary.key, *main])),
         gates=gates,
+        own_metrics=own_metrics,
     )

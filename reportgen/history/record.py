@@ -47,6 +47,7 @@ class Summary(BuildFacts):
 
     runs: dict[str, RunSummary]
     failed_gates: list[FailedGate] = []  # on this test set
+    own_metrics: dict[str, str] = {}  # key: a hash of its function's source
 
     def config_unlike(self, other: "Summary") -> str | None:
         """This build's config, if the other is known to come from a different one."""

@@ -11,6 +11,7 @@ from reportgen.results import Estimate
 _TOO_FEW = "it rests on a single row or group"
 _NO_SPREAD = "every row counts the same in it, so the data show no spread"
 _OVERFLOW = "the values are too large to compute one"
+UNDEFINED_IN_RESAMPLES = "it is undefined in too many resamples of these rows"
 
 
 def combined_df(variance: float, df: float, *runs: Measured) -> float:
@@ -35,7 +36,8 @@ def _with_interval(measurement: Measurement, run: Measured, level: float) -> Est
         return Estimate(value=run.value)
     se = math.sqrt(run.variance + run.training_variance)
     if not math.isfinite(se):
-        return Estimate(value=run.value, note=_OVERFLOW)
+        is_resampled = measurement.metric.method == "bootstrap"
+        return Estimate(value=run.value, note=UNDEFINED_IN_RESAMPLES if is_resampled else _OVERFLOW)
     design = measurement.design
     if run.selected and (measurement.is_testable or design.is_plain):
         low, high = _cautious(measurement, run, level)

@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.inference.bootstrap import bootstrap_spread
 from reportgen.inference.covariance import variance_of
 from reportgen.inference.design import Design
 from reportgen.inference.influence import Pair, Request, Spread, spreads
@@ -95,7 +96,11 @@ def measure(sample: Sample, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Met
         has_own_limits = metric.is_cautious and sample.design.is_plain and is_trained_once and not pairs
         if quantities and not metric.no_interval and not has_own_limits:
             defined = [(run, other) for run, other in pairs if run in quantities and other in quantities]
-            requests[metric] = Request(quantities, defined)
+            request = Request(quantities, defined)
+            if metric.method == "bootstrap":
+                _add_spread(measurements[metric], request, bootstrap_spread(sample, request))
+            else:
+                requests[metric] = request
     answers = spreads(sample, list(requests.values()))
     for (metric, request), spread in zip(requests.items(), answers, strict=True):
         _add_spread(measurements[metric], request, spread)

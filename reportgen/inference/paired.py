@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.formatting import counted
 from reportgen.inference.differences import Approximate, Difference, McNemar, Shared, Sizes, Untested
 from reportgen.inference.differences.difference import RELATIVE_ROUNDING
-from reportgen.inference.estimates import cautious_df, cautious_margins, combined_df
+from reportgen.inference.estimates import UNDEFINED_IN_RESAMPLES, cautious_df, cautious_margins, combined_df
 from reportgen.inference.influence import Pair
 from reportgen.inference.intervals import critical_value
 from reportgen.inference.measurement import FEWEST_UNITS, Measured, Measurement
@@ -105,7 +105,7 @@ class _Contrast:
         if self.metric.no_interval:
             return PairedTest(Untested(self.value, "No test: the metric has no interval"))
         if not math.isfinite(self.variance):
-            return PairedTest(Untested(self.value, "No test: the values are too large"))
+            return PairedTest(Untested(self.value, f"No test: {_why_no_variance(self.metric)}"))
         if folds:
             by_fold = np.array(folds[0]) + self.sign * np.array(folds[1])
             if np.ptp(by_fold) > max(_CANCELLATION * abs(self.run.value), 2 * self.rounding):
@@ -216,20 +216,25 @@ class _Contrast:
     def _tie(self, support: float) -> Difference:
         """No row tells the runs apart, but rows not yet seen could: allow for about four in `support`."""
         metric, width = self.metric, _width(self.metric)
-        is_counted = metric.needs == "labels" and metric.direction != "zero" and math.isfinite(width)
-        se = 2 * width / (support + 4) if is_counted or metric.needs == "scores" else 0.0
+        is_counted = metric.needs == "labels" and metric.direction != "zero"
+        has_room = math.isfinite(width) and (is_counted or metric.needs == "scores")
+        se = 2 * width / (support + 4) if has_room else 0.0
         return Approximate(0.0, self._name(), se, se, widest=width)
 
     def _name(self) -> str:
         name = "Paired DeLong test" if self.metric.method == "delong" else "Paired t-test on influence values"
         if self.metric.is_cautious:
             name = "Paired test from both cautious intervals (Newcombe)"
+        is_resampled = self.metric.method == "bootstrap"
+        if is_resampled:
+            name = "Paired t-test on a bootstrap standard error"
         if self.design.sampling.is_weighted:
             name += ", weighted"
         if self.design.sampling.is_grouped:
             name += ", cluster-robust"
         if timeline := self.design.sampling.timeline:
-            name += f", robust to errors that last ({counted(timeline.cosines, 'cosine')})"
+            how = f"{timeline.stretches} stretches" if is_resampled else counted(timeline.cosines, "cosine")
+            name += f", robust to errors that last ({how})"
         if self.design.sampling.copies > 1:
             name += ", with each repeated row counted once"
         return name + self._qualifiers()
@@ -244,6 +249,10 @@ class _Contrast:
         if self.metric.direction == "zero":
             qualifiers += ", of the sizes"
         return qualifiers
+
+
+def _why_no_variance(metric: Metric) -> str:
+    return UNDEFINED_IN_RESAMPLES if metric.method == "bootstrap" else "the values are too large"
 
 
 def _width(metric: Metric) -> float:

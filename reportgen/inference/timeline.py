@@ -42,6 +42,11 @@ class Timeline:
             count = max(count, min(self.steps - 1, _FEWEST_COSINES_OF_A_PANEL))
         return count
 
+    @property
+    def stretches(self) -> int:
+        """For resampling: this many stretches of time give the degrees of freedom that the cosines do."""
+        return self.cosines + 1
+
     def period_of(self, time: Codes) -> Codes:
         """Steps count as evenly spaced, whatever the gaps between their times."""
         periods: Codes = np.searchsorted(self.times.values, time) * self.periods // self.steps

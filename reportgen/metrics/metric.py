@@ -17,7 +17,9 @@ POSITIVE: Bounds = (0.0, None)
 ALIASES = {"sensitivity": "recall"}
 
 # How the uncertainty is found. "paired proportion" has trials that the true values alone decide.
-Method = Literal["paired proportion", "proportion", "delong", "influence", "best threshold", "binned"]
+Method = Literal[
+    "paired proportion", "proportion", "delong", "influence", "best threshold", "binned", "bootstrap"
+]
 PROPORTION_METHODS: tuple[Method, ...] = ("paired proportion", "proportion")
 CAUTIOUS_METHODS: tuple[Method, ...] = ("best threshold", "binned")  # whose formulas return a Selected
 _METHOD_NAMES: dict[Method, str] = {
@@ -27,6 +29,7 @@ _METHOD_NAMES: dict[Method, str] = {
     "influence": "Influence values, on a scale that respects the range",
     "best threshold": "A cautious score interval that allows for the choice of threshold",
     "binned": "A cautious interval that allows for the noise in each bin",
+    "bootstrap": "The standard error of a seeded bootstrap",
 }
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from reportgen.metrics.gathering import Columns
 from reportgen.metrics.quantity import Quantity
+from reportgen.metrics.rows import ModelRows
 
 # The ends of an interval, given its critical value and the factor by which the design raises a variance.
 Limits = Callable[[float, float], tuple[float, float]]
@@ -34,3 +36,16 @@ class Selected(Quantity):
         super().__init__(quantity.value, quantity.terms)
         self.plain_variance = plain_variance
         self.limits = limits
+
+
+class Resampled(Quantity):
+    """It has no influence values, only a function of whole columns, which gives NaN where it is undefined."""
+
+    __slots__ = ("columns_of", "value_of")
+
+    def __init__(
+        self, value: float, columns_of: Callable[[ModelRows], Columns], value_of: Callable[[Columns], float]
+    ) -> None:
+        super().__init__(value)
+        self.columns_of = columns_of
+        self.value_of = value_of

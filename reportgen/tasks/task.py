@@ -15,6 +15,7 @@ from reportgen.metrics.tally import Tally
 from reportgen.results import Curves, Finding
 from reportgen.task_names import TaskName
 from reportgen.tasks.evidence import Evidence
+from reportgen.tasks.metric_inputs import AMOUNTS, MetricInputs
 
 Check = Callable[[Evidence], Iterable[Finding]]
 TraceCurves = Callable[[Mapping[str, Sample], "CurveSettings"], dict[str, Curves]]  # both by run
@@ -92,6 +93,7 @@ class Task:
     weak_slice_metrics: tuple[tuple[str, ...], ...] = ()
     protected: tuple[str, ...] = ()  # the gaps that a protected column adds to the primary metric's
     combined_gaps: Mapping[str, CombinedGap] = field(default_factory=dict)  # by key
+    metric_inputs: MetricInputs = field(default_factory=lambda: AMOUNTS)  # for a user's own metric
 
     def __post_init__(self) -> None:
         keys = [metric.key for family in self.families for metric in family.metrics]

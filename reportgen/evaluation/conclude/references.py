@@ -109,6 +109,9 @@ class References:
             yield "the test set has changed" + ("" if is_tested else ", so consider `significant: true`")
         if any(build.runs[run].settings != now.settings for build in builds):
             yield "the settings have changed"
+        key = planned.metric.key
+        if any(build.own_metrics.get(key) != self.now.own_metrics.get(key) for build in builds):
+            yield f"the function of {key} has changed"
         if self.now.accepted:
             yield "this build is now the accepted one"
 

@@ -34,6 +34,7 @@ def summarise(
         primary_metric=plan.primary.key,
         test_set_name=test_set,
         accepted=accept,
+        own_metrics=plan.own_metrics.source_hashes,
         runs={
             run.name: RunSummary(
                 rows=run.rows,

@@ -10,6 +10,7 @@ from reportgen.tasks.binary.reading import BinaryReading
 from reportgen.tasks.binary.same_rows import shares_rows
 from reportgen.tasks.binary.sweep import sweep
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally
+from reportgen.tasks.classification.metric_inputs import BINARY_INPUTS
 from reportgen.tasks.classification.scarcity import scarce_classes
 from reportgen.tasks.task import CombinedGap, PerClass, Task, Thresholding, by_key
 
@@ -41,6 +42,7 @@ TASK = Task(
     thresholding=Thresholding(sweep=sweep, cut=cut_at, shares_rows=shares_rows),
     curves=trace_curves,
     checks=CHECKS,
+    metric_inputs=BINARY_INPUTS,
     shortfalls=scarce_classes,
     weak_slice_metrics=(("roc_auc",), ("accuracy",)),
     protected=("selection_rate", "recall", "fpr", "precision", "equalized_odds"),

@@ -2,6 +2,7 @@
 
 from reportgen.tasks import binary
 from reportgen.tasks.binary.curves import trace_class_curves
+from reportgen.tasks.classification.metric_inputs import MULTICLASS_INPUTS
 from reportgen.tasks.classification.scarcity import scarce_classes
 from reportgen.tasks.multiclass.checks import CHECKS
 from reportgen.tasks.multiclass.costs import with_error_costs
@@ -25,6 +26,7 @@ TASK = Task(
     own_options=with_error_costs,
     curves=trace_curves,
     checks=CHECKS,
+    metric_inputs=MULTICLASS_INPUTS,
     shortfalls=scarce_classes,
     weak_slice_metrics=(("accuracy",),),
     protected=("accuracy", "balanced_accuracy"),
