@@ -17,7 +17,7 @@ SeriesKind = Literal[
     "error_bars",  # from y to `high`
     "hline",  # across the plot at y[0]
     "vlines",  # up the plot at each x
-    "vspan",  # shades from x[0] to x[1]
+    "vspan",  # shades from x[0] to x[1], from x[2] to x[3], and so on
     "rug",  # a marker at the foot of the plot at each x
 ]
 
@@ -40,6 +40,7 @@ class Series:
     y: Sequence[float] = ()
     high: Sequence[float] = ()
     weights: Sequence[float] = ()  # how many rows each point stands for
+    label: str = ""  # a number to write beside the one point of a series of "points"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ class Chart:
 
 @dataclass(frozen=True)
 class ChartFigure:
-    """Charts under one caption. `plots` draws them, which makes this a Figure."""
+    """Charts under one caption. `plots` draws them, which makes this a Figure.
+
+    On screen, a series in `view.style(run)` shows and hides with that run, and so does a chart whose title
+    is the run's name. To find the runs that paper leaves out, the section is asked again with a view of all.
+    """
 
     title: str
     caption: str

@@ -15,6 +15,8 @@ class LineStyle:
     marker: Literal["o", "s", "^", "D", "v", "P", "x"] | None = None
     width: float = 1.3  # 0 for a marker alone
     filled: bool = False  # an area rather than a line
+    hollow: bool = False  # of its marker
+    run: str | None = None  # whose it is. On screen, whatever has this style shows and hides with that run
 
 
 Legend = Sequence[tuple[LineStyle, str]]
@@ -28,6 +30,9 @@ RUN_STYLES = (
     LineStyle("run-4", "#c2659a", (1, 1), "v"),
     LineStyle("run-5", "#d99400", (3.5, 1.1, 1, 1.1, 1, 1.1), "P"),
 )
+# For the runs that a reader adds on screen: Paul Tol's muted colours, with other dashes and hollow markers.
+_FURTHER_COLOURS = ("#332288", "#882255", "#117733", "#999933", "#44aa99", "#aa4499", "#cc6677")
+_FURTHER_DASHES = ((9, 1.5), (3, 3), (8, 1.2, 3, 1.2), (1, 1, 1, 1, 1, 3), (3, 1, 3, 3.5), (1, 2.2))
 ONLY_RUN = LineStyle("run-only", "#0072b2", (), "o")
 OTHER_RUNS = LineStyle("run-other", "#a3aab4", (), "o")
 LEADER = LineStyle("leader", "#14181f", marker="D", width=0)
@@ -66,6 +71,13 @@ LINE_STYLES = (
 )
 
 
+def further_style(index: int) -> LineStyle:
+    """For a run beyond RUN_STYLES. The cycles differ in length, so 42 runs pass before a style returns."""
+    colour = _FURTHER_COLOURS[index % len(_FURTHER_COLOURS)]
+    dashes = _FURTHER_DASHES[index % len(_FURTHER_DASHES)]
+    return LineStyle(OTHER_RUNS.name, colour, dashes, RUN_STYLES[index % len(RUN_STYLES)].marker, hollow=True)
+
+
 def marker_only(style: LineStyle) -> LineStyle:
     """For the legend of a plot that has points and no lines."""
-    return replace(style, name=f"{style.name} dot")
+    return replace(style, name=f"{style.name} dot", width=0)

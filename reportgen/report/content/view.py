@@ -1,11 +1,12 @@
 """The results, indexed for the questions that every section asks."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from reportgen.formatting import counted, listed, number, percent
 from reportgen.report.content.blocks import Cell
-from reportgen.report.content.styles import ONLY_RUN, OTHER_RUNS, RUN_STYLES, Legend, LineStyle
+from reportgen.report.content.styles import ONLY_RUN, OTHER_RUNS, RUN_STYLES, Legend, LineStyle, further_style
 from reportgen.results import Comparison, RunResult, StoredResults
 from reportgen.results.sweep import MANY_RUNS
 
@@ -13,8 +14,10 @@ SIDE_BY_SIDE = 5  # the most runs that a table shows as its columns
 
 
 class ResultsView:
-    def __init__(self, results: StoredResults) -> None:
+    def __init__(self, results: StoredResults, *, every_run: bool = False) -> None:
+        """With `every_run`, there is room for all the runs, as on screen."""
         self.results = results
+        self._every_run = every_run
         self.primary = results.definitions[results.primary_metric]
         self.main_metrics = [results.definitions[key] for key in results.main_metrics]
         self.level = percent(results.confidence_level)
@@ -30,14 +33,24 @@ class ResultsView:
 
         # The runs that have a line style of their own, and that plots overlay.
         self.plotted = self.leading(len(RUN_STYLES))
-        styles = RUN_STYLES if self.challengers else (ONLY_RUN,)
-        self.styles = {run.name: style for run, style in zip(self.plotted, styles, strict=False)}
+        self.styles = self._styles()
         self._comparisons = {(c.run, c.metric, c.slice): c for c in results.comparisons}
+
+    def _styles(self) -> dict[str, LineStyle]:
+        on_paper = [run.name for run in self._on_paper(len(RUN_STYLES), None)]
+        styles = dict(zip(on_paper, RUN_STYLES if self.challengers else [ONLY_RUN], strict=False))
+        if self._every_run:
+            others = [run.name for run in self.ranked if run.name not in styles]
+            styles |= {name: further_style(index) for index, name in enumerate(others)}
+        return {name: replace(style, run=name) for name, style in styles.items()}
 
     @cached_property
     def test_sets(self) -> "dict[str, ResultsView]":
         """A view of each test set alone. Empty without `test_sets`."""
-        return {own.name: ResultsView(self.results.on_test_set(own.name)) for own in self.results.test_sets}
+        return {
+            own.name: ResultsView(self.results.on_test_set(own.name), every_run=self._every_run)
+            for own in self.results.test_sets
+        }
 
     def contends(self, run: RunResult) -> bool:
         return run.name in self.results.headline.contenders
@@ -48,6 +61,11 @@ class ResultsView:
 
     def leading(self, most: int, among: Sequence[RunResult] | None = None) -> list[RunResult]:
         """The runs to show where not all fit: those of `report.runs`, or else the baseline and the best."""
+        if self._every_run:
+            return list(self.runs if among is None else among)
+        return self._on_paper(most, among)
+
+    def _on_paper(self, most: int, among: Sequence[RunResult] | None) -> list[RunResult]:
         return self._first(self.results.look.runs or [], most, among) or self.baseline_and_best(most, among)
 
     def _first(self, names: Sequence[str], most: int, among: Iterable[RunResult] | None) -> list[RunResult]:
@@ -66,7 +84,7 @@ class ResultsView:
         return self._comparisons.get((run.name, metric, slice_label))
 
     def style(self, run: RunResult) -> LineStyle:
-        return self.styles.get(run.name, OTHER_RUNS)
+        return self.styles.get(run.name) or replace(OTHER_RUNS, run=run.name)
 
     def legend(self, runs: Iterable[RunResult]) -> Legend:
         return [(self.style(run), run.name) for run in runs]

@@ -1,1 +1,1 @@
-"""Draws charts as images. Only this package knows matplotlib."""
+"""Draws charts as SVG, and prepares what the page's script needs to show and hide runs."""

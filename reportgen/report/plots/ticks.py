@@ -1,34 +1,24 @@
-"""Chooses among matplotlib's locators and formatters, so that tick labels are short and do not touch."""
+"""Round values along an axis, with labels that are short and do not touch."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
-from matplotlib.ticker import (
-    EngFormatter,
-    Formatter,
-    FuncFormatter,
-    Locator,
-    LogLocator,
-    MaxNLocator,
-    ScalarFormatter,
-)
-
+from reportgen.formatting import MINUS
 from reportgen.report.content.charts import Axis
 from reportgen.report.content.font_metrics import text_width
 from reportgen.report.content.units import duration, size
 
 _GAP = 0.9  # ems between labels
+_ROUND_STEPS = ("1", "2", "5", "10")
+_WITH_QUARTERS = ("1", "2", "2.5", "5", "10")
+_THOUSANDS = ("", "k", "M", "B", "T")
 _UNITS: dict[str, Callable[[float], str]] = {
     "seconds": duration,
     "bytes": size,
     "percent": lambda share: f"{share * 100:g}%",
 }
-
-
-class _Thousands(EngFormatter):
-    """20k, 1.5M, 3B: with no unit after it, a billion is B rather than G."""
-
-    ENG_PREFIXES = EngFormatter.ENG_PREFIXES | {9: "B"}
 
 
 @dataclass(frozen=True)
@@ -38,50 +28,84 @@ class Ticks:
     offset: str = ""  # the factor or the sum that the labels leave out, such as × 1e−9 or +1e6
 
 
-def choose_ticks(axis: Axis, low: float, high: float, room: float = float("inf")) -> Ticks:
+def choose_ticks(axis: Axis, low: float, high: float, room: float = math.inf) -> Ticks:
     """As many round values as fit side by side in `room` ems."""
     if axis.ticks:
         return Ticks([value for value, _ in axis.ticks], [label for _, label in axis.ticks])
-    slack = 0 if axis.log else (high - low) * 1e-9
-    for locator in _densest_first(axis, low, high):
-        values = [
-            float(value) for value in locator.tick_values(low, high) if low - slack <= value <= high + slack
-        ]
-        ticks = _labelled(axis, values or [low], low, high)
-        if (max(map(text_width, ticks.labels)) + _GAP) * len(ticks.labels) <= room:
+    # In decimal, since 0.1 + 0.2 must be a round value.
+    for values in _densest_first(axis, Decimal(f"{low:.15g}"), Decimal(f"{high:.15g}")):
+        labels, offset = _labels(axis, values)
+        if (max(map(text_width, labels)) + _GAP) * len(labels) <= room:
             break
-    return ticks
+    signed_labels = [label.replace("-", MINUS) for label in labels]
+    return Ticks([float(value) for value in values], signed_labels, offset.replace("-", MINUS))
 
 
-def _densest_first(axis: Axis, low: float, high: float) -> list[Locator]:
+def _densest_first(axis: Axis, low: Decimal, high: Decimal) -> Iterator[list[Decimal]]:
     if axis.log and high > 100 * low:
-        return [LogLocator(numticks=most) for most in (6, 4)]
-    if axis.log and high > 25 * low:
-        return [LogLocator(subs=(1, 3), numticks=9)]
-    if axis.log and high > 5 * low:
-        return [LogLocator(subs=subs, numticks=9) for subs in ((1, 2, 5), (1, 3))]
-    round_steps, with_quarters = [1, 2, 5, 10], [1, 2, 2.5, 5, 10]
-    choices = ((6, round_steps), (4, with_quarters), (3, round_steps), (2, round_steps))
-    return [MaxNLocator(most, steps=steps, integer=axis.integer) for most, steps in choices]
+        powers = _in_each_decade(low, high, [1])
+        for most in (6, 4):
+            yield powers[:: math.ceil(len(powers) / most)]
+    elif axis.log and high > 5 * low:
+        if high <= 25 * low:
+            yield _in_each_decade(low, high, [1, 2, 5])
+        yield _in_each_decade(low, high, [1, 3])
+    else:
+        for intervals, steps in (6, _ROUND_STEPS), (4, _WITH_QUARTERS), (3, _ROUND_STEPS), (2, _ROUND_STEPS):
+            yield _evenly_spaced(low, high, intervals, steps, axis.integer)
 
 
-def _formatter(axis: Axis, low: float, high: float) -> Formatter:
+def _in_each_decade(low: Decimal, high: Decimal, factors: Sequence[int]) -> list[Decimal]:
+    exponents = range(low.adjusted(), high.adjusted() + 1)
+    values = [Decimal(factor).scaleb(exponent) for exponent in exponents for factor in factors]
+    return [value for value in values if low <= value <= high]
+
+
+def _evenly_spaced(
+    low: Decimal, high: Decimal, most_intervals: int, round_steps: Sequence[str], integer: bool
+) -> list[Decimal]:
+    """At the finest round step that makes no more intervals than that, but with two values at least."""
+    least_step = (high - low) / most_intervals
+    exponents = (least_step.adjusted() - 1, least_step.adjusted())
+    steps = [Decimal(step).scaleb(exponent).normalize() for exponent in exponents for step in round_steps]
+    if integer and math.floor(high) > math.ceil(low):
+        steps = [step for step in steps if step == step.to_integral_value()]
+
+    def multiples(step: Decimal) -> list[Decimal]:
+        return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+    usable = [step for step in steps if math.floor(high / step) > math.ceil(low / step)]
+    return multiples(next((step for step in usable if step >= least_step), usable[-1]))
+
+
+def _labels(axis: Axis, values: Sequence[Decimal]) -> tuple[list[str], str]:
+    """A label for each value, and what they all leave out."""
     if axis.unit:
-        return FuncFormatter(lambda value, _: _UNITS[axis.unit](value))
-    largest = max(abs(low), abs(high))
-    is_narrow = high - low < largest * 1e-3  # the labels would all start with the same digits
-    if (axis.log or largest >= 1e4) and largest < 1e15 and not is_narrow:
-        return _Thousands(sep="")
-    formatter = ScalarFormatter()
-    formatter.set_powerlimits((-4, 6))
-    return formatter
+        return [_UNITS[axis.unit](float(value)) for value in values], ""
+    largest, span = max(map(abs, values)), values[-1] - values[0]
+    is_narrow = span < largest / 1000  # the labels would all start with the same digits
+    if not is_narrow and (axis.log or 1e4 <= largest < 1e15):
+        return [_abbreviated(value) for value in values], ""
+
+    offset = ""
+    if is_narrow:
+        shared_digits = Decimal(1).scaleb(span.adjusted() + 1)
+        start = (values[0] // shared_digits * shared_digits).normalize()
+        values = [value - start for value in values]
+        offset = min(f"{start:+f}", f"{start:+e}".replace("e+", "e"), key=len)
+    exponent = max(map(abs, values)).adjusted()
+    if not -4 < exponent < 6:
+        values = [value.scaleb(-exponent) for value in values]
+        offset = f"× 1e{exponent}{offset}"
+    decimals = max(len(f"{value.normalize():f}".partition(".")[2]) for value in values)
+    return [f"{value:.{decimals}f}" for value in values], offset
 
 
-def _labelled(axis: Axis, values: list[float], low: float, high: float) -> Ticks:
-    formatter = _formatter(axis, low, high)
-    formatter.create_dummy_axis()
-    assert formatter.axis is not None
-    formatter.axis.set_view_interval(low, high)
-    labels = formatter.format_ticks(values)
-    offset = formatter.get_offset()
-    return Ticks(values, labels, f"× {offset}" if offset[:1].isdigit() else offset)
+def _abbreviated(value: Decimal) -> str:
+    """20k, 1.5M, 3B: with no unit after it, a billion is B rather than G."""
+    if not value:
+        return "0"
+    if not -4 < value.adjusted() < 3 * len(_THOUSANDS):
+        return f"{value.normalize():e}".replace("e+", "e")
+    thousands = max(value.adjusted() // 3, 0)
+    return f"{value.scaleb(-3 * thousands).normalize():f}{_THOUSANDS[thousands]}"
