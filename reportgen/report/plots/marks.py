@@ -14,8 +14,8 @@ from reportgen.report.plots.frames import Frame
 from reportgen.report.plots.shapes import DOT, marker_outline
 
 _FAR_OUTSIDE = 1e5  # points; viewers lose precision on larger coordinates
-_DOT_CELL = 1.5  # points. Rows that fall in one such square share a dot
-_DOT_OPACITIES = (0.25, 0.38, 0.51, 0.64, 0.77, 0.9)
+_DOT_CELL = 1.0  # points. Rows that fall in one such square share a dot
+_DOT_OPACITIES = (0.3, 0.45, 0.6, 0.75, 0.9)
 
 
 class Layer(IntEnum):
@@ -76,7 +76,9 @@ def _marks(series: Series, frame: Frame) -> Iterator[Mark]:
             yield replace(line(style, _uprights(x, foot, top)), pinned="y")
         case "vspan":
             edges = _uprights(x, foot, top)
-            boxes = [np.vstack([left, right[::-1]]) for left, right in zip(edges[::2], edges[1::2], strict=True)]
+            boxes = [
+                np.vstack([left, right[::-1]]) for left, right in zip(edges[::2], edges[1::2], strict=True)
+            ]
             yield Mark(Layer.SHADING, {"fill": style.colour}, boxes, pinned="y")
         case "rug":
             yield replace(markers(style, _unbroken(x, foot - 3.5), diameter=4), pinned="y")

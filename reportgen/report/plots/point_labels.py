@@ -49,7 +49,9 @@ def point_labels(series: Sequence[Series], frame: Frame) -> Iterator[Mark]:
         yield Mark(Layer.LABELS, attributes, at_point, text=one.label, run=one.style.run)
 
 
-def _best_place(centre: Floats, half_size: Floats, taken: Floats, frame: Frame) -> tuple[Floats, float, Floats]:
+def _best_place(
+    centre: Floats, half_size: Floats, taken: Floats, frame: Frame
+) -> tuple[Floats, float, Floats]:
     """The nearest that covers least: its direction, its gap, and how far its centre is from the point."""
     angles = np.radians(np.tile(_DEGREES, len(_GAPS)))
     gaps = np.repeat(_GAPS, len(_DEGREES))

@@ -27,7 +27,9 @@ def marker_outline(marker: str, diameter: float) -> str:
         half_circle = f"a{radius:g} {radius:g} 0 1 1"
         return f"m{-radius:g} 0{half_circle} {diameter:g} 0{half_circle} {-diameter:g} 0z"
     if marker == "x":
-        return f"m{-radius:g} {-radius:g}l{diameter:g} {diameter:g}m0 {-diameter:g}l{-diameter:g} {diameter:g}"
+        return (
+            f"m{-radius:g} {-radius:g}l{diameter:g} {diameter:g}m0 {-diameter:g}l{-diameter:g} {diameter:g}"
+        )
     corners = [(0.0, 0.0), *((x * radius, y * radius) for x, y in _CORNERS[marker])]
     steps = [f"{x - last_x:.3g} {y - last_y:.3g}" for (last_x, last_y), (x, y) in pairwise(corners)]
     return f"m{'l'.join(steps)}z"

@@ -29,12 +29,13 @@ def read_x_axis(svg, name):
     factor = re.search(rf"× ({NUMBER})", label)
     offset = re.search(rf"\((?:× (?>{NUMBER}))?([+-][\d.]+(?:e-?\d+)?)\)", label)
     ticks = {}
+    centred = svg.findall(".//{*}g[@text-anchor='middle']/{*}text")
     for text, words in texts:
-        if (tick := re.fullmatch(rf"({NUMBER})([kMBT]?)", words)) and "middle" in text.get("style"):
+        if (tick := re.fullmatch(rf"({NUMBER})([kMBT]?)", words)) and text in centred:
             value = float(tick[1]) * SUFFIXES[tick[2]] * (float(factor[1]) if factor else 1)
             ticks[float(text.get("x"))] = value + (float(offset[1]) if offset else 0)
-    line = next(path for path in svg.findall(".//{*}path") if "#0072b2" in path.get("style", ""))
-    return ticks, [float(x) for x in re.findall(r"[ML] ([\d.]+)", line.get("d"))]
+    line = svg.find(".//{*}path[@stroke='#0072b2']")
+    return ticks, [float(x) for x in re.findall(r"[ML]([\d.]+)", line.get("d"))]
 
 
 def value_at(position, ticks, scale=np.asarray):
@@ -53,6 +54,9 @@ def value_at(position, ticks, scale=np.asarray):
         (1e18, 4e18),
         (1e6 + 1, 1e6 + 9),
         (-50001.5, -50001),
+        (1, 1 + 4e-9),
+        (-0.31, 0.09),
+        (-2e-300, 0),
     ],
 )
 def test_a_linear_axis_of_any_size(steps):
