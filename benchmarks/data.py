@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,13 @@ def regions(random: Generator, rows: int) -> Iterator[dict[str, object]]:
     region = np.char.add("region ", random.integers(4, size=rows).astype(str))
     for run in binary(random, rows):
         yield run | {"region": region}
+
+
+def sweep(random: Generator, rows: int, runs: int) -> Iterator[dict[str, object]]:
+    y, shared = (random.random(rows) < 0.3).astype(int), random.standard_normal(rows)
+    store = np.char.add("store ", random.integers(50, size=rows).astype(str))
+    for skill in np.linspace(1.0, 1.2, runs):
+        yield {"y_true": y, "y_score": expit(skill * y + _noise(random, shared) - 1), "store": store}
 
 
 def features(random: Generator, rows: int) -> Iterator[dict[str, object]]:
@@ -82,6 +90,8 @@ KINDS = {
     "binary": (binary, {"task": "binary"}),
     "slices": (slices, {"task": "binary", "slices": ["store"]}),
     "regions": (regions, {"task": "binary", "slices": ["region"]}),
+    "runs-10": (partial(sweep, runs=10), {"task": "binary", "slices": ["store"]}),
+    "runs-100": (partial(sweep, runs=100), {"task": "binary", "slices": ["store"]}),
     "features": (features, {"task": "binary"}),
     "discover": (features, {"task": "binary", "discover": True}),
     "multiclass": (multiclass, {"task": "multiclass"}),
