@@ -39,7 +39,7 @@ class Cell:
     mark: str = ""  # better or worse: a tick or a cross beside the value
     note: str | None = None  # a footnote
     style: LineStyle | None = None  # a sample of the run's line, before the text
-    metric: Definition | None = None  # adds the metric's direction, and links to its definition
+    metric: Definition | None = None  # adds the metric's direction, and shows its definition
     plot: InlinePlot | None = None
     shade: float | None = None  # 0 to 1
 
@@ -57,6 +57,7 @@ class TableColumn:
 class RowGroup:
     rows: Sequence[Row]
     head: Cell | None = None
+    is_labelled: bool = False  # the first cell of the first row names the whole group
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Intervals:
     title: str
     rows: Sequence[tuple[str, InlinePlot]]  # a label and its error bars
     scale: InlinePlot
+    alt: str = ""  # the values, for a reader who cannot see them
 
 
 Panel = Plot | Matrix | Bars | Intervals
@@ -138,7 +140,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Slider:
-    """Moves the threshold of runs whose scores share a scale, over the points that they all store."""
+    """Moves the threshold of runs whose scores share a scale, over the points that they store."""
 
     kind: ClassVar[str] = "slider"
     caption: str

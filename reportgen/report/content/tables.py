@@ -7,7 +7,7 @@ from reportgen.report.content.blocks import Cell, Row, RowGroup, TableColumn, te
 
 def label_on_first_row(label: Cell, rows: Sequence[Row]) -> RowGroup:
     first, *others = rows
-    return RowGroup([[label, *first], *([Cell(), *row] for row in others)])
+    return RowGroup([[label, *first], *([Cell(), *row] for row in others)], is_labelled=True)
 
 
 def rows_under_labels(

@@ -11,7 +11,7 @@ from reportgen.report.content.font_metrics import Font, line_count
 from reportgen.report.content.view import ResultsView
 from reportgen.report.layout.column_widths import PAGE_POINTS
 from reportgen.report.layout.tables import FittedTable, fit_table
-from reportgen.report.sections.summary.compose import Summary, SummaryLimits, compose_summary
+from reportgen.report.sections.summary.compose import WHOLE, Summary, SummaryLimits, compose_summary
 
 # Each step gives up what a reviewer would miss least.
 _CUTS = (
@@ -79,6 +79,10 @@ class FirstPage:
     ranking: FittedTable | None
     fills_page: bool = False
     gap: float = 0.0  # points to add between its parts
+
+
+def whole_summary(view: ResultsView) -> FirstPage:
+    return _first_page(view, WHOLE)
 
 
 def fit_first_page(view: ResultsView, *, opens_report: bool) -> FirstPage:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from reportgen.report.content.blocks import Cell, Row, RowGroup, Table
+from reportgen.report.content.blocks import Cell, Row, Table
 from reportgen.report.content.font_metrics import line_count, text_width
 from reportgen.report.layout.column_widths import (
     ASIDE_SIZE,
@@ -47,6 +47,24 @@ class FittedTable:
     columns: Sequence[FittedColumn]
     notes: dict[str, str]  # footnote: its letter
     continued: bool
+    is_wide: bool = False  # wider than the page, so on screen it scrolls
+
+    @property
+    def is_labelled(self) -> bool:
+        return any(group.is_labelled for group in self.table.groups)
+
+    @property
+    def is_sortable(self) -> bool:
+        """Rows move within their group, and labelled groups move as wholes."""
+        groups = self.table.groups
+        can_move = any(len(group.rows) > 1 for group in groups) or (self.is_labelled and len(groups) > 1)
+        return self.table.sortable and can_move
+
+    @property
+    def name_column(self) -> int | None:
+        """The column that names each row: the first of text, but for one of groups' labels."""
+        first = 1 if self.is_labelled else 0
+        return next((at for at in range(first, len(self.columns)) if self.columns[at].kind == "text"), None)
 
     @property
     def lines(self) -> float:
@@ -104,7 +122,8 @@ def fit_table(table: Table, continued: bool = False) -> FittedTable:
         columns.append(
             FittedColumn(column.head, column.kind, _percent(width - aside), _percent(aside), is_long)
         )
-    return FittedTable(table, columns, _footnote_letters(table), continued)
+    is_wide = sum(own.minimum for own in ranges) > PAGE_WIDTH
+    return FittedTable(table, columns, _footnote_letters(table), continued, is_wide)
 
 
 def fit_in_parts(table: Table) -> list[FittedTable]:
@@ -112,8 +131,6 @@ def fit_in_parts(table: Table) -> list[FittedTable]:
     parts = []
     for index, part in enumerate(page_wide_parts(table)):
         columns = [table.columns[0], *table.columns[part]]
-        groups = [
-            RowGroup([[row[0], *row[part]] for row in group.rows], group.head) for group in table.groups
-        ]
+        groups = [replace(group, rows=[[row[0], *row[part]] for row in group.rows]) for group in table.groups]
         parts.append(fit_table(replace(table, columns=columns, groups=groups), continued=index > 0))
     return parts

@@ -60,7 +60,7 @@ def ordinary_table(view: ResultsView) -> Iterator[Table]:
     if len(columns) > _MOST_ORDINARY_COLUMNS:
         caption += f" Shows the {_MOST_ORDINARY_COLUMNS} clearest of {len(columns)} columns."
     heads += map(number_column, (*_HEADS, "p"))
-    yield Table(f"Gaps in {view.primary.phrase}", caption, heads, groups, sortable=False)
+    yield Table(f"Gaps in {view.primary.phrase}", caption, heads, groups)
 
 
 def _of_runs(runs: Sequence[RunResult], gaps: Sequence[Gap]) -> list[Gap]:
@@ -123,7 +123,7 @@ def _protected_table(view: ResultsView, column: str, runs: Sequence[RunResult], 
     for name, keys in {gap.name: gap.largest_of for gap in gaps if gap.largest_of}.items():
         phrases = listed([view.results.definitions[key].phrase for key in keys])
         caption += f" {name} takes the larger gap and the smaller ratio of {phrases}."
-    return Table(f"Gaps across {column}", caption + view.left_out_remark(runs), heads, groups, sortable=False)
+    return Table(f"Gaps across {column}", caption + view.left_out_remark(runs), heads, groups)
 
 
 def _figure(view: ResultsView, column: str, runs: Sequence[RunResult], gaps: Sequence[Gap]) -> Figure:
@@ -152,4 +152,16 @@ def _panel(
     axis = SharedAxis(own.get(name) for own in by_run for name in names)
     styles = [view.style(run).name for run in runs]
     plots = [axis.plot(*zip([own.get(name) for own in by_run], styles, strict=True)) for name in names]
-    return Intervals(title, list(zip(abridged(names, _LONGEST_LABEL), plots, strict=True)), axis.scale())
+    rows = list(zip(abridged(names, _LONGEST_LABEL), plots, strict=True))
+    in_words = [
+        f"{run.name}: {_values_in_words(names, [own.get(name) for name in names])}."
+        for run, own in zip(runs, by_run, strict=True)
+    ]
+    return Intervals(title, rows, axis.scale(), alt=f"{title} by {column}. {' '.join(in_words)}")
+
+
+def _values_in_words(names: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
+    return "; ".join(
+        f"{name} {cell.text} ({cell.aside})" if cell.aside else f"{name} {cell.text}"
+        for name, cell in zip(names, cells.estimate_cells(estimates), strict=True)
+    )

@@ -75,7 +75,7 @@ def _overview(view: ResultsView) -> Iterator[Table]:
     caption = ""
     if any("-dirty" in commit for commit in shown.get("Commit", [])):
         caption = "A commit marked dirty had uncommitted changes when the run was logged."
-    yield Table("What each run is", caption, columns, [RowGroup(rows)], sortable=False)
+    yield Table("What each run is", caption, columns, [RowGroup(rows)])
 
 
 def _shared_commit(view: ResultsView) -> Iterator[Note]:

@@ -11,6 +11,8 @@ from reportgen.report.writers.folder import put_in_place
 from reportgen.report.writers.templating import render_template
 from reportgen.results import StoredResults
 
+LINK_FROM_A_REPORT = "../index.html"  # each report has a folder of its own beside the index
+
 
 @dataclass(frozen=True)
 class IndexEntry:

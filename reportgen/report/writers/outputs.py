@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.errors import InputError, MissingDependencyError
 from reportgen.report.writers.folder import put_in_place
 from reportgen.report.writers.glyphs import missing_glyph_warning, uncovered_characters
-from reportgen.report.writers.html import render_html
+from reportgen.report.writers.html import HtmlReport
 from reportgen.report.writers.markdown import render_markdown
 from reportgen.report.writers.pdf import render_pdf
 from reportgen.report.writers.templating import render_template, unused_templates_warning
@@ -25,11 +25,11 @@ def _render_junit(results: StoredResults) -> str:
 @dataclass(frozen=True)
 class Format:
     file_name: str
-    render: Callable[[StoredResults], str] | None  # None for the PDF, which is made from two of the others
+    render: Callable[[StoredResults], str] | None  # None for the HTML and the PDF, which share their figures
 
 
 FORMATS = {
-    "html": Format("report.html", render_html),
+    "html": Format("report.html", None),
     "pdf": Format("report.pdf", None),
     "json": Format("results.json", _render_json),
     "md": Format("summary.md", render_markdown),
@@ -48,20 +48,28 @@ def chosen_formats(formats: str | Iterable[str]) -> list[str]:
 
 
 def write_reports(
-    results: StoredResults, out: Path, formats: str | Iterable[str], warn: Callable[[str], None]
+    results: StoredResults,
+    out: Path,
+    formats: str | Iterable[str],
+    warn: Callable[[str], None],
+    index_link: str | None = None,
 ) -> list[Path]:
     """Writes each format into `out`. If the PDF's system libraries are missing, the rest is still written."""
     formats = chosen_formats(formats)
     if unused := unused_templates_warning(results.look.templates):
         warn(unused)
-    needed = {*formats, "html", "json"} if "pdf" in formats else set(formats)
+    needed = {*formats, "json"} if "pdf" in formats else set(formats)
     texts = {name: one.render(results) for name, one in FORMATS.items() if name in needed and one.render}
+    if needed & {"html", "pdf"}:
+        report = HtmlReport(results)
+    if "html" in formats:
+        texts["html"] = report.for_screen(index_link)
     contents = {name: text.encode() for name, text in texts.items()}
 
     pdf_error = None
     if "pdf" in formats:
         try:
-            contents["pdf"], undrawn = render_pdf(texts["html"], contents["json"], results.created)
+            contents["pdf"], undrawn = render_pdf(report.for_paper(), contents["json"], results.created)
         except MissingDependencyError as error:
             pdf_error = error
     if "pdf" not in contents:

@@ -1,4 +1,4 @@
-"""The HTML report, paginated by WeasyPrint, with results.json attached."""
+"""The HTML report, paginated and tagged by WeasyPrint, with results.json attached."""
 
 import io
 import logging
@@ -59,7 +59,7 @@ def render_pdf(html: str, results_json: bytes, created: str) -> tuple[bytes, set
     try:
         with _undrawn_characters() as undrawn:
             document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
-            return document.write_pdf(attachments=[attachment]), undrawn
+            return document.write_pdf(attachments=[attachment], pdf_tags=True), undrawn
     except FatalURLFetchingError as error:
         raise ConfigError(
             f"report: a template or the logo refers to something outside the report ({error}). "

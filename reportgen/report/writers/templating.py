@@ -17,23 +17,18 @@ if TYPE_CHECKING:
 
 _BUILTIN = "builtin/"
 _TEAM_FILE = "report.templates: "
-_ENTRY_POINTS = {
-    "report.html",
-    "parts.html",
-    "style.css",
-    "pens.css",
-    "screen.css",
-    "print.css",
-    "report.js",
-    "summary.md",
-    "junit.xml",
-}
 _RESULT_HELPERS = {"passed", "unchecked", "outcome", "accepted", "verdict", "all_findings", "run", "label"}
+
+
+def _builtin_names() -> set[str]:
+    """Of the templates that make one report. The index takes none of a team's."""
+    paths = (path for path in TEMPLATES.rglob("*") if path.is_file())
+    return {path.relative_to(TEMPLATES).as_posix() for path in paths} - {"index.html"}
 
 
 def unused_templates_warning(team: Mapping[str, str]) -> str | None:
     """A team's templates take effect only through one that has a built-in's name."""
-    if not team or not _ENTRY_POINTS.isdisjoint(team):
+    if not team or not _builtin_names().isdisjoint(team):
         return None
     return (
         f"report.templates has no effect: it holds {formatting.listed(list(team))}, and none is named "
@@ -80,6 +75,7 @@ def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     environment.filters.update(number=formatting.number, percent=formatting.percent)
     environment.filters.update(breakable_pieces=breakable_pieces, joints=breakable_pieces)  # its former name
     return environment

@@ -39,7 +39,7 @@ def differences(view: ResultsView) -> Iterator[Table]:
         number_column("Adjusted\u00a0p"),
         text_column("Verdict"),
     ]
-    yield Table("Differences from the baseline", _caption(view, many_runs), columns, groups, sortable=False)
+    yield Table("Differences from the baseline", _caption(view, many_runs), columns, groups)
 
 
 def _rows(view: ResultsView, metric: Definition, runs: Sequence[RunResult]) -> list[Row]:

@@ -73,7 +73,7 @@ def retrainings(view: ResultsView) -> Iterator[Table]:
         "curves and confusion counts are those of the first training."
     )
     columns = [text_column("Metric"), *map(number_column, heads)]
-    yield Table("Spread over retrainings", caption, columns, groups, sortable=False)
+    yield Table("Spread over retrainings", caption, columns, groups)
 
 
 def _spread_row(run: RunResult, metric: Definition) -> Row | None:

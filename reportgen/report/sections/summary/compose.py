@@ -1,5 +1,6 @@
 """The summary, within limits on its length. What exceeds them follows it, so nothing is lost."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,10 +12,9 @@ from reportgen.report.sections.gates import gates_in_a_sentence, unchecked_lines
 from reportgen.report.sections.summary.facts import data_facts
 from reportgen.report.sections.summary.findings import MergedFinding, merge_findings
 from reportgen.report.sections.summary.ranking import verdict_details
-from reportgen.report.sections.summary.test_sets import leading_table, verdict_in_each
+from reportgen.report.sections.summary.test_sets import MOST_ACROSS_PAGE_1, leading_table, verdict_in_each
 
 LONGEST_TITLE = 140
-_MOST_VERDICTS = 3
 _SHORT_LIST = 70  # characters of run names that are worth listing
 
 
@@ -25,6 +25,23 @@ class SummaryLimits:
     findings: int = 12
     messages: int = 4  # of each finding
     characters: int = 700  # of a paragraph; the more important ones get a few hundred more
+    title: int = LONGEST_TITLE  # characters
+    verdicts: int = 3  # of test sets
+    test_sets: int = MOST_ACROSS_PAGE_1  # in the ranking
+
+
+_ANY = sys.maxsize // 2
+# For the screen. Failures stay bounded, since there can be one for each run in each of a thousand slices.
+WHOLE = SummaryLimits(
+    runs=_ANY,
+    failures=200,
+    findings=_ANY,
+    messages=_ANY,
+    characters=_ANY,
+    title=_ANY,
+    verdicts=_ANY,
+    test_sets=_ANY,
+)
 
 
 @dataclass(frozen=True)
@@ -56,18 +73,19 @@ def compose_summary(view: ResultsView, limits: SummaryLimits) -> Summary:
         return short
 
     details = " ".join(verdict_in_each(results) or verdict_details(view))
-    if len(results.test_sets) > _MOST_VERDICTS:
+    if len(results.test_sets) > limits.verdicts:
         details = ""  # they would crowd out the table, and the section on test sets has them
     failures = [gate.message for gate in results.gates if not gate.passed][: limits.failures]
     unchecked = unchecked_lines(results.gates, with_reason=True)[: limits.failures]
     findings = merge_findings(results.all_findings)
     quoted, left_out = findings[: limits.findings], findings[limits.findings :]
+    has_ranking = limits.runs > 0 and bool(view.challengers)
     return Summary(
-        title=shortened("Title", results.title, LONGEST_TITLE),
+        title=shortened("Title", results.title, limits.title),
         description=shortened("Description", results.description or "", limits.characters),
         headline=shortened("Verdict", results.verdict, limits.characters + 200),
         details=shortened("Detail", details, limits.characters + 300),
-        ranking=leading_table(view, limits.runs) if limits.runs and view.challengers else None,
+        ranking=leading_table(view, limits.runs, limits.test_sets) if has_ranking else None,
         gates=gates_in_a_sentence(results.gates),
         failures=[clipped(message, limits.characters + 100) for message in failures],
         unchecked=[clipped(line, limits.characters + 100) for line in unchecked],

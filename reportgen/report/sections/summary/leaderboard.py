@@ -32,7 +32,7 @@ def leaderboard(view: ResultsView, runs: list[RunResult], names: list[Cell]) -> 
         [standing_cell(view, run) for run in runs],
     ]
     rows = list(zip(*content, strict=True))
-    return Table("", _caption(view, runs), columns, [RowGroup(rows)], sortable=False)
+    return Table("", _caption(view, runs), columns, [RowGroup(rows)])
 
 
 def standing_cell(view: ResultsView, run: RunResult) -> Cell:

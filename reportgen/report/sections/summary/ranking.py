@@ -36,7 +36,7 @@ def ranking_table(view: ResultsView, most: int) -> Table:
         columns.insert(0, number_column("Rank"))
         content.insert(0, [Cell(str(view.ranks.get(run.name, "–")), tone="muted") for run in runs])
     caption = f"Best first, with {view.level} intervals.{view.left_out_remark(runs)}"
-    return Table("", caption, columns, [RowGroup(list(zip(*content, strict=True)))], sortable=False)
+    return Table("", caption, columns, [RowGroup(list(zip(*content, strict=True)))])
 
 
 def verdict_details(view: ResultsView) -> list[str]:

@@ -10,10 +10,10 @@ from reportgen.results import StoredResults
 MOST_ACROSS_PAGE_1 = 4
 
 
-def leading_table(view: ResultsView, most_runs: int) -> Table:
+def leading_table(view: ResultsView, most_runs: int, most_sets: int = MOST_ACROSS_PAGE_1) -> Table:
     """The table that opens a summary."""
     if view.test_sets:
-        return runs_by_test_set(view, most_runs, MOST_ACROSS_PAGE_1)
+        return runs_by_test_set(view, most_runs, most_sets)
     return ranking_table(view, most_runs)
 
 
@@ -38,7 +38,7 @@ def runs_by_test_set(view: ResultsView, most_runs: int | None = None, most_sets:
     if len(names) < len(view.test_sets):
         caption += f" Shows {len(names)} of the {len(view.test_sets)} test sets; the mean rank is over all."
     rows = list(zip(*content, strict=True))
-    return Table("", caption, columns, [RowGroup(rows)], sortable=most_runs is None)
+    return Table("", caption, columns, [RowGroup(rows)])
 
 
 def _primary_cells(view: ResultsView) -> dict[str, Cell]:

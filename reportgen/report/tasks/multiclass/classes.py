@@ -60,7 +60,7 @@ def class_table(view: ResultsView) -> Iterator[Table]:
         caption += f" The rows counted are those of {runs[0].name}."
     caption += view.left_out_remark(runs, with_classes)
     columns = [*name_columns, *(TableColumn(cells.metric_cell(metric)) for metric in metrics)]
-    yield Table("Each class against the rest", caption, columns, groups, sortable=len(name_columns) == 1)
+    yield Table("Each class against the rest", caption, columns, groups)
 
 
 def _metrics_with_values(view: ResultsView, runs: Sequence[RunResult]) -> list[Definition]:

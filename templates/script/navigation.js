@@ -1,0 +1,43 @@
+// The contents bar follows the reader.
+{
+  const links = all('.bar a[href^="#"]');
+  const follow = () => {
+    const reached = links.filter((link) => document.getElementById(link.hash.slice(1))?.getBoundingClientRect().top < 120);
+    const current = reached.at(-1) ?? links[0];
+    for (const link of links) link.ariaCurrent = link === current ? "true" : null;
+  };
+  addEventListener("scroll", follow, { passive: true });
+  follow();
+}
+
+// Going back returns the keyboard to the link that was followed.
+{
+  const links = all("a[href]");
+  addEventListener("click", (event) => {
+    const followed = links.indexOf(event.target.closest("a[href]"));
+    if (followed >= 0) history.replaceState({ followed }, "");
+  });
+  // Browsers move the focus themselves just after these events.
+  const restore = () => setTimeout(() => links[history.state?.followed]?.focus({ preventScroll: true }));
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", restore);
+}
+
+// Whatever scrolls must say so, and be reachable by keyboard.
+{
+  const mark = () => {
+    const boxes = all(".scroll, .across-1").map((box) => ({
+      box,
+      sideways: box.scrollWidth > box.clientWidth + 1,
+      down: box.matches(".tall") && box.scrollHeight > box.clientHeight + 1,
+    }));
+    for (const { box, sideways, down } of boxes) {
+      box.classList.toggle("overflows", sideways);
+      if (sideways || down) box.tabIndex = 0;
+      else box.removeAttribute("tabindex");
+    }
+  };
+  addEventListener("resize", mark);
+  document.fonts.ready.then(mark);
+  mark();
+}
