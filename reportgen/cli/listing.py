@@ -6,7 +6,7 @@ from reportgen.own_metrics import with_declared
 from reportgen.task_names import TASK_NAMES
 from reportgen.tasks import task_named
 
-_BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0"}
+_BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "one": "near 1"}
 
 
 def show_metrics() -> None:

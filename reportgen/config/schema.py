@@ -26,6 +26,7 @@ _DESCRIPTIONS = {
         "task": "What the models predict.",
         "positive": "Binary: the positive label. May be left out only for 0/1, -1/1 and true/false.",
         "classes": "The order of the classes (by default, sorted), and the only labels allowed.",
+        "ordered": "Multiclass: whether the classes have an order, that of `classes` or of their numbers.",
         "baseline": "The run that the others are compared with. By default, the first.",
         "primary_metric": "The metric that ranks the runs. `reportgen metrics` lists the keys.",
         "metrics": "What the main table shows. results.json always has every metric.",

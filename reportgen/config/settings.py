@@ -278,6 +278,11 @@ class Gate(Keys):
     test_sets: Texts | None = None
 
     @property
+    def is_relative(self) -> bool:
+        """Whether it compares with the baseline or an accepted build."""
+        return self.max_drop is not None or self.min_gain is not None
+
+    @property
     def limits_values(self) -> bool:
         """Whether it has a limit other than `max_gap`."""
         return any(limit is not None for limit in (self.min, self.max, self.max_drop, self.min_gain))
@@ -299,6 +304,7 @@ class Settings(Reading):
     task: TaskName
     positive: Text | None = None
     classes: Texts | None = None
+    ordered: bool = False
     baseline: Text | None = None
     primary_metric: Text | None = None
     metrics: Texts | None = None

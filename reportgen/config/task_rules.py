@@ -10,6 +10,7 @@ from reportgen.task_names import TaskName
 TASK_KEYS = (
     "positive",
     "classes",
+    "ordered",
     "beta",
     "at",
     "error_costs",

@@ -28,7 +28,10 @@ class Batch:
             group = np.unique(group, return_inverse=True)[1]
         truth = TrueRows(given.y, given.weight, group, self.positions, given.time, given.repetitions)
         return {
-            name: [kind(truth, one.predicted, one.score, one.probability, options) for one in run.trainings]
+            name: [
+                kind(truth, one.predicted, one.score, one.probability, options, has_margins=one.has_margins)
+                for one in run.trainings
+            ]
             for name, run in self.runs.items()
         }
 
@@ -103,7 +106,9 @@ def _take_predictions(predictions: Predictions, rows: Codes) -> Predictions:
     score = _take(predictions.score, rows)
     is_same = predictions.probability is predictions.score
     probability = score if is_same else _take(predictions.probability, rows)
-    return Predictions(_take(predictions.predicted, rows), score, probability)
+    return replace(
+        predictions, predicted=_take(predictions.predicted, rows), score=score, probability=probability
+    )
 
 
 def _take(values: Any, rows: Codes) -> Any:

@@ -1,8 +1,7 @@
 """Which metrics to show and gate, checked against the task and then against the data."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,11 +11,12 @@ from reportgen.config.located import Config
 from reportgen.config.settings import Gate, Settings, Slice, Tuning
 from reportgen.engines import Batch
 from reportgen.errors import ConfigError
-from reportgen.formatting import listed
+from reportgen.formatting import alternatives, listed
 from reportgen.inference import bootstrap
 from reportgen.inference.sample import Sample
 from reportgen.inputs import Dataset, RunData, same_label
 from reportgen.metrics.metric import ALIASES, Metric
+from reportgen.metrics.naming import bare_name, keys_meant_by
 from reportgen.metrics.rows import ModelRows, Needs, Options, needs_met
 from reportgen.metrics.sums import Batches
 from reportgen.own_metrics import OwnMetrics, with_declared
@@ -27,6 +27,7 @@ LACKS: dict[Needs, str] = {
     "labels": "predicted labels (raw scores need a `threshold`)",
     "scores": "scores",
     "probabilities": "probabilities",
+    "margins": "raw scores or logits",
 }
 
 
@@ -86,14 +87,26 @@ class Plan:
     def definitions(self) -> dict[str, Definition]:
         return {key: metric.define(self.options) for key, metric in self.metrics.items()}
 
-    def sample(self, batches: Batches[Batch]) -> Sample:
-        return self.own_metrics.added_to(sample_of(batches, self.task, self.options))
+    @cached_property
+    def unnamed_extras(self) -> frozenset[str]:
+        """The keys of the metrics that slices and classes go without."""
+        return _unnamed_extras(self.settings, self.task)
+
+    def sample(self, batches: Batches[Batch], *, is_slice: bool = False) -> Sample:
+        options = self.options.skipping(self.unnamed_extras) if is_slice else self.options
+        return self.own_metrics.added_to(sample_of(batches, self.task, options))
 
     def class_sample(self, sample: Sample, index: int, needs: frozenset[Needs]) -> Sample:
         """That class against the rest, for the metrics with those needs."""
         per_class = self.task.per_class
         assert per_class is not None
-        return sample.seen_as(lambda rows: per_class.rows(rows, index).with_only(needs), per_class.tally)
+        skipped = self.unnamed_extras
+
+        def against_rest(rows: ModelRows) -> ModelRows:
+            own = per_class.rows(rows, index).with_only(needs)
+            return replace(own, options=own.options.skipping(skipped))
+
+        return sample.seen_as(against_rest, per_class.tally)
 
 
 def sample_of(batches: Batches[Batch], task: Task, options: Options) -> Sample:
@@ -106,12 +119,14 @@ def options_of(config: Config, dataset: Dataset) -> Options:
     options = Options(
         beta=settings.beta, classes=len(dataset.classes), positive=dataset.positive, **dict(settings.at)
     )
-    return task_named(settings.task).own_options(options, config, dataset.classes)
+    task = task_named(settings.task)
+    options = options.skipping(frozenset(task.metrics.keys() - task.metrics_for(settings).keys()))
+    return task.own_options(options, config, dataset.classes)
 
 
 def offers(run: RunData) -> frozenset[Needs]:
     first = run.trainings[0]
-    return needs_met(first.predicted, first.score, first.probability)
+    return needs_met(first.predicted, first.score, first.probability, has_margins=first.has_margins)
 
 
 def _key(name: str) -> str:
@@ -130,6 +145,12 @@ def _named(settings: Settings) -> Iterator[tuple[KeyPath, str, Gate | None]]:
         yield ("metrics", index), name, None
     for index, gate in enumerate(settings.gates):
         yield ("gates", index, "metric"), gate.metric, gate
+
+
+def _unnamed_extras(settings: Settings, task: Task) -> frozenset[str]:
+    metrics = [*task.metrics.values(), *(task.per_class.metrics.values() if task.per_class else ())]
+    named = {_key(name) for _, name, _ in _named(settings)}
+    return frozenset(metric.key for metric in metrics if metric.is_extra) - named
 
 
 def _named_in_tuning(settings: Settings) -> Iterator[tuple[KeyPath, str, None]]:
@@ -160,8 +181,10 @@ def _naming_problems(config: Config, task: Task) -> list[str]:
                 )
         elif metric is None:
             kind = "per-class" if gate and gate.class_ is not None else settings.task
-            near = get_close_matches(_key(name.lower()), choices, n=2)
-            hint = f" Did you mean {' or '.join(near)}?" if near else ""
+            near = keys_meant_by(name, choices)
+            hint = f" Did you mean {alternatives(near)}?" if near else ""
+            if figure := task.sklearn_figures.get(bare_name(name)):
+                hint = f" The report shows it as the figure {figure!r}."
             if gate and per_class and _key(name) in per_class.metrics:
                 hint += " For one class, add `class`."
             problems.append(
@@ -182,6 +205,11 @@ def _naming_problems(config: Config, task: Task) -> list[str]:
             problems.append(
                 f"{config.where(*keys)}: {metric.key} is the same at every threshold. Choose a metric of "
                 "labels, such as f1 or recall."
+            )
+        elif metric.direction == "one" and (keys == ("primary_metric",) or (gate and gate.is_relative)):
+            problems.append(
+                f"{config.where(*keys)}: {metric.key} is best at 1, so it does not rank runs. Show it in "
+                "`metrics`, or gate it with `min` and `max`."
             )
         elif gate and metric.no_interval and (gate.significant or gate.min_gain is not None):
             problems.append(
@@ -222,8 +250,7 @@ def _plan_gate(
             f"{config.where('gates', index, 'class')}: there is no class {gate.class_!r}. "
             f"The classes are {listed(dataset.classes, 10)}."
         )
-    is_relative = gate.max_drop is not None or gate.min_gain is not None
-    needed = {*runs, settings.baseline_name} if is_relative and gate.against == "baseline" else set(runs)
+    needed = {*runs, settings.baseline_name} if gate.is_relative and gate.against == "baseline" else set(runs)
     without = [run.name for run in dataset.runs if run.name in needed and metric.needs not in offers(run)]
     if without:
         problems.append(
@@ -282,13 +309,15 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
     else:
         primary = _default_primary(task, metrics, dataset)
     main = [_key(name) for name in settings.metrics or task.main if _key(name) in metrics]
+    of_classes = _offered_to_some(task.per_class.metrics, dataset) if task.per_class else {}
+    left_out = _unnamed_extras(settings, task)
     return Plan(
         settings=settings,
         task=task,
         dataset=dataset,
         options=options,
         metrics=metrics,
-        class_metrics=_offered_to_some(task.per_class.metrics, dataset) if task.per_class else {},
+        class_metrics={key: one.under(options) for key, one in of_classes.items() if key not in left_out},
         primary=primary,
         main=tuple(dict.fromkeys([primary.key, *main])),
         gates=gates,

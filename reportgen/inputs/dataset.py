@@ -92,6 +92,12 @@ class Predictions:
     score: Floats | None = None
     # The shape of `score`, and the same object when the scores are probabilities. None when raw.
     probability: Floats | None = None
+    is_softmax: bool = False  # the scores were logits for each class, and are kept as their softmax
+
+    @property
+    def has_margins(self) -> bool:
+        """Whether the scores were given raw or as logits."""
+        return self.is_softmax or self.score is not self.probability
 
     @property
     def has_logits(self) -> bool:

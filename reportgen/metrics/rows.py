@@ -9,7 +9,8 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.value_counts import SortedColumn, ValueCounts
 
-Needs = Literal["labels", "scores", "probabilities"]  # "labels" are the predictions, also in regression
+# "labels" are the predictions, also in regression. "margins" are scores that were given raw or as logits.
+Needs = Literal["labels", "scores", "probabilities", "margins"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Options:
     classes: int = 0
     positive: int | None = None
     error_costs: Floats | None = field(default=None, compare=False)  # [true class, predicted class]
+    skipped: frozenset[str] = frozenset()  # the keys of the metrics that will not be asked of these rows
+
+    def skipping(self, keys: frozenset[str]) -> "Options":
+        return replace(self, skipped=self.skipped | keys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +98,7 @@ class ModelRows:
     score: Any
     probability: Any
     options: Options
+    has_margins: bool = field(default=False, kw_only=True)
 
     @property
     def y(self) -> Any:
@@ -141,6 +147,10 @@ class ModelRows:
         return RowLosses("0/1 loss", self.error_size.astype(np.float64), self.error_size > 0)
 
 
-def needs_met(predicted: object, score: object, probability: object) -> frozenset[Needs]:
+def needs_met(
+    predicted: object, score: object, probability: object, *, has_margins: bool = False
+) -> frozenset[Needs]:
     given: dict[Needs, object] = {"labels": predicted, "scores": score, "probabilities": probability}
+    if has_margins:
+        given["margins"] = score
     return frozenset(needs for needs, values in given.items() if values is not None)

@@ -25,30 +25,36 @@ class _Statistic:
     needs: Needs | None
     is_per_row: bool
     in_second_round: bool
+    serves: tuple[str, ...]
+
+    def is_wanted(self, offers: frozenset[Needs], options: Options) -> bool:
+        is_skipped = bool(self.serves) and options.skipped.issuperset(self.serves)
+        return not is_skipped and (self.needs is None or self.needs in offers)
 
 
 class Statistics:
     """The functions of a batch whose results a task's tally sums. Its decorators declare them.
 
     A function takes the `ModelRows` and, in the second round, the tally of the first as well. It is left
-    out for a run that lacks what it `needs`. Influence values take the first round's totals as constants,
-    which is right only where the sum is flat in them, as a variance is in the mean.
+    out for a run that lacks what it `needs`, and where all the metrics that it `serves` are skipped.
+    Influence values take the first round's totals as constants, which is right only where the sum is flat
+    in them, as a variance is in the mean.
     """
 
     def __init__(self) -> None:
         self.declared: dict[Callable[..., Any], _Statistic] = {}
 
     def per_row(
-        self, needs: Needs | None = None, *, second_round: bool = False
+        self, needs: Needs | None = None, *, second_round: bool = False, serves: tuple[str, ...] = ()
     ) -> Callable[[Function], Function]:
         """For a function that gives a number for each row. `Tally.mean` reads their weighted mean."""
-        return partial(self._declare, _Statistic(needs, True, second_round))
+        return partial(self._declare, _Statistic(needs, True, second_round, serves))
 
     def per_batch(
-        self, needs: Needs | None = None, *, second_round: bool = False
+        self, needs: Needs | None = None, *, second_round: bool = False, serves: tuple[str, ...] = ()
     ) -> Callable[[Function], Function]:
         """For a function that gives anything that adds. `tally[function]` reads the total."""
-        return partial(self._declare, _Statistic(needs, False, second_round))
+        return partial(self._declare, _Statistic(needs, False, second_round, serves))
 
     def _declare(self, statistic: _Statistic, function: Function) -> Function:
         self.declared[function] = statistic
@@ -74,7 +80,7 @@ class Tally:
     @classmethod
     def of(cls, rows: ModelRows) -> Self:
         """The first round, on one batch."""
-        offers = needs_met(rows.predicted, rows.score, rows.probability)
+        offers = needs_met(rows.predicted, rows.score, rows.probability, has_margins=rows.has_margins)
         sums = cls._sum(rows, offers, first_round=None)
         return cls(len(rows.truth), rows.truth.total_weight, offers, rows.options, sums)
 
@@ -95,7 +101,7 @@ class Tally:
         sums = {}
         for function, statistic in cls.statistics.declared.items():
             is_due = statistic.in_second_round == (first_round is not None)
-            if is_due and (statistic.needs is None or statistic.needs in offers):
+            if is_due and statistic.is_wanted(offers, rows.options):
                 try:
                     result = function(*arguments)
                 except TypeError as error:

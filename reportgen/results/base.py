@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Direction = Literal["higher", "lower", "zero"]  # which values are better; "zero" ranks by size
+# Which values are better. "zero" ranks by size, and "one" is best at 1 and never ranks runs.
+Direction = Literal["higher", "lower", "zero", "one"]
 Verdict = Literal["better", "worse", "inconclusive"]
 
 

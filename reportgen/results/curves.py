@@ -46,6 +46,7 @@ class Scatter(Stored):
 class Curves(Stored):
     roc: Line | None = None  # x: false positive rate, y: recall
     precision_recall: Line | None = None  # x: recall, rising from 0; y[i] holds from x[i-1] to x[i]
+    det: Line | None = None  # x: false positive rate, y: false negative rate; finest near 0 and 1
     gain: Line | None = None  # x: share of rows flagged, from 0; y: recall. Lift is y / x
     thresholds: ThresholdCounts | None = None
     positive_scores: Histogram | None = None  # multiclass: the confidence of the right predictions

@@ -79,6 +79,8 @@ class Task:
     main: tuple[str, ...]  # the default metrics of the main table
     settings: tuple[str, ...] = ()  # the top-level keys that bear on its values, beyond those of every task
     curves: TraceCurves | None = None
+    # The functions of sklearn.metrics that a figure or table stands for, with its title.
+    sklearn_figures: Mapping[str, str] = field(default_factory=dict)
     checks: tuple[Check, ...] = ()  # each yields findings
     # Its own causes of `small_sample`, as clauses, from a test set's design and classes.
     shortfalls: Callable[[Design, Sequence[str]], Iterable[str]] = lambda design, classes: ()

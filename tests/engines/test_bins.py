@@ -12,6 +12,7 @@ from reportgen.engines import InMemory, in_memory
 from reportgen.evaluation.build import build, prepare
 from reportgen.evaluation.measure.measurements import whole_scope
 from reportgen.inference import sample
+from reportgen.tasks.binary import recalibration
 
 BINNED_TASKS = ["binary", "multiclass", "regression"]
 ROWS = 6_000
@@ -85,7 +86,8 @@ def test_few_distinct_values_stay_exact(task):
 
 
 @pytest.mark.parametrize("task", BINNED_TASKS)
-def test_a_tally_stops_growing(few_bins, task):
+def test_a_tally_stops_growing(few_bins, monkeypatch, task):
+    monkeypatch.setattr(recalibration, "_BITS_DROPPED", 8)
     sizes = []
     for rows in (ROWS, 4 * ROWS):
         plan = prepared({"m": predictions(task, rows)}, task=task).plan

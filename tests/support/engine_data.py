@@ -17,7 +17,7 @@ def every_setting(task, labels=range(CLASSES)):
         return {"error_costs": {"fp": 2, "fn": 7, "tp": -1}}
     if task == "multiclass":
         first, second, third, *_ = map(str, labels)
-        return {"error_costs": {first: {second: 9, third: 0.5}, third: {third: -1}}}
+        return {"ordered": True, "error_costs": {first: {second: 9, third: 0.5}, third: {third: -1}}}
     return {}
 
 

@@ -67,6 +67,26 @@ def binary_oracle(y, label, score):
     }
 
 
+def found_in_top(y, score, share):
+    """Each row of a tie stands for the tie's mean, which is its expected outcome in a random order."""
+    expected = pd.Series(y).groupby(score).transform("mean").to_numpy()[np.argsort(-score)]
+    return expected @ np.clip(share * len(y) - np.arange(len(y)), 0, 1)
+
+
+def rank_extras_oracle(y, score, fpr=0.01, top=0.1, recall=0.9):
+    false_alarms, hits, _ = sk.roc_curve(y, score, drop_intermediate=False)
+    precisions, recalls, _ = sk.precision_recall_curve(y, score)
+    found = found_in_top(y, score, top)
+    return {
+        "partial_auc": sk.roc_auc_score(y, score, max_fpr=fpr),
+        "precision_at_recall": precisions[:-1][recalls[:-1] >= recall].max(),
+        "specificity_at_recall": 1 - false_alarms[hits >= recall].min(),
+        "precision_at_top": found / (top * len(y)),
+        "recall_at_top": found / y.sum(),
+        "lift_at_top": found / (top * len(y)) / y.mean(),
+    }
+
+
 def assert_edge_values(task, table, undefined, defined):
     run = evaluate_run(pd.DataFrame(table), task)
     assert [key for key in undefined if run.metrics[key].value is not None] == []

@@ -79,7 +79,8 @@ def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
     overall, sliced, pairs = [], [], plan.against_baseline
     for key, metric in plan.metrics.items():
         can_be_better = not (metric.no_interval or metric.is_descriptive)
-        if can_be_better or key in measured.in_slices:  # those are the ones that the config asks for
+        is_asked_for = key in measured.in_slices and metric.direction != "one"
+        if can_be_better or is_asked_for:
             overall += compare_family(metric, {None: measured.overall[key]}, pairs, plan.level)
             sliced += compare_family(metric, measured.in_slices.get(key, {}), pairs, plan.level)
     return overall + sliced
@@ -148,11 +149,15 @@ def _keep_slice(result: Measurements, found: _InSlice) -> None:
 
 
 def _wanted_in_slices(plan: Plan, result: Measurements, entry: Slice) -> dict[Metric, list[Pair]]:
-    """Every metric, with the pairs of runs that it compares. Those tell how a protected gap changes, too."""
+    """Each metric, with the pairs of runs that it compares. Those tell how a protected gap changes, too."""
     compared = set(result.in_slices)
     if entry.protected:
         compared.update(result.for_gaps.assessments[entry.column])
-    return {metric: plan.against_baseline if key in compared else [] for key, metric in plan.metrics.items()}
+    return {
+        metric: plan.against_baseline if key in compared else []
+        for key, metric in plan.metrics.items()
+        if key not in plan.unnamed_extras
+    }
 
 
 def _for_gates(scope: Scope, assessed: dict[str, Assessment], column: str | None) -> dict[int, Assessment]:

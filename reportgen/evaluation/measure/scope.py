@@ -54,7 +54,7 @@ class Scope:
     ) -> "Scope":
         batches_by_run, samples = {}, {}
         for batches in test_sets:
-            sample = plan.sample(batches)
+            sample = plan.sample(batches, is_slice=is_slice)
             for run in sample.tallies:
                 batches_by_run[run], samples[run] = batches, sample
         return cls(plan, batches_by_run, samples, Folds(plan, layout, batches_by_run), is_slice)

@@ -91,6 +91,7 @@ class Matrix:
     cells: Sequence[Row]
     cell_names: Sequence[Sequence[str]] = ()  # what each cell is called, such as TP
     rates: Sequence[str] = ()  # where cells have no room for theirs: each row's share on the diagonal
+    is_ordered: bool = False  # an error's colour then tells how far it is from the diagonal
 
 
 @dataclass(frozen=True)

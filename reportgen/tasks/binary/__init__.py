@@ -14,8 +14,9 @@ from reportgen.tasks.classification.metric_inputs import BINARY_INPUTS
 from reportgen.tasks.classification.scarcity import scarce_classes
 from reportgen.tasks.task import CombinedGap, PerClass, Task, Thresholding, by_key
 
-# Costs belong to the decision as a whole, and not to one class.
-CLASS_METRICS = {key: metric for key, metric in by_key(FAMILIES).items() if key != "expected_cost"}
+# Costs and margins belong to the decision as a whole, and not to one class.
+_OF_THE_WHOLE = ("expected_cost", "hinge")
+CLASS_METRICS = {key: metric for key, metric in by_key(FAMILIES).items() if key not in _OF_THE_WHOLE}
 
 TASK = Task(
     name="binary",
@@ -41,6 +42,14 @@ TASK = Task(
     own_options=with_error_costs,
     thresholding=Thresholding(sweep=sweep, cut=cut_at, shares_rows=shares_rows),
     curves=trace_curves,
+    sklearn_figures={
+        "confusion_matrix": "Confusion matrix",
+        "roc_curve": "ROC",
+        "precision_recall_curve": "Precision-recall",
+        "det_curve": "DET",
+        "confusion_matrix_at_thresholds": "Try another threshold",
+        "metric_at_thresholds": "Metrics against the threshold",
+    },
     checks=CHECKS,
     metric_inputs=BINARY_INPUTS,
     shortfalls=scarce_classes,

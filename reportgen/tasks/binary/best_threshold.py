@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class _Threshold:
         self._ranking, self._steps = ranking, steps
         self.tp, self.fp = (float(tp[steps - 1]), float(fp[steps - 1])) if steps else (0.0, 0.0)
         self.recall, self.fpr = self.tp / ranking.positives, self.fp / ranking.negatives
+
+    @property
+    def precision(self) -> float:
+        return self.tp / (self.tp + self.fp)
 
     @property
     def recall_influence(self) -> Floats:
@@ -53,6 +58,18 @@ class _Threshold:
         cells = self._ranking.cells_of(rows)
         codes: Codes = (cells < 2 * self._steps).view(np.int8) * np.int8(2) + (cells.astype(np.int8) & 1)
         return codes
+
+
+class _Rate(NamedTuple):
+    """A share of some rows, at a fixed threshold."""
+
+    value: float
+    rows: float
+    influence: Floats
+
+
+def _recall_at(ranking: Ranking, at: _Threshold) -> _Rate:
+    return _Rate(at.recall, ranking.class_rows[1], at.recall_influence)
 
 
 def widest_gap(ranking: Ranking) -> Selected:
@@ -94,7 +111,7 @@ def recall_within_fpr(ranking: Ranking, most: float) -> Selected:
         return strict.recall, lenient.recall
 
     at = _Threshold(ranking, steps_within(most * ranking.negatives), tp, fp)
-    return _constrained_recall(ranking, at, -at.fpr_influence, recalls)
+    return _constrained(at, _recall_at(ranking, at), -at.fpr_influence, recalls)
 
 
 def recall_within_precision(ranking: Ranking, least: float) -> Selected:
@@ -115,31 +132,79 @@ def recall_within_precision(ranking: Ranking, least: float) -> Selected:
         return last_with_surplus(margin).recall, last_with_surplus(-margin).recall
 
     at = last_with_surplus(-_ROUNDING * flagged)
-    return _constrained_recall(ranking, at, at.precision_influence, recalls)
+    return _constrained(at, _recall_at(ranking, at), at.precision_influence, recalls)
 
 
-def _constrained_recall(
-    ranking: Ranking,
+def precision_within_recall(ranking: Ranking, least: float) -> Selected:
+    tp, fp = ranking.tp, ranking.fp
+    precision = ranking.precision()
+
+    def best_from(found: float) -> _Threshold:
+        first = _first_step_finding(tp, found)
+        return _Threshold(ranking, first + int(precision[first:].argmax()) + 1, tp, fp)
+
+    at = best_from(max(least - _ROUNDING, _ROUNDING) * ranking.positives)
+    negative_row, positive_row = ranking.row_weights
+    rate = _Rate(at.precision, at.fp / negative_row + at.tp / positive_row, at.precision_influence)
+
+    def precisions(critical: float, design_effect: float) -> tuple[float, float]:
+        most, fewest = _positives_needed(ranking, least, critical, design_effect)
+        return best_from(most).precision, best_from(max(fewest, _ROUNDING * ranking.positives)).precision
+
+    return _constrained(at, rate, at.recall_influence, precisions)
+
+
+def specificity_within_recall(ranking: Ranking, least: float) -> Selected:
+    tp, fp = ranking.tp, ranking.fp
+
+    def first_finding(found: float) -> _Threshold:
+        return _Threshold(ranking, _first_step_finding(tp, found) + 1 if found > 0 else 0, tp, fp)
+
+    def specificities(critical: float, design_effect: float) -> tuple[float, float]:
+        most, fewest = _positives_needed(ranking, least, critical, design_effect)
+        return 1 - first_finding(most).fpr, 1 - first_finding(fewest).fpr
+
+    at = first_finding((least - _ROUNDING) * ranking.positives)
+    rate = _Rate(1 - at.fpr, ranking.class_rows[0], -at.fpr_influence)
+    return _constrained(at, rate, at.recall_influence, specificities)
+
+
+def _first_step_finding(tp: Floats, found: float) -> int:
+    """The last, which flags every row, if there are not so many positives."""
+    return min(int(np.searchsorted(tp, found)), len(tp) - 1)
+
+
+def _positives_needed(
+    ranking: Ranking, recall: float, critical: float, design_effect: float
+) -> tuple[float, float]:
+    """The weight of positives that a threshold finds where it surely has that recall, and where it may."""
+    row, needed = ranking.row_weights[1] * design_effect, recall * ranking.positives
+    margin = critical * math.sqrt(needed * (1 - recall) * row) + row / 2
+    return needed + margin, needed - margin
+
+
+def _constrained(
     at: _Threshold,
+    rate: _Rate,
     slack_influence: Floats,
-    recalls: Callable[[float, float], tuple[float, float]],
+    extremes: Callable[[float, float], tuple[float, float]],
 ) -> Selected:
-    """Recall at a threshold is uncertain, and so is which threshold truly meets the condition.
+    """A rate at a threshold is uncertain, and so is which threshold truly meets the condition.
 
-    `recalls` gives the highest recall where a score test says that the condition is met, and the highest
+    `extremes` gives the highest rate where a score test says that the condition is met, and the highest
     where it may be. The two uncertainties are squared and added.
     """
-    recalls = cache(recalls)
+    extremes, value = cache(extremes), rate.value
 
     def limits(critical: float, design_effect: float) -> tuple[float, float]:
-        strict, lenient = recalls(critical, design_effect)
-        low, high = wilson(at.recall, ranking.class_rows[1] / design_effect, critical)
-        below = math.hypot(at.recall - low, at.recall - strict)
-        above = math.hypot(high - at.recall, lenient - at.recall)
-        return at.recall - below, at.recall + above
+        strict, lenient = extremes(critical, design_effect)
+        low, high = wilson(value, rate.rows / design_effect, critical)
+        return value - math.hypot(value - low, value - strict), value + math.hypot(
+            high - value, lenient - value
+        )
 
-    # A row that eases the condition lowers the threshold, which gains recall at this rate.
+    # A row that eases the condition moves the threshold, which raises the rate by this much.
     critical, slack_se = critical_value(0.95), math.sqrt(at.plain_variance(slack_influence))
-    strict, lenient = recalls(critical, 1.0)
+    strict, lenient = extremes(critical, 1.0)
     slope = (lenient - strict) / (2 * critical * slack_se) if slack_se else 0.0
-    return at.selected(at.recall, at.recall_influence + slope * slack_influence, limits)
+    return at.selected(value, rate.influence + slope * slack_influence, limits)

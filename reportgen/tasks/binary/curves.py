@@ -14,6 +14,7 @@ from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, ThresholdCounts
+from reportgen.tasks.binary.det import det_curve
 from reportgen.tasks.binary.metrics import expected_cost
 from reportgen.tasks.binary.predictions import score_cuts
 from reportgen.tasks.binary.sweep import SweptTally
@@ -113,6 +114,7 @@ def _of_run(run: str, sample: Sample, settings: CurveSettings) -> Curves:
     return Curves(
         roc=_roc(steps, CURVE_POINTS) if is_ranked else None,
         precision_recall=_precision_recall(steps, CURVE_POINTS) if is_ranked else None,
+        det=det_curve(steps.tp, steps.fp) if is_ranked else None,
         gain=_gain(steps) if is_ranked else None,
         thresholds=_threshold_counts(run, steps, sample, settings),
         positive_scores=positives.histogram(limits),

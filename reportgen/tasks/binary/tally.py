@@ -6,19 +6,25 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import ModelRows, RowLosses
+from reportgen.metrics.quantity import CellCounts, Quantity, UndefinedError
+from reportgen.metrics.rows import RowLosses
 from reportgen.metrics.tally import Statistics
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.tasks.binary.ranking import CellFinder, Ranking
-from reportgen.tasks.classification.calibration import Calibration, CalibrationSums, surprise
-from reportgen.tasks.classification.tally import CONFIDENT, ONE_CLASS, ClassificationTally
+from reportgen.tasks.classification.calibration import surprise
+from reportgen.tasks.classification.tally import (
+    CONFIDENT,
+    ONE_CLASS,
+    ClassificationRows,
+    ClassificationTally,
+    calibration_sums,
+)
 
 statistics = Statistics()
 
 
 @dataclass(frozen=True, eq=False)
-class BinaryRows(ModelRows):
+class BinaryRows(ClassificationRows):
     """The class `options.positive` against all the others. Its scores are for that class."""
 
     score: Floats
@@ -46,6 +52,10 @@ class BinaryRows(ModelRows):
     @property
     def predicted_class(self) -> Codes | None:
         return None if self.predicted is None else self._in_class_order(self.flagged)
+
+    @property
+    def forecasts(self) -> tuple[Floats, Mask]:
+        return self.probability, self.positive
 
     @property
     def residual(self) -> Floats:
@@ -137,9 +147,7 @@ def count_negatives(rows: BinaryRows, positives: ValueCounts, amounts: Floats | 
     return rows.truth.sum_by(rows.ranking_cells(positives), cells, amounts)[0::2].copy()
 
 
-@statistics.per_batch("probabilities")
-def calibration_sums(rows: BinaryRows) -> CalibrationSums:
-    return CalibrationSums.of(rows.truth, rows.probability, rows.positive)
+statistics.per_batch("probabilities")(calibration_sums)
 
 
 class BinaryTally(ClassificationTally):
@@ -194,16 +202,6 @@ class BinaryTally(ClassificationTally):
     @property
     def is_binned(self) -> bool:
         return not self[positive_scores].is_exact
-
-    @property
-    def calibration(self) -> Calibration:
-        return Calibration(self[calibration_sums])
-
-    @property
-    def calibration_gap(self) -> Quantity:
-        bins = self.calibration
-        gaps = RowValues(lambda rows: rows.positive - rows.probability)
-        return Quantity(bins.share @ (bins.observed - bins.predicted), {gaps: 1 / self.total})
 
     def support(self, class_units: Floats) -> float:
         return float(class_units.min())

@@ -4,13 +4,32 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Literal, Self
 
-from reportgen.metrics.quantity import Quantity
+from reportgen.arrays import Floats, Mask
+from reportgen.metrics.quantity import Quantity, RowValues
+from reportgen.metrics.rows import ModelRows
 from reportgen.metrics.tally import Tally
-from reportgen.tasks.classification.calibration import Calibration
+from reportgen.tasks.classification.calibration import Calibration, CalibrationSums
 
 ONE_CLASS = "only one class occurs in the true values"
 CONFIDENT = 0.9  # a mistake is confident when a wrong class gets this probability or more
 Order = Literal["tied", "best", "worst"]  # of the positives and negatives that share a bin of scores
+
+
+class ClassificationRows(ModelRows, ABC):
+    @property
+    @abstractmethod
+    def forecasts(self) -> tuple[Floats, Mask]:
+        """What calibration is about: each row's probability of an outcome, and whether that happened."""
+
+
+def calibration_sums(rows: ClassificationRows) -> CalibrationSums:
+    """A statistic that each task's tally declares."""
+    return CalibrationSums.of(rows.truth, *rows.forecasts)
+
+
+def _gaps(rows: ClassificationRows) -> Floats:
+    probability, happened = rows.forecasts
+    return happened - probability
 
 
 class ClassificationTally(Tally, ABC):
@@ -30,10 +49,11 @@ class ClassificationTally(Tally, ABC):
         return tally
 
     @property
-    @abstractmethod
-    def calibration(self) -> Calibration: ...
+    def calibration(self) -> Calibration:
+        return Calibration(self[calibration_sums])
 
     @property
-    @abstractmethod
     def calibration_gap(self) -> Quantity:
         """How much more often the outcome happens than its probabilities say."""
+        bins = self.calibration
+        return Quantity(bins.share @ (bins.observed - bins.predicted), {RowValues(_gaps): 1 / self.total})

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.metrics.metric import POSITIVE, SIGNED, Family
+from reportgen.metrics.metric import POSITIVE, SIGNED, Family, Formula
 from reportgen.metrics.nonsmooth import Coarse
 from reportgen.metrics.quantity import Quantity, RowValues, UndefinedError, require
 from reportgen.tasks.binary.ranking import Ranking
 from reportgen.tasks.classification.calibration import surprise
 from reportgen.tasks.classification.costs import allowing_for_unseen_errors, declare_expected_cost
+from reportgen.tasks.classification.skill import declare_skill, entropy
+from reportgen.tasks.multiclass.ordered import ordered_labels, ordered_probabilities
 from reportgen.tasks.multiclass.ranking import macro_average, one_against_one_auc, weighted_average
 from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
 
@@ -20,7 +22,8 @@ labels = Family("Predicted labels")
 averages = Family("Averages over classes")
 scores = Family("Ranking", "scores")
 probabilities = Family("Probabilities", "probabilities")
-FAMILIES = (labels, averages, scores, probabilities)
+margins = Family("Ranking", "margins")
+FAMILIES = (labels, ordered_labels, ordered_probabilities, averages, scores, margins, probabilities)
 
 _ONE_LABEL = "all true and predicted labels are the same class"
 
@@ -67,7 +70,12 @@ def is_wrong(rows: MulticlassRows) -> Mask:
 
 
 @labels(
-    "accuracy", "Accuracy", "right / all", "The share of rows predicted right.", method="paired proportion"
+    "accuracy",
+    "Accuracy",
+    "right / all",
+    "The share of rows predicted right.",
+    method="paired proportion",
+    sklearn="accuracy_score",
 )
 def accuracy(t: MulticlassTally) -> Quantity:
     return t.share(is_right)
@@ -80,6 +88,7 @@ def accuracy(t: MulticlassTally) -> Quantity:
     "The share of rows predicted wrong.",
     direction="lower",
     method="paired proportion",
+    sklearn="zero_one_loss",
 )
 def error_rate(t: MulticlassTally) -> Quantity:
     return t.share(is_wrong)
@@ -90,6 +99,7 @@ def error_rate(t: MulticlassTally) -> Quantity:
     "Balanced accuracy",
     "mean recall of the true classes",
     "Accuracy as if all classes were equally common.",
+    sklearn="balanced_accuracy_score",
 )
 def balanced_accuracy(t: MulticlassTally) -> Quantity:
     return _mean_of_classes(_recall, t, t.true.value > 0)
@@ -101,6 +111,7 @@ def balanced_accuracy(t: MulticlassTally) -> Quantity:
     "(accuracy − Σ tₖpₖ) / √((1 − Σ tₖ²)(1 − Σ pₖ²)), for true and predicted shares t and p",
     "Matthews' correlation of predicted with true labels: 0 is chance at any class balance.",
     bounds=SIGNED,
+    sklearn="matthews_corrcoef",
 )
 def mcc(t: MulticlassTally) -> Quantity:
     t.require_two_classes()
@@ -118,6 +129,7 @@ def mcc(t: MulticlassTally) -> Quantity:
     "Agreement beyond what guessing with the same label shares would give.",
     bounds=SIGNED,
     phrase="Cohen's kappa",
+    sklearn="cohen_kappa_score",
 )
 def kappa(t: MulticlassTally) -> Quantity:
     if _has_one_label(t):
@@ -138,6 +150,7 @@ def squared_distance(rows: MulticlassRows) -> Floats:
     "1 − mean (true − predicted position)² / the same by chance",
     "Kappa for ordered classes, in which a far miss counts more than a near one.",
     bounds=SIGNED,
+    sklearn='cohen_kappa_score(weights="quadratic")',
 )
 def kappa_quadratic(t: MulticlassTally) -> Quantity:
     if _has_one_label(t):
@@ -179,6 +192,10 @@ def _fbeta(c: ClassCounts) -> Quantity:
     return _or_zero((1 + c.beta**2) * c.right, c.beta**2 * c.true + c.predicted)
 
 
+def _jaccard(c: ClassCounts) -> Quantity:
+    return _or_zero(c.right, c.true + c.predicted - c.right)
+
+
 def _mean_of_classes(per_class: PerClass, t: MulticlassTally, classes: Mask) -> Coarse:
     """A class's precision of 1 in 1 shows no spread, so each class allows for a further hit and miss."""
     values, row = per_class(ClassCounts.of(t)), t.total / t.rows
@@ -201,34 +218,49 @@ def _weighted(per_class: PerClass, t: MulticlassTally) -> Quantity:
 
 
 def _declare_averages(
-    key: str, name: str, per_class: PerClass, *, weighted_is_accuracy: bool = False
+    key: str,
+    name: str,
+    per_class: PerClass,
+    *,
+    weighted_is_accuracy: bool = False,
+    micro: Formula | None = None,
 ) -> None:
+    """`micro` is the formula of the pooled counts, if that is not accuracy."""
     averages(
         f"{key}_macro",
         f"Macro {name}",
         f"mean of each class's {name}",
         "Every class counts the same; one that is never predicted counts as 0.",
+        sklearn=f'{key}_score(average="macro")',
     )(partial(_macro, per_class))
     averages(
         f"{key}_micro",
         f"Micro {name}",
         f"{name} of the pooled counts",
-        "Every row counts the same, which makes it equal to accuracy.",
-        method="paired proportion",
-    )(accuracy)
+        f"Every row counts the same, which makes it {'a function of' if micro else 'equal to'} accuracy.",
+        method="influence" if micro else "paired proportion",
+        sklearn=f'{key}_score(average="micro")',
+    )(micro or accuracy)
     averages(
         f"{key}_weighted",
         f"Weighted {name}",
         f"Σ class share × the class's {name}",
         "Each class counts by its share of the true labels.",
         method="paired proportion" if weighted_is_accuracy else "influence",
+        sklearn=f'{key}_score(average="weighted")',
     )(accuracy if weighted_is_accuracy else partial(_weighted, per_class))
+
+
+def _pooled_jaccard(t: MulticlassTally) -> Quantity:
+    """A wrong row is a false positive of one class and a false negative of another."""
+    return accuracy(t) / (2 - accuracy(t))
 
 
 _declare_averages("precision", "precision", _precision)
 _declare_averages("recall", "recall", _recall, weighted_is_accuracy=True)
 _declare_averages("f1", "F1", _f1)
 _declare_averages("fbeta", "F-beta (β = {beta})", _fbeta)
+_declare_averages("jaccard", "Jaccard index", _jaccard, micro=_pooled_jaccard)
 
 
 @averages(
@@ -256,6 +288,7 @@ def _declare_top(k: int) -> None:
         f"rows with the true class in the top {k} / all",
         f"How often the true class is among the {k} with the highest scores.",
         method="paired proportion",
+        sklearn=f"top_k_accuracy_score(k={k})",
     )
     def top_k_accuracy(t: MulticlassTally) -> Quantity:
         if t.classes <= k:
@@ -264,25 +297,39 @@ def _declare_top(k: int) -> None:
         return t.share(is_in_top)
 
 
-def _declare_ranking(key: str, name: str, of_class: Callable[[Ranking], Quantity]) -> None:
+def _declare_ranking(
+    key: str, name: str, of_class: Callable[[Ranking], Quantity], *, arguments: str = "", scorer: str
+) -> None:
+    """`arguments` and `scorer` are scikit-learn's, for the macro average."""
     scores(
         f"{key}_macro",
         f"Macro {name}",
         f"mean of each class's {name}",
         "Each true class is ranked against the rest, and all count the same.",
+        sklearn=f'{key}_score({arguments}average="macro")',
+        scorer=scorer,
     )(partial(macro_average, of_class))
     scores(
         f"{key}_weighted",
         f"Weighted {name}",
         f"Σ class share × the class's {name}",
         "Each true class is ranked against the rest, and counts by its share.",
+        sklearn=f'{key}_score({arguments}average="weighted")',
+        scorer=f"{scorer}_weighted",
     )(partial(weighted_average, of_class))
 
 
 _declare_top(2)
 _declare_top(5)
-_declare_ranking("roc_auc", "ROC AUC", lambda ranking: ranking.auc)
-_declare_ranking("average_precision", "average precision", lambda ranking: ranking.average_precision)
+_declare_ranking(
+    "roc_auc", "ROC AUC", lambda ranking: ranking.auc, arguments='multi_class="ovr", ', scorer="roc_auc_ovr"
+)
+_declare_ranking(
+    "average_precision",
+    "average precision",
+    lambda ranking: ranking.average_precision,
+    scorer="average_precision",
+)
 
 
 @scores(
@@ -290,9 +337,36 @@ _declare_ranking("average_precision", "average precision", lambda ranking: ranki
     "One-against-one ROC AUC",
     "mean ROC AUC over ordered pairs of classes",
     "Hand and Till's measure of how well each pair of classes is told apart.",
+    sklearn='roc_auc_score(multi_class="ovo")',
 )
 def roc_auc_ovo(t: MulticlassTally) -> Quantity:
     return one_against_one_auc(t)
+
+
+@statistics.per_row("margins", serves=("hinge",))
+def short_of_margin(rows: MulticlassRows) -> Floats:
+    own, best_other = rows.of_true_class(rows.score), np.full(len(rows.y), -np.inf)
+    for index in range(rows.class_count):
+        np.maximum(best_other, rows.score[:, index], out=best_other, where=rows.y != index)
+    if rows.probability is not None:
+        # Logits are kept as their softmax, whose logarithms differ by just as much.
+        with np.errstate(divide="ignore"):
+            own, best_other = np.log(own), np.log(best_other)
+    return np.maximum(1 - (own - best_other), 0)
+
+
+@margins(
+    "hinge",
+    "Hinge loss",
+    "mean of max(0, 1 − (score of the true class − highest other score))",
+    "How far the true class's raw score or logit falls short of leading by 1 (Crammer and Singer).",
+    direction="lower",
+    bounds=POSITIVE,
+    is_extra=True,
+    sklearn="hinge_loss",
+)
+def hinge(t: MulticlassTally) -> Quantity:
+    return t.mean(short_of_margin)
 
 
 @statistics.per_row("probabilities")
@@ -307,6 +381,7 @@ def surprise_at_truth(rows: MulticlassRows) -> Floats:
     "The surprise at the true labels, which punishes confident mistakes hardest.",
     direction="lower",
     bounds=POSITIVE,
+    sklearn="log_loss",
 )
 def log_loss(t: MulticlassTally) -> Quantity:
     return t.mean(surprise_at_truth)
@@ -328,6 +403,7 @@ def squared_error(rows: MulticlassRows) -> Floats:
     direction="lower",
     bounds=(0.0, 2.0),
     phrase="Brier score",
+    sklearn="brier_score_loss",
 )
 def brier(t: MulticlassTally) -> Quantity:
     return t.mean(squared_error)
@@ -343,4 +419,17 @@ def brier(t: MulticlassTally) -> Quantity:
     phrase="calibration error",
 )
 def ece(t: MulticlassTally) -> Quantity:
-    return t.calibration.error(lambda rows: (rows.confidence, rows.is_likeliest_right))
+    return t.calibration.error(lambda rows: rows.forecasts)
+
+
+@declare_skill(probabilities, "log_loss", "log loss")
+def d2_log_loss(t: MulticlassTally) -> Quantity:
+    t.require_two_classes()
+    return 1 - log_loss(t) / entropy(t.true / t.total).sum()
+
+
+@declare_skill(probabilities, "brier", "Brier score")
+def d2_brier(t: MulticlassTally) -> Quantity:
+    t.require_two_classes()
+    shares = t.true / t.total
+    return 1 - brier(t) / (1 - (shares * shares).sum())

@@ -7,13 +7,14 @@ from scipy.special import softmax
 
 from reportgen.arrays import Codes, Floats, highest_column
 from reportgen.config import Config, Problem, Settings
-from reportgen.errors import DataError
+from reportgen.errors import ConfigError, DataError
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.layouts import DEFAULT_PREFIX
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.dataset import Predictions
 from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.spelling import as_number
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.values import Column, Labels
 from reportgen.tasks.classification.reading.checks import LabelColumn
@@ -33,6 +34,7 @@ _CELLS_IN_BLOCK = 2**18
 
 
 class MulticlassReading(ClassifierReading):
+    config_keys = ClassifierReading.config_keys | {"ordered"}
     prediction_roles = ("y_pred", "y_proba")
 
     def config_problems(self, settings: Settings) -> Iterator[Problem]:
@@ -69,6 +71,7 @@ class MulticlassReading(ClassifierReading):
         self, found: NamesByKey, labelled: NamesByKey, config: Config, tables: Sequence[Rows]
     ) -> NamesByKey:
         """Labels that index a list of probabilities imply the classes that no row has."""
+        _require_an_order(found, config)
         width = max(rows.list_width() or 0 for rows in tables)
         indexes = {str(index): str(index) for index in range(width)}
         if not config.settings.classes and "0" in found and found.keys() <= indexes.keys():
@@ -111,7 +114,18 @@ class MulticlassReading(ClassifierReading):
             scores = in_class_order
         if labels is None:
             labels = highest_column(scores)
-        return Predictions(labels, scores, probability=None if kind == "raw" else scores)
+        return Predictions(labels, scores, None if kind == "raw" else scores, is_softmax=kind == "logit")
+
+
+def _require_an_order(found: NamesByKey, config: Config) -> None:
+    """Words would be taken in the order of the alphabet, which puts "high" before "low"."""
+    settings = config.settings
+    if settings.ordered and not settings.classes and any(as_number(key) is None for key in found):
+        names = all_quoted(sorted(found.values()))
+        raise ConfigError(
+            f"{config.where('ordered')}: the classes ({names}) are not all numbers, so their order is "
+            "unknown. List them in `classes`, from the lowest to the highest."
+        )
 
 
 def _class_columns(search: RoleSearch, prefix: str) -> dict[str, str]:

@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, highest_column
-from reportgen.metrics.quantity import CellCounts, Quantity, RowValues, UndefinedError
-from reportgen.metrics.rows import ModelRows, RowLosses
+from reportgen.metrics.quantity import CellCounts, Quantity, UndefinedError
+from reportgen.metrics.rows import RowLosses
 from reportgen.metrics.tally import Statistics
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.tasks.binary.ranking import CellFinder
 from reportgen.tasks.binary.tally import BinaryRows
-from reportgen.tasks.classification.calibration import Calibration, CalibrationSums, surprise
-from reportgen.tasks.classification.tally import CONFIDENT, ONE_CLASS, ClassificationTally
+from reportgen.tasks.classification.calibration import surprise
+from reportgen.tasks.classification.tally import (
+    CONFIDENT,
+    ONE_CLASS,
+    ClassificationRows,
+    ClassificationTally,
+    calibration_sums,
+)
 
 statistics = Statistics()
 
 
 @dataclass(frozen=True, eq=False)
-class MulticlassRows(ModelRows):
+class MulticlassRows(ClassificationRows):
     """Scores and probabilities have a column for each class."""
 
     predicted: Codes
@@ -55,6 +61,11 @@ class MulticlassRows(ModelRows):
         """The probability of the likeliest class."""
         confidence: Floats = self.probability.max(axis=1)
         return confidence
+
+    @property
+    def forecasts(self) -> tuple[Floats, Mask]:
+        """The probability of the likeliest class, and whether that class is the true one."""
+        return self.confidence, self.is_likeliest_right
 
     @property
     def residual(self) -> Any:
@@ -121,9 +132,7 @@ def own_scores(rows: MulticlassRows) -> dict[int, ValueCounts]:
     return scores
 
 
-@statistics.per_batch("probabilities")
-def calibration_sums(rows: MulticlassRows) -> CalibrationSums:
-    return CalibrationSums.of(rows.truth, rows.confidence, rows.is_likeliest_right)
+statistics.per_batch("probabilities")(calibration_sums)
 
 
 class MulticlassTally(ClassificationTally):
@@ -166,16 +175,6 @@ class MulticlassTally(ClassificationTally):
     def require_two_classes(self) -> None:
         if self.true_classes < 2:
             raise UndefinedError(ONE_CLASS, by_truth=True)
-
-    @property
-    def calibration(self) -> Calibration:
-        return Calibration(self[calibration_sums])
-
-    @property
-    def calibration_gap(self) -> Quantity:
-        bins = self.calibration
-        gaps = RowValues(lambda rows: rows.is_likeliest_right - rows.confidence)
-        return Quantity(bins.share @ (bins.observed - bins.predicted), {gaps: 1 / self.total})
 
     def support(self, class_units: Floats) -> float:
         """The units that equal classes would need to give a macro average as precisely."""

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from engine_data import labelled, predictions, values
-from oracles import assert_edge_values, binary_oracle, evaluate_run, expanded, variants
+from oracles import assert_edge_values, binary_oracle, evaluate_run, expanded, rank_extras_oracle, variants
 from sklearn import metrics as sk
 
 import reportgen
@@ -16,7 +16,12 @@ def test_binary(ties, weighted):
     y, score = rows.y_true.to_numpy(), rows.y_score.to_numpy()
     label = (score >= 0.5).astype(int)
     run = evaluate_run(frame, "binary", weighted)
-    assert values(run) == pytest.approx(binary_oracle(y, label, score))
+    expected = binary_oracle(y, label, score) | rank_extras_oracle(y, score)
+    expected |= {"d2_log_loss": sk.d2_log_loss_score(y, score), "d2_brier": sk.d2_brier_score(y, score)}
+    tested_apart = ("hinge", "calibration_slope", "calibration_intercept")
+    assert {key: value for key, value in values(run).items() if key not in tested_apart} == pytest.approx(
+        expected
+    )
     assert run.confusion.counts == sk.confusion_matrix(y, label).tolist()
     assert run.classes[0].metrics["f1"].value == pytest.approx(sk.f1_score(y, label, pos_label=0))
 
@@ -43,6 +48,13 @@ def test_raw_scores_give_the_ranking_metrics_alone():
         "gini",
         "recall_at_fpr",
         "recall_at_precision",
+        "partial_auc",
+        "precision_at_recall",
+        "specificity_at_recall",
+        "precision_at_top",
+        "recall_at_top",
+        "lift_at_top",
+        "hinge",
     }
     assert found["roc_auc"] == 0.75
 

@@ -29,12 +29,16 @@ def test_multiclass(ties, weighted):
         "roc_auc_ovo": sk.roc_auc_score(y, proba, multi_class="ovo"),
         "log_loss": sk.log_loss(y, proba),
         "brier": sk.brier_score_loss(y, proba),
+        "d2_log_loss": sk.d2_log_loss_score(y, proba),
+        "d2_brier": sk.d2_brier_score(y, proba),
+        "hinge": None,
         "ece": calibration_error((label == y).astype(int), proba.max(axis=1)),
     }
     for average in ("macro", "micro", "weighted"):
         expected[f"precision_{average}"] = sk.precision_score(y, label, average=average)
         expected[f"recall_{average}"] = sk.recall_score(y, label, average=average)
         expected[f"f1_{average}"] = sk.f1_score(y, label, average=average)
+        expected[f"jaccard_{average}"] = sk.jaccard_score(y, label, average=average)
         expected[f"fbeta_{average}"] = sk.fbeta_score(y, label, beta=2, average=average)
     for average in ("macro", "weighted"):
         expected[f"roc_auc_{average}"] = sk.roc_auc_score(y, proba, multi_class="ovr", average=average)
@@ -44,6 +48,16 @@ def test_multiclass(ties, weighted):
     assert run.confusion.counts == sk.confusion_matrix(y, label).tolist()
     against_rest = binary_oracle((y == 2).astype(int), (label == 2).astype(int), proba[:, 2])
     assert values(run.classes[2]) == pytest.approx(against_rest)
+
+
+@pytest.mark.parametrize("kind", ["raw", "logit"])
+def test_hinge_loss_of_raw_scores_and_of_logits(kind):
+    frame = predictions("multiclass")
+    columns = frame.filter(like="proba_").columns
+    frame[columns] = 3 * np.log(frame[columns]) + frame[["g"]].to_numpy()
+    run = evaluate_run(frame, "multiclass", weighted=True, score_kind=kind)
+    expected = sk.hinge_loss(frame.y_true, frame[columns].to_numpy(), sample_weight=frame.w)
+    assert run.metrics["hinge"].value == pytest.approx(expected)
 
 
 def test_fractional_weights():

@@ -55,6 +55,8 @@ def _caption(view: ResultsView, metrics: Sequence[Definition]) -> str:
     directions = "↑ higher is better, ↓ lower is better"
     if any(metric.direction == "zero" for metric in metrics):
         directions += ", →0 nearer zero is better"
+    if any(metric.direction == "one" for metric in metrics):
+        directions += ", →1 nearer one is better"
     caption = f"Values with {view.level} intervals. {directions}."
     if view.challengers:
         caption += (

@@ -16,6 +16,7 @@ from reportgen.report.content.charts import (
 from reportgen.report.content.styles import REFERENCE_LINE
 from reportgen.report.content.view import ResultsView
 from reportgen.report.tasks.binary.decisions import cost_and_net_benefit, tuned_thresholds
+from reportgen.report.tasks.binary.det import det_chart
 from reportgen.report.tasks.binary.thresholds import metrics_by_threshold, sliders
 from reportgen.report.tasks.classification.probabilities import (
     calibration_chart,
@@ -45,6 +46,13 @@ def _operating_point(view: ResultsView, run: RunResult, x_metric: str, y_metric:
     # With repeats the curve is the first training's, so the point must be too.
     x, y = _first_training_value(view, run, x_metric), _first_training_value(view, run, y_metric)
     return [] if x is None or y is None else [Series("points", view.style(run), [x], [y])]
+
+
+def _error_rates(view: ResultsView, runs: Sequence[RunResult]) -> list[Series]:
+    """The DET curves and their operating points. Nothing, if no run has such a curve."""
+    lines = [Series("line", view.style(run), line.x, line.y) for run in runs if (line := run.curves.det)]
+    points = [point for run in runs for point in _operating_point(view, run, "fpr", "fnr")]
+    return lines + points if lines else []
 
 
 def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
@@ -79,7 +87,13 @@ def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
         precision_recall,
         f"Precision against recall. {view.values_in_words('average_precision', shown)}",
     )
-    caption = "Higher is better in both."
+    charts, caption = [roc_chart, precision_recall_chart], "Higher is better in both."
+    if error_rates := _error_rates(view, shown):
+        charts.append(det_chart(error_rates))
+        caption = (
+            "Higher is better in the first two. DET shows the ROC curve as its two error rates, with the "
+            "small ones stretched: lower is better."
+        )
     if any(series.kind == "points" for series in roc + precision_recall):
         caption += " A marker is where a run's predicted labels stand."
     if not all(run.curves.roc for run in shown):
@@ -88,7 +102,7 @@ def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
     caption += "." if data.paired else " in the baseline's rows."
     caption += view.first_training_remark(shown) + view.left_out_remark(view.plotted)
     legend = [*view.legend(shown), (REFERENCE_LINE, "chance")]
-    yield ChartFigure("ROC and precision-recall curves", caption, [roc_chart, precision_recall_chart], legend)
+    yield ChartFigure("ROC and precision-recall curves", caption, charts, legend)
 
 
 def _calibration_and_gain(view: ResultsView) -> Iterator[ChartFigure]:
@@ -111,7 +125,10 @@ def _calibration_and_gain(view: ResultsView) -> Iterator[ChartFigure]:
         captions.append(f"Probabilities that can be taken at their word lie on the diagonal.{remarks}")
     if with_gain:
         charts += _gain_and_lift(view, with_gain)
-        captions.append("Gain and lift show what acting on only the top scores would find; dotted is chance.")
+        captions.append(
+            "Gain is the share of the positives that flagging only the top scores would find. Lift is gain "
+            "over the share of rows flagged: how many times better than picking at random. Dotted is chance."
+        )
     legend = view.legend(run for run in view.plotted if run.curves.calibration or run.curves.gain)
     yield ChartFigure(title, " ".join(captions) + view.left_out_remark(view.plotted), charts, legend)
 

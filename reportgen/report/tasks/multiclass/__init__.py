@@ -10,11 +10,13 @@ from reportgen.report.tasks.interface import TaskReport
 from reportgen.report.tasks.multiclass.classes import CLASS_METRICS, class_table, describe_classes
 from reportgen.report.tasks.multiclass.confusion import confusions
 from reportgen.report.tasks.multiclass.curves import curves
+from reportgen.report.tasks.multiclass.distances import distance_table
 from reportgen.results import StoredResults
 
 
 def _errors(view: ResultsView) -> Iterator[Block]:
     yield from confusions(view)
+    yield from distance_table(view)
     yield from class_table(view)
 
 

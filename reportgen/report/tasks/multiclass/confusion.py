@@ -3,9 +3,11 @@
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.report.content.blocks import Cell, Figure, Matrix, RowGroup, Table, TableColumn, text_column
 from reportgen.report.content.cells import count_cell
 from reportgen.report.content.font_metrics import text_width
@@ -19,6 +21,7 @@ from reportgen.report.tasks.classification.confusion import (
     shaded_cell,
     with_rate,
 )
+from reportgen.report.tasks.multiclass.distances import has_ordered_classes
 from reportgen.results import Confusion, RunResult
 
 # In classes.
@@ -64,6 +67,9 @@ def _matrices(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Figu
     runs, across = _arrangement(view, labelled)
     panels = [_matrix(run.name, run.confusion, across) for run in runs if run.confusion]
     caption = confusion_caption(view, rates_in_cells=not panels[0].rates)
+    if has_ordered_classes(view):
+        panels = [replace(panel, is_ordered=True) for panel in panels]
+        caption += " Errors are yellow one step from the diagonal, orange at two, and purple further off."
     caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
     if across > 1:
         yield confusion_figure(caption, panels, across)
@@ -110,22 +116,23 @@ def _whole_percent(right: float, total: float) -> str:
 
 
 def _commonest(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Table]:
-    runs = view.leading(SIDE_BY_SIDE - 1, labelled)
-    labels = _confusions_of(runs)[0].labels
-    matrices = [np.array(confusion.counts, float) for confusion in _confusions_of(runs)]
-    errors = np.sum(matrices, axis=0)
-    np.fill_diagonal(errors, 0)
-    confused_pairs = np.argwhere(errors)
+    """Of every run, also of those that get no column. One run's large confusion is never averaged away."""
+    labels = _confusions_of(labelled)[0].labels
+    most, total = _most_and_total_errors(_confusions_of(labelled))
+    confused_pairs = np.argwhere(most)
     if not len(confused_pairs):
         return
-    commonest_first = confused_pairs[np.argsort(-errors[errors != 0], kind="stable")]
+    commonest_first = confused_pairs[np.lexsort((-total[most != 0], -most[most != 0]))]
+    all_fit = len(labelled) < SIDE_BY_SIDE
+    runs = list(labelled) if all_fit else view.leading(SIDE_BY_SIDE - 3, labelled)
 
     rows = []
-    for true, predicted in commonest_first[:_MOST_CONFUSIONS]:
+    for true, predicted in commonest_first[:_MOST_CONFUSIONS].tolist():
         row = [Cell(labels[true]), Cell(labels[predicted])]
-        for matrix in matrices:
-            count, total = float(matrix[true, predicted]), float(matrix[true].sum())
-            row.append(with_rate(count_cell(count), count, total) if count else count_cell(count))
+        row += [_confusion_cell(run, true, predicted) for run in runs]
+        if not all_fit:
+            worst = max(labelled, key=partial(_count, true=true, predicted=predicted))
+            row += [_confusion_cell(worst, true, predicted), Cell(worst.name)]
         rows.append(row)
     columns = [text_column("True class"), text_column("Taken for")]
     columns += [TableColumn(view.name_cell(run)) for run in runs]
@@ -133,5 +140,32 @@ def _commonest(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Tab
         f"{len(rows)} of the {len(confused_pairs):,} that occur, "
         f"as {view.amounts} and as shares of the true class."
     )
-    caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
+    if len(labelled) > 1:
+        caption += f" The order is by the most that any of the {len(labelled):,} runs has."
+    if not all_fit:
+        columns += [TableColumn(Cell("Most in any run")), text_column("In run")]
+    caption += view.first_training_remark(labelled)
     yield Table("The commonest confusions", caption, columns, [RowGroup(rows)])
+
+
+def _most_and_total_errors(matrices: Sequence[Confusion]) -> tuple[Floats, Floats]:
+    """For each pair of classes, over the runs. One matrix at a time is an array, since they can be large."""
+    classes = len(matrices[0].labels)
+    most, total = np.zeros((2, classes, classes))
+    for confusion in matrices:
+        errors = np.array(confusion.counts, float)
+        np.fill_diagonal(errors, 0)
+        np.maximum(most, errors, out=most)
+        total += errors
+    return most, total
+
+
+def _count(run: RunResult, true: int, predicted: int) -> float:
+    assert run.confusion
+    return float(run.confusion.counts[true][predicted])
+
+
+def _confusion_cell(run: RunResult, true: int, predicted: int) -> Cell:
+    assert run.confusion
+    count, total = _count(run, true, predicted), sum(run.confusion.counts[true])
+    return with_rate(count_cell(count), count, total) if count else count_cell(count)
