@@ -72,6 +72,10 @@ def _keys_of_other_tasks(settings: Settings, rules: TaskRules) -> Iterator[Probl
                 if key in model.model_fields_set and getattr(model, key) is not None:
                     message = f"has no meaning for a {settings.task} task. Remove it, or change `task`."
                     yield Problem((*path, key), message, "task")
+        for role in ("y_true", "y_pred"):
+            if isinstance(getattr(reading.columns, role), dict) and not rules.has_label_sets:
+                message = f"a {settings.task} task has one column for it. Name that, or change `task`."
+                yield Problem((*keys, "columns", role), message, "task")
     if "at" in rules.config_keys:
         for key in sorted(settings.at.model_fields_set - set(rules.at_keys)):
             message = f"has no meaning for a {settings.task} task, which takes {listed(rules.at_keys, 6)}."
@@ -157,8 +161,10 @@ def _columns_and_labels(reading: Reading, keys: KeyPath) -> Iterator[Problem]:
         yield Problem(
             (*keys, "columns", "y_proba"), "y_score and y_proba both give the scores. Name only one."
         )
-    if isinstance(columns.y_proba, dict) and len(set(columns.y_proba.values())) < len(columns.y_proba):
-        yield Problem((*keys, "columns", "y_proba"), "two classes share a column. Give each its own.")
+    for role in ("y_true", "y_pred", "y_proba"):
+        by_class = getattr(columns, role)
+        if isinstance(by_class, dict) and len(set(by_class.values())) < len(by_class):
+            yield Problem((*keys, "columns", role), "two classes share a column. Give each its own.")
 
 
 def _run(run: Run, keys: KeyPath) -> Iterator[Problem]:

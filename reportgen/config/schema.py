@@ -11,9 +11,10 @@ _READING = {
     "columns": "The column that holds each role. By default, the role's own name in any letter case.",
     "layout": "The column names of a known tool. `columns` overrides them.",
     "score_kind": "What the scores are: probability (the default), logit, raw, or confidence in the label.",
-    "threshold": "Binary: positive when score >= threshold. A probability unless raw, or how to tune one.",
+    "threshold": "A label is given at score >= threshold. A probability unless raw; binary can tune one.",
     "read": "How to read a file, where that cannot be told from the file itself.",
     "labels": "New names for true and predicted labels, and for the classes of probability columns.",
+    "label_separator": "Multilabel: what stands between the labels in a cell. By default, |.",
     "where": "The rows to keep: for each column, a value or a list of them.",
 }
 _TIMES = {"train_seconds": "Time to train.", "predict_seconds": "Time to predict."}
@@ -63,8 +64,8 @@ _DESCRIPTIONS = {
     },
     "Columns": {
         "id": "Identifies a row across files: one column, or a list of them.",
-        "y_true": "The true label or value.",
-        "y_pred": "The predicted label or value, used as given.",
+        "y_true": "The true label or value. Multilabel: also a prefix, or {label: column}.",
+        "y_pred": "The predicted label or value, used as given. Multilabel: in the forms of y_true.",
         "y_score": "Binary: the score of the positive class.",
         "y_proba": "A prefix (by default proba_), a name with {class}, one column, or {class: column}.",
         "y_classes": "A column of lists that names the class of each score in y_proba.",

@@ -105,8 +105,8 @@ class Keys(BaseModel):
 
 class Columns(Keys):
     id: IdColumns | None = None
-    y_true: Text | None = None
-    y_pred: Text | None = None
+    y_true: ClassColumns | None = None
+    y_pred: ClassColumns | None = None
     y_score: Text | None = None
     y_proba: ClassColumns | None = None
     y_classes: Text | None = None
@@ -156,6 +156,7 @@ class Reading(Keys):
     read: Read = Read()
     where: dict[Text, KeptValues] = {}
     labels: dict[Text, NewLabel] = {}
+    label_separator: Annotated[FreeText, Field(min_length=1)] | None = None
 
 
 class Cost(Keys):
@@ -358,6 +359,7 @@ class Settings(Reading):
             read=self.read.model_copy(update=run.read.model_dump(exclude_unset=True)),
             where=self.where | run.where,
             labels=self.labels | run.labels,
+            label_separator=run.label_separator or self.label_separator,
             layout=run.layout or self.layout,
             score_kind=run.score_kind or self.score_kind,
             threshold=self.threshold if run.threshold is None else run.threshold,

@@ -18,6 +18,7 @@ TASK_KEYS = (
     "threshold",
     "score_kind",
     "labels",
+    "label_separator",
     "y_score",
     "y_proba",
     "y_classes",
@@ -27,6 +28,7 @@ TASK_KEYS = (
 class TaskRules:
     config_keys: frozenset[str] = frozenset()  # those of TASK_KEYS that it takes; the others are refused
     at_keys: tuple[str, ...] = ("fpr", "precision", "top", "recall")  # likewise, if it takes `at`
+    has_label_sets = False  # a row has any number of labels, so y_true and y_pred may be several columns
 
     def config_problems(self, settings: Settings) -> Iterator[Problem]:
         """The faults that are faults for this task alone."""

@@ -119,9 +119,13 @@ class UnitCounts(Sums):
         is_plain = truth.weight is None and truth.group is None and truth.copies == 1
         units = count if truth.group is None else int(truth.group.max()) + 1
         sizes = UnitSizes(count, count) if is_plain else UnitSizes.of(truth, np.ones(count))
-        if rows.true_class is None:
+        if rows.class_members is not None:
+            member_rows, codes = rows.class_members
+            truth = _of_members(truth, member_rows)
+        elif rows.true_class is not None:
+            codes = rows.true_class.astype(np.intp)
+        else:
             return cls(count, units, sizes, np.zeros(0, np.intp), np.zeros(0), np.zeros(0))
-        codes = rows.true_class.astype(np.intp)
         class_rows = np.bincount(codes, minlength=rows.class_count)
         if is_plain:
             weights = squares = class_rows.astype(np.float64)
@@ -129,6 +133,13 @@ class UnitCounts(Sums):
             weights = truth.sum_by(codes, rows.class_count)
             squares = _class_squares(truth, codes, rows.class_count, units) * truth.copies
         return cls(count, units, sizes, class_rows, weights, squares)
+
+
+def _of_members(truth: TrueRows, rows: Codes) -> TrueRows:
+    """Each row once for each of its classes."""
+    weight = None if truth.weight is None else truth.weight[rows]
+    group = None if truth.group is None else truth.group[rows]
+    return TrueRows(rows, weight, group, range(len(rows)), copies=truth.copies)
 
 
 def sum_by_unit(truth: TrueRows, values: Floats) -> Floats:
@@ -180,7 +191,8 @@ class Design:
 
     @property
     def class_shares(self) -> Floats:
-        shares: Floats = self.counts.class_weights / self.counts.class_weights.sum()
+        """Of the rows' weight. They sum to 1 only where each row has one class."""
+        shares: Floats = np.minimum(self.counts.class_weights / self.total_weight, 1.0)
         return shares
 
     @cached_property

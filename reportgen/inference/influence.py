@@ -225,7 +225,7 @@ def _covariance_from_counts(request: Request, sums: InfluenceSums, design: Desig
 def _changed_rows(batch: PairedRows, pairs: Iterable[Pair]) -> dict[Pair, int]:
     changed = {}
     for pair in pairs:
-        classes = [rows.predicted_class for run in pair for rows in batch[run]]
-        if len(classes) == 2 and classes[0] is not None and classes[1] is not None:
-            changed[pair] = int(np.count_nonzero(classes[0] != classes[1]))
+        first, *others = (rows for run in pair for rows in batch[run])
+        if len(others) == 1 and (differs := first.unlike(others[0])) is not None:
+            changed[pair] = int(np.count_nonzero(differs))
     return changed

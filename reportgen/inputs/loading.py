@@ -116,6 +116,7 @@ class _Loader:
             layout=settings.layout,
             where=settings.where,
             labels=settings.labels,
+            label_separator=settings.label_separator,
         )
 
     def _read(self, path: str, reading: Reading, purpose: Purpose) -> Rows | None:

@@ -45,7 +45,8 @@ def load_validation(
     try:
         return load((*_ONLY_FOR_INTERVALS, "id"), truth=None)
     except InputError as without_truth:
-        has_own_truth = header.named(reading.columns.y_true or "y_true") is not None
+        true_column = reading.columns.y_true or "y_true"
+        has_own_truth = isinstance(true_column, str) and header.named(true_column) is not None
         if has_own_truth or not settings.truth:
             raise
         try:

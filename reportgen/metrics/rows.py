@@ -1,5 +1,6 @@
 """One batch of rows, as a task's statistics see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -118,6 +119,26 @@ class ModelRows:
     def predicted_class(self) -> Codes | None:
         """Where each row is given one class. The run then has a confusion matrix."""
         return None
+
+    @property
+    def class_members(self) -> tuple[Codes, Codes] | None:
+        """Where a row can have several classes: the row and the class of each true one."""
+        return None
+
+    def unlike(self, other: Self) -> Mask | None:
+        """The rows to which another model gives other classes, if both give any."""
+        if self.predicted_class is None or other.predicted_class is None:
+            return None
+        differs: Mask = self.predicted_class != other.predicted_class
+        return differs
+
+    def as_numbers(self, values: Any) -> Any:
+        """For some rows of `y` or `predicted`: numbers that are equal where the values are."""
+        return values
+
+    def as_given(self, value: Any, classes: Sequence[str]) -> str | float:
+        """One row of `y` or `predicted`, for a reader."""
+        return classes[int(value)] if classes else float(value)
 
     def with_only(self, kept: frozenset[Needs]) -> Self:
         """Without the other predictions, so that nothing is summed for them."""

@@ -1,7 +1,15 @@
 """The frozen model that results.json stores. A report is made from this alone."""
 
 from reportgen.results.base import Definition, Direction, Estimate, Stored, Verdict, merit
-from reportgen.results.curves import CalibrationBin, Curves, Histogram, Line, Scatter, ThresholdCounts
+from reportgen.results.curves import (
+    CalibrationBin,
+    Curves,
+    Histogram,
+    LabelMixUp,
+    Line,
+    Scatter,
+    ThresholdCounts,
+)
 from reportgen.results.data import DataSummary
 from reportgen.results.discovery import Discovery, WeakSlice
 from reportgen.results.gaps import Gap
@@ -47,6 +55,7 @@ __all__ = [
     "Headline",
     "Histogram",
     "Importance",
+    "LabelMixUp",
     "Line",
     "Look",
     "Provenance",

@@ -43,6 +43,15 @@ class Scatter(Stored):
     rows: list[int]  # how many rows each point stands for
 
 
+class LabelMixUp(Stored):
+    """The rows in which one label is missed and another is wrongly given."""
+
+    missed: str
+    given: str
+    count: float  # weighted
+    share: float  # of the rows that truly have the missed label
+
+
 class Curves(Stored):
     roc: Line | None = None  # x: false positive rate, y: recall
     precision_recall: Line | None = None  # x: recall, rising from 0; y[i] holds from x[i-1] to x[i]
@@ -52,6 +61,7 @@ class Curves(Stored):
     positive_scores: Histogram | None = None  # multiclass: the confidence of the right predictions
     negative_scores: Histogram | None = None  # multiclass: the confidence of the wrong ones
     calibration: list[CalibrationBin] | None = None  # multiclass: of the likeliest class
+    label_mix_ups: list[LabelMixUp] | None = None  # multilabel; the same pairs in every run
     scatter: Scatter | None = None
     residual_trend: Line | None = None  # x: predicted; y: mean of predicted - true, in bins of equal size
     residuals: Histogram | None = None  # of predicted - true; all runs share the edges

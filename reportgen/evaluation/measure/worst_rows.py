@@ -97,15 +97,12 @@ class _Lister:
         assert details
         return WorstRow(
             id=details.ids[row].as_py() or "",
-            y_true=self._as_given(rows.y[row]),
-            y_pred=None if rows.predicted is None else self._as_given(rows.predicted[row]),
+            y_true=rows.as_given(rows.y[row], self.classes),
+            y_pred=None if rows.predicted is None else rows.as_given(rows.predicted[row], self.classes),
             score=None if losses.scores is None else float(losses.scores[row]),
             loss=float(losses.values[row]),
             shown={name: _clipped(texts[row].as_py() or "") for name, texts in details.shown.items()},
         )
-
-    def _as_given(self, value: float) -> str | float:
-        return self.classes[int(value)] if self.classes else float(value)
 
 
 def _clipped(text: str) -> str:

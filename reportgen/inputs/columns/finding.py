@@ -30,6 +30,7 @@ def find_roles(search: RoleSearch, task: TaskReading) -> Roles:
 
 
 def find_true_column(search: RoleSearch, task: TaskReading) -> str:
+    """For a task that has just one."""
     _find_named(search, task)
     find_resamples(search)
     search.find_y_true()

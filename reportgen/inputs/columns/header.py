@@ -20,13 +20,13 @@ _ID_LIKE = re.compile(r"(?i:(^|[\s_.-])(id|uid|uuid)$|^id[\s_.-])|[a-z]I[dD]$")
 
 def looked_for(settings: Settings, reading: Reading) -> IsKnownName:
     """Tells a header from a title: whether a cell names a column that could be of use."""
-    proba = reading.columns.y_proba
     names = [*ROLES, *COMMON.all(), *(name for layout in LAYOUTS.values() for name in layout.all())]
     names += settings.slice_columns
     names += named_columns(reading)
     known = set(map(loose_name, names))
+    proba = reading.columns.y_proba
     own_prefix = loose_name(proba.partition(CLASS_MARK)[0]) if isinstance(proba, str) else ""
-    prefixes = (DEFAULT_PREFIX, ".pred_", own_prefix or DEFAULT_PREFIX)
+    prefixes = (DEFAULT_PREFIX, ".pred_", "y_true_", "y_pred_", own_prefix or DEFAULT_PREFIX)
     return lambda cell: loose_name(cell) in known or loose_name(cell).startswith(prefixes)
 
 

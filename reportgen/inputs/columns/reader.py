@@ -155,6 +155,8 @@ def _gap_column(cells: Cells, rows: Rows, role: str, row: int) -> str:
     numbers, column_set = rows.numbers(role), rows.column_set(role)
     if numbers and column_set:
         return column_set[int(np.isnan(numbers.values[row]).argmax())]
+    if role in ("y_true", "y_pred") and column_set:
+        return next((part for part in column_set if cells.ids(part).missing()[row]), column_set[0])
     if role == "id" and column_set:
         return next(part for part in column_set if cells.ids(part).missing()[row])
     return rows.column(role)

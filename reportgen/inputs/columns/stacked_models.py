@@ -16,6 +16,7 @@ from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import in_order, loose_name
 from reportgen.inputs.tables.arrow import to_codes
+from reportgen.inputs.tables.label_sets import LabelSets
 from reportgen.inputs.tables.values import Labels, Numbers
 from reportgen.results import Finding
 
@@ -72,6 +73,8 @@ def _are_repetitions(rows: Rows, blocks: list[Codes]) -> bool:
 
 def _true_values(rows: Rows) -> Codes | Floats | None:
     column = rows.values.get("y_true")
+    if isinstance(column, LabelSets):
+        return column.set_codes()
     if isinstance(column, Labels):
         return column.recoded({key: code for code, key in enumerate(column.keys)})
     return np.nan_to_num(column.values) if isinstance(column, Numbers) else None

@@ -84,7 +84,7 @@ class ColumnChooser:
     def _pairings(self, path: str, *, any_truth: bool) -> list[Pairing]:
         settings, columns = self._settings, self._settings.reading_for(self._runs[path]).columns
         true_columns, predicted = self._free(settings.truth or path), self._free(path)
-        named = {loose_name(name) for name in (columns.y_pred, columns.y_score) if name}
+        named = {loose_name(name) for name in (columns.y_pred, columns.y_score) if isinstance(name, str)}
         if settings.truth and not any_truth:
             in_truth = self._sample(settings.truth)
             predicted = [column for column in predicted if column.name not in in_truth]
@@ -92,7 +92,11 @@ class ColumnChooser:
             predicted = [column for column in predicted if loose_name(column.name) in named] or predicted
             true_columns = [column for column in true_columns if loose_name(column.name) not in named]
         else:
-            usual = [loose_name(columns.y_true)] if columns.y_true else ["y_true", *COMMON.y_true]
+            usual = (
+                [loose_name(columns.y_true)]
+                if isinstance(columns.y_true, str)
+                else ["y_true", *COMMON.y_true]
+            )
             true_columns = [one for one in true_columns if loose_name(one.name) in usual] or true_columns
         if not settings.truth:
             return likely_pairings(true_columns, predicted, same_rows=True)

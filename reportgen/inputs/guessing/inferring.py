@@ -20,6 +20,7 @@ _READING_KEYS = (
     "read",
     "where",
     "labels",
+    "label_separator",
     "slices",
     "classes",
     "positive",

@@ -33,25 +33,31 @@ class Preview:
             with problems.gathered():
                 self.tables.append(opener.table(run.predictions or "", self._readings[run.predictions]))
         problems.check()
-        self._truth = TruthColumn()
-        if self.given.truth:
-            column, self.true = self._read_true(opener.table(self.given.truth, self.given), "truth")
-            self._truth = TruthColumn(column, self.true.labels.spellings if self.true.labels else ())
-        else:
-            _, self.true = self._read_true(self.tables[0], "main")
+        self._true_table = opener.table(self.given.truth, self.given) if self.given.truth else self.tables[0]
 
-    def _search(self, table: Table, purpose: Purpose) -> RoleSearch:
+    def _search(self, table: Table, purpose: Purpose, truth: TruthColumn) -> RoleSearch:
         reading = self.given if purpose == "truth" else self._readings[table.shown]
-        return RoleSearch(table, self.given, self._opener.reading_of(table, reading), purpose, self._truth)
+        return RoleSearch(table, self.given, self._opener.reading_of(table, reading), purpose, truth)
 
-    def _read_true(self, table: Table, purpose: Purpose) -> tuple[str, ColumnPreview]:
-        search = self._search(table, purpose)
-        column = find_true_column(search, self._reading)
-        return column, ColumnPreview.read(table, column, self.given.labels)
+    def search_of_truth(self) -> RoleSearch:
+        """A new search of the table that has the true values."""
+        return self._search(self._true_table, "truth" if self.given.truth else "main", TruthColumn())
+
+    @cached_property
+    def _true_column(self) -> str:
+        return find_true_column(self.search_of_truth(), self._reading)
+
+    @cached_property
+    def true(self) -> ColumnPreview:
+        """It raises an InputError unless one column has one true value for each row."""
+        return ColumnPreview.read(self._true_table, self._true_column, self.given.labels)
 
     def roles_in(self, table: Table) -> Roles:
+        truth = TruthColumn()
+        if self.given.truth:
+            truth = TruthColumn(self._true_column, self.true.labels.spellings if self.true.labels else ())
         with suppress(InputError):
-            return find_roles(self._search(table, "main"), self._reading)
+            return find_roles(self._search(table, "main", truth), self._reading)
         return Roles()
 
     def predicted_in(self, table: Table, roles: Roles) -> ColumnPreview | None:

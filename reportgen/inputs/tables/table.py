@@ -88,6 +88,12 @@ class Table:
         table._shared = shared
         return table
 
+    def keep_empty_rows(self) -> None:
+        """Where a row of empty cells has a meaning. It is called before any read."""
+        for part, _ in self._parts:
+            part.keep_empty_rows()
+        self.notes = tuple(dict.fromkeys([*self.notes, *self._parts[0][0].notes]))
+
     def with_parts(self, adapt: Callable[[Part], Part]) -> "Table":
         return Table(self.shown, [(adapt(part), partition) for part, partition in self._parts], self.options)
 

@@ -1,4 +1,4 @@
-"""The three kinds of column. Each can be reordered, and compared with another file's; row -1 is missing."""
+"""The kinds of column. Each can be reordered, and compared with another file's; row -1 is missing."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.arrow import take, to_mask
+from reportgen.inputs.tables.label_sets import LabelSets
 from reportgen.inputs.tables.time_texts import time_keys
 
 
@@ -122,7 +123,7 @@ class Texts:
         return str(self.values[row].as_py() or "")
 
 
-Column = Numbers | Labels | Texts
+Column = Numbers | Labels | LabelSets | Texts
 
 
 def differing(ours: Column, theirs: Column) -> Mask:

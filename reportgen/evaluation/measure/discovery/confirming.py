@@ -110,7 +110,7 @@ class HeldBack:
         if rows.min() < _FEWEST_UNITS or not self._stands(sides, level):
             return False
         classes = len(self.whole.plan.dataset.classes)
-        if candidate.question.against or not classes:
+        if candidate.question.against or not classes or self.whole.plan.task.reading.has_label_sets:
             return True
         weights = self.batches.total(partial(sides.class_weights, classes))
         return self._stands(replace(sides, factors=levelling_factors(weights, int(rows.sum()))), level)

@@ -51,6 +51,9 @@ class Delimited(Part):
         self.names = names
         self._rows = DelimitedRows(self._file, self._dialect, names)
 
+    def keep_empty_rows(self) -> None:
+        self._rows.keeps_empty_rows = True
+
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         table = self._read_if_regular(wanted)
         if table is None:

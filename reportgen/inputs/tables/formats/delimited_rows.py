@@ -25,6 +25,7 @@ NumberedRows = Iterator[tuple[int, list[str]]]  # each row with the line that it
 class DelimitedRows:
     def __init__(self, file: TextFile, dialect: Dialect, names: Sequence[str]) -> None:
         self._file, self._dialect, self._names = file, dialect, names
+        self.keeps_empty_rows = False  # those with separators; an empty line is never a row of several cells
 
     def read(self, positions: Sequence[int], most_rows: int | None = None) -> list[Chunks]:
         columns: list[Chunks] = [[] for _ in positions]
@@ -64,7 +65,11 @@ class DelimitedRows:
     def _data_rows(self) -> NumberedRows:
         if len(self._names) == 1:
             return _with_missing_values(self._all_rows())
-        return ((line, row) for line, row in self._all_rows() if not is_blank(row))
+        return (
+            (line, row)
+            for line, row in self._all_rows()
+            if not is_blank(row) or (self.keeps_empty_rows and len(row) > 1)
+        )
 
     def _all_rows(self) -> NumberedRows:
         lines_of_row: list[str] = []

@@ -32,6 +32,8 @@ Head = dict[int, list[str]]  # a sheet's first rows that hold anything, by their
 
 
 class Sheet(Part):
+    _keeps_empty_rows = False
+
     def __init__(self, file: File, read: Read, is_known_name: IsKnownName) -> None:
         self._file = file
         with _workbook(file) as book:
@@ -64,6 +66,11 @@ class Sheet(Part):
             self.notes = (*self.notes, orange.annotation_note(file.shown))
         self._header_row = numbers[at + annotation_rows]
 
+    def keep_empty_rows(self) -> None:
+        self._keeps_empty_rows = True
+        note = f"Empty rows at the end of {self.shown} cannot be seen; with an id column, they would count."
+        self.notes = (*self.notes, note)
+
     def read(self, wanted: Mapping[int, ReadAs]) -> list[Chunks]:
         with refusing_damage(self.shown, "xlsx", Exception), self._file.open() as stream:
             merged, uncomputed = find_merged_and_uncomputed(stream, self._title)
@@ -95,7 +102,7 @@ class Sheet(Part):
         return [f"row {self._row_numbers[row]}" for row in rows]
 
     def _data_rows(self, sheet: Any) -> Iterator[tuple[int, list[Any]]]:
-        width, previous = len(self.names), None
+        width, previous = len(self.names), self._header_row if self._keeps_empty_rows else None
         for number, row in _filled_rows(sheet, self._header_row):
             row.extend(None for _ in range(len(row), width))
             if header.repeats_header(map(cell_text, row), self.names):
@@ -107,9 +114,9 @@ class Sheet(Part):
                     "column, as when decimal commas split cells. Correct the row, or name that column."
                 )
             # With one column, an empty row between two others is a missing value.
-            if width == 1 and previous is not None:
+            if (width == 1 or self._keeps_empty_rows) and previous is not None:
                 for empty_row in range(previous + 1, number):
-                    yield empty_row, [None]
+                    yield empty_row, [None] * width
             yield number, row
             previous = number
 

@@ -71,6 +71,9 @@ class Part(ABC):
         """Some of `fields`, in the order asked for. A format that has any says how."""
         raise NotImplementedError
 
+    def keep_empty_rows(self) -> None:  # noqa: B027
+        """A format that passes over rows of empty cells reads them from now on."""
+
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
         """The top of some columns, after a `read`. A slow format gives fewer rows than it is asked for."""
         return self.read(dict.fromkeys(positions, "text"))

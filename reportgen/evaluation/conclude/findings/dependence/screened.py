@@ -86,7 +86,7 @@ def _head_of(runs: Sequence[str], batch: PairedRows) -> _Head:
 
 def _columns(rows: ModelRows, residual: Floats, count: int) -> Floats:
     true_class = np.zeros(count) if rows.true_class is None else rows.true_class[:count]
-    predicted = np.zeros(count) if rows.predicted is None else rows.predicted[:count]
+    predicted = np.zeros(count) if rows.predicted is None else rows.as_numbers(rows.predicted[:count])
     strength = predicted if rows.score is None else rows.score[:count]
-    arrays = (rows.y[:count], true_class, predicted, strength, residual[:count])
+    arrays = (rows.as_numbers(rows.y[:count]), true_class, predicted, strength, residual[:count])
     return np.array([values if values.ndim == 1 else values.max(axis=1) for values in arrays], np.float64)
