@@ -15,7 +15,7 @@ from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, w
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, ThresholdCounts
 from reportgen.tasks.binary.det import det_curve
-from reportgen.tasks.binary.metrics import expected_cost
+from reportgen.tasks.binary.metrics.labels import expected_cost
 from reportgen.tasks.binary.predictions import score_cuts
 from reportgen.tasks.binary.sweep import SweptTally
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores

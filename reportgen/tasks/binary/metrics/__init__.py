@@ -1,0 +1,5 @@
+"""The binary metrics, which also serve each class of a multiclass task against the rest."""
+
+from reportgen.tasks.binary.metrics import labels, probabilities, scores
+
+FAMILIES = (labels.labels, scores.scores, scores.margins, probabilities.probabilities)

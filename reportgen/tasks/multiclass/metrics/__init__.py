@@ -1,0 +1,13 @@
+"""The multiclass metrics."""
+
+from reportgen.tasks.multiclass.metrics import labels, ordered, probabilities, scores
+
+FAMILIES = (
+    labels.labels,
+    ordered.ordered_labels,
+    ordered.ordered_probabilities,
+    labels.averages,
+    scores.scores,
+    scores.margins,
+    probabilities.probabilities,
+)
