@@ -1,5 +1,7 @@
 """The points behind each plot, thinned so that their size does not grow with the rows."""
 
+from typing import ClassVar
+
 from reportgen.results.base import Stored
 
 
@@ -26,6 +28,9 @@ class ThresholdCounts(Stored):
 
     Thresholds are probabilities unless the scores are raw. The run's own threshold is among them.
     """
+
+    # From one threshold to the next, recall moves by no more than this, or by the rows of one score.
+    RECALL_STEP: ClassVar[float] = 0.02
 
     thresholds: list[float]
     tp: list[float]

@@ -19,6 +19,7 @@ from reportgen.tasks.binary.metrics.labels import expected_cost
 from reportgen.tasks.binary.predictions import score_cuts
 from reportgen.tasks.binary.sweep import SweptTally
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
+from reportgen.tasks.binary.threshold_grid import threshold_grid
 from reportgen.tasks.task import CurveSettings
 
 _CLASS_POINTS = 30
@@ -143,20 +144,12 @@ def _gain(steps: _Thresholds) -> Line:
     return line_from((0, 0), flagged, steps.tp[kept] / steps.positives)
 
 
-def _threshold_grid(rising: Floats, *, is_raw: bool) -> Floats:
-    if is_raw:
-        return np.append(_evenly_ranked(rising, 51), np.linspace(rising[0], rising[-1], 51))
-    # Scores of rare positives crowd near zero, where an even grid would see none of them.
-    crowded = [float(f"{value:.2g}") for value in _evenly_ranked(rising, 41)]
-    return np.append(np.arange(101) / 100, crowded)
-
-
 def _threshold_counts(
     run: str, steps: _Thresholds, sample: Sample, settings: CurveSettings
 ) -> ThresholdCounts:
     rising, are_logits = steps.scores[::-1], run in settings.with_logits
     is_raw = "probabilities" not in sample.tallies[run][0].offers
-    grid = _threshold_grid(expit(rising) if are_logits else rising, is_raw=is_raw)
+    grid = threshold_grid(expit(rising) if are_logits else rising, steps.tp[::-1], is_raw=is_raw)
     own = settings.thresholds[run]
     grid = np.unique(grid if own is None else np.append(grid, own))
     cuts, cuts_in_32_bits = np.transpose([score_cuts(cut, are_logits=are_logits) for cut in grid.tolist()])
@@ -187,8 +180,3 @@ def _threshold_counts(
         negatives=steps.negatives * weight_unit,
         costs=None if swept.options.error_costs is None else expected_cost(swept).value.tolist(),
     )
-
-
-def _evenly_ranked(rising: Floats, count: int) -> Floats:
-    chosen: Floats = rising[np.linspace(0, len(rising) - 1, count).astype(int)]
-    return chosen

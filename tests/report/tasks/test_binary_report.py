@@ -1,7 +1,11 @@
 """What only a binary report shows."""
 
+import json
+
 import experiments
+import numpy as np
 import pandas as pd
+import pytest
 from report_reading import Page, page_of, words
 
 
@@ -49,3 +53,21 @@ def test_each_overlay_of_many_runs_says_that_it_leaves_some_out():
     page = page_of(experiments.twenty_runs)
     for title in ("Calibration, gain and lift", "Metrics against the threshold"):
         assert "leaves out 14 runs" in words(page.figure(title))
+
+
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_no_step_of_the_slider_leaps_in_any_runs_recall(count):
+    skills = {f"run {index}": 0.2 + index / 8 for index in range(count)}
+    frames = experiments.scored(skills, rows=40_000, share=0.004)
+    results = experiments.evaluate(frames, task="binary")
+    slider = Page(experiments.with_look(results, sections=["curves"])).root.find(".//*[@data-thresholds]")
+    steps = np.array(json.loads(slider.get("data-thresholds")))
+    assert len(steps) < 400
+    assert 0.5 in steps
+    for run in results.runs:
+        stored = np.array(run.curves.thresholds.thresholds)
+        shown = stored[np.abs(stored - steps[:, None]).argmin(axis=1)]
+        positives = frames[run.name].query("y_true == 1").y_score.to_numpy()
+        recall = (positives >= shown[:, None]).mean(axis=1)
+        assert (recall[0], recall[-1]) == (1, 0)
+        assert -np.diff(recall).min() <= 0.02

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from reportgen.report.content.blocks import Slider
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series, percent_axis, share_axis
 from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.binary.slider_steps import slider_steps
 from reportgen.results import RunResult, ThresholdCounts
 
 _Formula = Callable[[float, float, float], float | None]
@@ -76,7 +77,7 @@ def sliders(view: ResultsView) -> Iterator[Slider]:
 
 def _slider(view: ResultsView, counted_runs: Sequence[tuple[RunResult, ThresholdCounts]]) -> Iterator[Slider]:
     runs = [run for run, _ in counted_runs]
-    steps = sorted(set.intersection(*(set(counts.thresholds) for _, counts in counted_runs)))
+    steps = slider_steps([counts for _, counts in counted_runs], runs[0].threshold)
     if len(steps) < 2:
         return
     in_use = runs[0].threshold
@@ -84,7 +85,9 @@ def _slider(view: ResultsView, counted_runs: Sequence[tuple[RunResult, Threshold
         start = len(steps) // 2
     else:
         start = min(range(len(steps)), key=lambda index: abs(steps[index] - in_use))
-    caption = f"Every step has its own stored {view.amounts}. The other figures do not move."
+    caption = (
+        f"Each row gives the exact {view.amounts} at the threshold beside it. The other figures do not move."
+    )
     caption += view.first_training_remark(runs)
     rows = [(run.name, {"own": run.threshold, **dict(counts)}) for run, counts in counted_runs]
     yield Slider(caption, steps, start, rows, has_costs=all(counts.costs for _, counts in counted_runs))
