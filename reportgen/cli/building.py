@@ -23,7 +23,7 @@ from reportgen.config.test_sets import for_each_test_set
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
 from reportgen.inputs import with_plain_runs
-from reportgen.report import IndexEntry, chosen_formats, write_index, write_reports
+from reportgen.report import LINK_FROM_A_REPORT, IndexEntry, chosen_formats, write_index, write_reports
 from reportgen.results import StoredResults
 from reportgen.tasks import reading_of
 
@@ -78,7 +78,7 @@ def _build_several(configs: Sequence[Path], root: Path, formats: Sequence[str], 
             entry = replace(entry, name=job.config.name, folder=folder)
             if path in clashes:
                 raise ConfigError(clashes[path])
-            results, written = _evaluate_and_write(job, root / folder, formats, tracking)
+            results, written = _evaluate_and_write(job, root / folder, formats, tracking, LINK_FROM_A_REPORT)
             all_written += written
             entry = replace(entry, results=results, files=[file.name for file in written])
             statuses.append(_show_outcome(results, written))
@@ -111,12 +111,13 @@ def _history_clashes(configs: Sequence[Path]) -> dict[Path, str]:
 
 
 def _evaluate_and_write(
-    job: Job, out: Path | None, formats: Sequence[str], tracking: Tracking
+    job: Job, out: Path | None, formats: Sequence[str], tracking: Tracking, index_link: str | None = None
 ) -> tuple[StoredResults, list[Path]]:
     with progress_display() as progress:
         evaluated = job.evaluate(tracking, warn, progress)
         progress("Writing the report", 0, 0)
-        written = write_reports(evaluated.results, out or default_folder(job.config.name), formats, warn)
+        folder = out or default_folder(job.config.name)
+        written = write_reports(evaluated.results, folder, formats, warn, index_link)
     # Last, so that a build that failed and is run again is recorded once.
     evaluated.keep()
     return evaluated.results, written

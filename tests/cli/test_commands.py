@@ -48,6 +48,15 @@ def test_bad_input_leaves_earlier_output_whole(folder):
     assert Path("out/results.json").read_bytes() == before
 
 
+def test_only_a_report_built_with_an_index_links_to_it(folder):
+    configs = [write_config(folder, "first", ["old"]), write_config(folder, "second", ["new"])]
+    assert main(["build", *configs, "--out", "both", "--format", "html"]) == 0
+    assert 'href="../index.html"' in Path("both/second/report.html").read_text(encoding="utf-8")
+    assert Path("both/second/../index.html").is_file()
+    assert main(["build", configs[0], "--out", "alone", "--format", "html"]) == 0
+    assert "index.html" not in Path("alone/report.html").read_text(encoding="utf-8")
+
+
 def test_one_bad_config_does_not_stop_the_rest(folder):
     configs = [
         write_config(folder, "broken", ["absent"]),
