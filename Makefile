@@ -15,8 +15,8 @@ BROWSER_TOOLS := $(VENV)/browser-tools
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
-	$(BIN)/python sample_runs/replay_nights.py reports/nightly-trend
-	@echo "Open reports/index.html, and reports/nightly-trend/report.html for ten nights of history."
+	$(BIN)/python sample_runs/replay_nights.py reports/nightly-trend --index
+	@echo "Open reports/index.html."
 
 test: $(VENV)/installed-dev $(SERVER)/installed test-tools
 	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python $(PYTEST) $(ARGS)

@@ -1,5 +1,6 @@
-"""Builds the ten sample nights into a new history, as a nightly job would have: replay_nights.py OUT_DIR."""
+"""Builds the ten sample nights into a new history, as a nightly job would have."""
 
+import argparse
 import os
 import shutil
 import sys
@@ -10,6 +11,7 @@ import yaml
 
 import reportgen
 from reportgen.cli import main
+from reportgen.report import FORMATS, LINK_FROM_A_REPORT, IndexEntry, write_index, write_reports
 
 SAMPLES = Path(__file__).resolve().parent
 CONFIG = SAMPLES.parent / "configs" / "with_history" / "nightly.yaml"
@@ -34,5 +36,23 @@ def replay(out: Path) -> int:
     return main(["build", str(CONFIG), *flags])
 
 
+def join_index(out: Path) -> None:
+    """`reportgen build` lists only what it builds at once, and the other samples have no history."""
+    write_reports(reportgen.load(out / "results.json"), out, ["html"], print, LINK_FROM_A_REPORT)
+    entries = []
+    for stored in sorted(out.parent.glob("*/results.json")):
+        results, folder = reportgen.load(stored), stored.parent
+        files = [one.file_name for one in FORMATS.values() if (folder / one.file_name).is_file()]
+        entries.append(IndexEntry(results.name, folder.name, results, files))
+    print(f"Wrote {write_index(entries, out.parent)}")
+
+
 if __name__ == "__main__":
-    sys.exit(replay(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="the report's folder")
+    parser.add_argument("--index", action="store_true", help="list it and its neighbours in ../index.html")
+    arguments = parser.parse_args()
+    status = replay(arguments.out)
+    if arguments.index and status == 0:
+        join_index(arguments.out.resolve())
+    sys.exit(status)

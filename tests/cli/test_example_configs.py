@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from statistics import mean
 
+import experiments
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,8 +49,24 @@ def test_an_example_passes_its_gates_with_the_right_values(task):
         assert run.metrics[results.primary_metric].value == pytest.approx(expected, rel=1e-9)
 
 
-def test_only_the_broken_night_fails_in_the_replayed_trend(tmp_path):
-    subprocess.run([sys.executable, ROOT / "sample_runs" / "replay_nights.py", tmp_path], check=True)
-    points = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["trend"]["points"]
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The replayed nights, beside another report."""
+    folder = tmp_path_factory.mktemp("demo")
+    reportgen.write(experiments.one_run(), folder / "other", formats=["html", "json"])
+    replay = [sys.executable, ROOT / "sample_runs" / "replay_nights.py", folder / "trend", "--index"]
+    subprocess.run(replay, check=True)
+    return folder
+
+
+def test_the_demos_index_and_the_replayed_trend_link_to_each_other(demo):
+    index = (demo / "index.html").read_text(encoding="utf-8")
+    assert 'href="./other/report.html"' in index
+    assert 'href="./trend/report.html"' in index
+    assert 'href="../index.html"' in (demo / "trend/report.html").read_text(encoding="utf-8")
+
+
+def test_only_the_broken_night_fails_in_the_replayed_trend(demo):
+    points = json.loads((demo / "trend/results.json").read_text(encoding="utf-8"))["trend"]["points"]
     assert [point["gates_passed"] for point in points] == [night != 7 for night in range(1, 11)]
     assert len({point["created"][:10] for point in points}) == 10

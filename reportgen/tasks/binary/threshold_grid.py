@@ -1,4 +1,4 @@
-"""Chooses the thresholds whose counts the results store: few, short to write, and close together in recall."""
+"""Chooses the thresholds whose counts the results store: few, short to write, and close in recall."""
 
 from decimal import ROUND_FLOOR, Context
 
