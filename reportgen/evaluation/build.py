@@ -110,7 +110,7 @@ def build(
         accept=accept,
     )
     decided = gates.decide(plan, measured, References(plan, history, now, require_accepted))
-    now = tracking.with_outcome(now, decided)
+    now = tracking.with_outcome(plan, now, decided)
     results = StoredResults(
         name=config.name,
         title=settings.title or config.name,

@@ -1,13 +1,12 @@
 """Past builds: one immutable file for each build and test set."""
 
 from reportgen.history.listing import HistoryRow, list_history
-from reportgen.history.record import FailedGate, GatedValue, Record, RunSummary, Summary
+from reportgen.history.record import GatedValue, Record, RunSummary, Summary
 from reportgen.history.store import Entry, History
 from reportgen.history.warnings import history_warnings
 
 __all__ = [
     "Entry",
-    "FailedGate",
     "GatedValue",
     "History",
     "HistoryRow",

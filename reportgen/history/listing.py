@@ -12,8 +12,9 @@ from pydantic import Field, JsonValue, ValidationError, create_model
 from reportgen.errors import InputError
 from reportgen.formatting import listed
 from reportgen.history.reading import damage_warning, read_head, record_paths
-from reportgen.history.record import BuildFacts, FailedGate
+from reportgen.history.record import BuildFacts
 from reportgen.results.base import Estimate, Stored
+from reportgen.results.trend import FailedGate
 
 Params = dict[str, JsonValue]
 Estimates = TypeVar("Estimates", bound=Stored)

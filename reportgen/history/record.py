@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from reportgen.results.base import Estimate, Stored
+from reportgen.results.trend import FailedGate, GateReading
 
 Metrics = dict[str, Estimate]
 
@@ -16,12 +17,6 @@ class RunSummary(Stored):
     settings: str  # a fingerprint of those that bear on the values
     metrics: Metrics
     params: dict[str, JsonValue] | None = None  # None in a record that an earlier version made
-
-
-class FailedGate(Stored):
-    rule: str
-    run: str
-    message: str
 
 
 class BuildFacts(Stored):
@@ -47,6 +42,7 @@ class Summary(BuildFacts):
 
     runs: dict[str, RunSummary]
     failed_gates: list[FailedGate] = []  # on this test set
+    readings: list[GateReading] = []  # none in a record that an earlier version made
     own_metrics: dict[str, str] = {}  # key: a hash of its function's source
 
     def config_unlike(self, other: "Summary") -> str | None:

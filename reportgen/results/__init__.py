@@ -32,7 +32,8 @@ from reportgen.results.runs import (
     TunedThreshold,
 )
 from reportgen.results.test_sets import AcrossTestSets, ResultsOnTestSet
-from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Severity, Trend, TrendPoint
+from reportgen.results.trend import Trend, TrendPoint
+from reportgen.results.verdicts import Comparison, Finding, GateResult, Headline, Severity
 
 __all__ = [
     "AcrossTestSets",

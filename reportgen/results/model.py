@@ -12,13 +12,13 @@ from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.sweep import Sweep
 from reportgen.results.test_sets import SHARED_BY_TEST_SETS, AcrossTestSets, ResultsOnTestSet
+from reportgen.results.trend import Trend
 from reportgen.results.verdicts import (
     GRAVEST_FIRST,
     Comparison,
     Finding,
     GateResult,
     Headline,
-    Trend,
     unchecked_gates,
 )
 from reportgen.task_names import TaskName

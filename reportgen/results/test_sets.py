@@ -7,7 +7,8 @@ from reportgen.results.gaps import Gap
 from reportgen.results.mistakes import SharedMistakes
 from reportgen.results.runs import RunResult, Source
 from reportgen.results.sweep import Sweep
-from reportgen.results.verdicts import Comparison, Finding, Headline, Trend
+from reportgen.results.trend import Trend
+from reportgen.results.verdicts import Comparison, Finding, Headline
 
 # The top-level fields that hold for every test set. One that the data decides belongs in the class below.
 SHARED_BY_TEST_SETS = (

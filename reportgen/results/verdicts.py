@@ -1,11 +1,11 @@
-"""What was concluded: comparisons, findings, gates and the trend."""
+"""What was concluded: comparisons, findings and gates."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 from pydantic import Field
 
-from reportgen.results.base import Estimate, Stored, Verdict
+from reportgen.results.base import Stored, Verdict
 
 Severity = Literal["critical", "warning", "info"]
 GRAVEST_FIRST: tuple[Severity, ...] = get_args(Severity)
@@ -62,11 +62,15 @@ class GateResult(Stored):
     metric: str
     run: str
     slice: str | None = None
+    column: str | None = None  # the gate's `slice`
+    is_gap: bool = False  # the value is the gap between that column's slices
     class_: str | None = Field(None, alias="class")
     test_set: str | None = None  # one of the config's `test_sets`, which `rule` and `message` name too
     value: float | None
     reference: float | None = None  # the baseline's or the accepted build's value
     limit: float | None  # the value at which the gate tips
+    lower_limit: float | None = None  # the tightest on each side, since a gate may have several
+    upper_limit: float | None = None
     passed: bool
     skipped: bool = False  # passed, but a limit had nothing to test; the message says why
     within_error_bound: bool = False  # the value is so near a limit that bins may have decided
@@ -77,22 +81,3 @@ def unchecked_gates(checks: Sequence[GateResult]) -> list[GateResult]:
     """The skipped checks of each rule that tested nothing of a run, in any of its slices."""
     tested = {(check.rule, check.run) for check in checks if not check.skipped}
     return [check for check in checks if (check.rule, check.run) not in tested]
-
-
-class TrendPoint(Stored):
-    created: str
-    commit: str | None = None
-    gates_passed: bool
-    gates_checked: bool = True  # false if a rule tested nothing of some run
-    other_config: str | None = None  # the config that made it, if that is not this build's
-    accepted: bool = False  # the build that `against: accepted` compares with
-    test_set_changed: bool = False  # since the point before
-    settings_changed: bool = False
-    runs: dict[str, dict[str, Estimate]]  # run: metric: estimate
-
-
-class Trend(Stored):
-    metrics: list[str]  # the primary one first, then those gated against history
-    points: list[TrendPoint]  # oldest first; the last is this build
-    earlier: int = 0  # older builds that are not among the points
-    damaged: list[str] = []  # file names of records that were skipped

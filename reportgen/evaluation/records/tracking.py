@@ -1,16 +1,20 @@
 """This build as a history record, and the trend that it ends."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
 from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.plan import Plan
+from reportgen.evaluation.records.gate_readings import gate_readings
 from reportgen.evaluation.records.provenance import settings_fingerprint
-from reportgen.history import Entry, FailedGate, GatedValue, History, Record, RunSummary, Summary
+from reportgen.history import Entry, GatedValue, History, Record, RunSummary, Summary
 from reportgen.results import GateResult, RunResult, Trend, TrendPoint
+from reportgen.results.trend import FailedGate
 from reportgen.results.verdicts import unchecked_gates
 
 _MOST_POINTS = 365
+_MOST_FAILURES = 4  # named for each build
 
 
 def summarise(
@@ -48,14 +52,19 @@ def summarise(
     )
 
 
-def with_outcome(summary: Summary, checks: Sequence[GateResult]) -> Summary:
-    failed = [check for check in checks if not check.passed]
+def with_outcome(plan: Plan, summary: Summary, checks: Sequence[GateResult]) -> Summary:
+    failed = [
+        FailedGate(rule=check.rule, run=check.run, slice=check.slice, message=check.message)
+        for check in checks
+        if not check.passed
+    ]
     return summary.model_copy(
         update={
             "has_gates": bool(checks),
             "gates_passed": not failed,
             "gates_checked": not unchecked_gates(checks),
-            "failed_gates": [FailedGate(rule=one.rule, run=one.run, message=one.message) for one in failed],
+            "failed_gates": failed,
+            "readings": gate_readings(plan, checks),
         }
     )
 
@@ -82,13 +91,14 @@ def record_of(plan: Plan, measured: Measurements, summary: Summary) -> Record:
 
 
 def trend(plan: Plan, history: History, now: Summary) -> Trend:
-    gated = [g.metric.key for g in plan.gates if g.gate.against == "accepted" and g.class_index is None]
-    keys = list(dict.fromkeys([plan.primary.key, *gated]))
+    gated = list(dict.fromkeys(reading.quantity for reading in now.readings))
+    overall = [quantity.metric for quantity in gated if quantity.is_overall_metric]
+    tracked = [g.metric.key for g in plan.gates if g.gate.against == "accepted" and g.class_index is None]
+    keys = list(dict.fromkeys([plan.primary.key, *overall, *tracked]))
     accepted = (history.accepted(name, test_set=now.test_set_name) for name in now.runs)
     pinned = {record.summary.recorded_ns for record in chain.from_iterable(accepted)}
-    entries = [
-        entry for entry in history.on_test_set(now.test_set_name) if not entry.runs.isdisjoint(now.runs)
-    ]
+    on_test_set = history.on_test_set(now.test_set_name)
+    entries = [entry for entry in on_test_set if not entry.runs.isdisjoint(now.runs)]
     first_shown = max(len(entries) + 1 - _MOST_POINTS, 0)
     latest = _latest_of_each_run(history, entries[:first_shown], now)
     points = []
@@ -111,9 +121,29 @@ def trend(plan: Plan, history: History, now: Summary) -> Trend:
                     name: {key: run.metrics[key] for key in keys if key in run.metrics}
                     for name, run in runs.items()
                 },
+                readings=[one for one in build.readings if one.run in runs and one.quantity in gated],
+                failures=len(build.failed_gates),
+                failed_gates=_each_rule_first(build.failed_gates)[:_MOST_FAILURES],
             )
         )
-    return Trend(metrics=keys, points=points, earlier=first_shown, damaged=history.damaged)
+    return Trend(
+        metrics=keys,
+        gated=gated,
+        points=points,
+        earlier=first_shown,
+        unrelated=len(on_test_set) - len(entries),
+        damaged=history.damaged,
+    )
+
+
+def _each_rule_first(failures: Sequence[FailedGate]) -> list[FailedGate]:
+    """So that a rule which failed in many slices does not crowd out another."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for failure in failures:
+        turns.append(seen[failure.rule])
+        seen[failure.rule] += 1
+    return [failures[index] for index in sorted(range(len(failures)), key=turns.__getitem__)]
 
 
 def _latest_of_each_run(history: History, entries: Sequence[Entry], now: Summary) -> dict[str, RunSummary]:

@@ -48,6 +48,7 @@ NEW_DATA = LineStyle("new-data", "#14181f", (5, 3), width=0.7)
 NEW_SETTINGS = LineStyle("new-settings", "#14181f", (1, 2.2), width=0.8)
 ACCEPTED = LineStyle("accepted", "#d9ead9", filled=True)
 FAILED = LineStyle("failed", "#b3261e", marker="x", width=0)
+LIMIT = LineStyle("limit", "#b3261e", width=0.7)
 UNCHECKED = LineStyle("unchecked", "#9a5700", marker="o", width=0)
 # A legend can show only these: the style sheet gets a small picture of each.
 LINE_STYLES = (
@@ -67,6 +68,7 @@ LINE_STYLES = (
     NEW_SETTINGS,
     ACCEPTED,
     FAILED,
+    LIMIT,
     UNCHECKED,
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportgen.evaluation.conclude.gates import wording
 from reportgen.evaluation.conclude.gates.checks import GateCheck
 from reportgen.evaluation.conclude.gates.gaps import GapGate
-from reportgen.evaluation.conclude.gates.outcomes import MissingRows, Outcome
+from reportgen.evaluation.conclude.gates.outcomes import Drop, Gain, MissingRows, Outcome
 from reportgen.evaluation.conclude.references import References
 from reportgen.evaluation.measure.measurements import Measurements
 from reportgen.evaluation.measure.scope import Assessment
@@ -63,12 +63,23 @@ def _decide_run(plan: Plan, run: str, checks: list[GateCheck], missing_rows: int
         yield _result(plan, run, check, outcomes)
 
 
+def _tightest_limits(planned: PlannedGate, outcomes: list[Outcome]) -> tuple[float | None, float | None]:
+    """The lower and the upper."""
+    gate = planned.gate
+    lower = [] if gate.min is None else [gate.min]
+    upper = [] if gate.max is None else [gate.max]
+    worse_side = lower if planned.metric.direction == "higher" else upper
+    worse_side.extend(outcome.limit for outcome in outcomes if isinstance(outcome, Drop | Gain))
+    return max(lower, default=None), min(upper, default=None)
+
+
 def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> GateResult:
     planned = check.planned
     class_name = None if planned.class_index is None else plan.dataset.classes[planned.class_index]
     failures = [outcome for outcome in outcomes if not outcome.passed]
     skipped = not failures and any(outcome.skipped for outcome in outcomes)
     limits = [outcome.limit for outcome in failures + outcomes if outcome.limit is not None]
+    lower_limit, upper_limit = _tightest_limits(planned, outcomes)
     error_bound = check.error_bound_in_reach(outcomes)
     message = wording.message(run, class_name, check, failures or outcomes, skipped=skipped)
     return GateResult(
@@ -76,10 +87,13 @@ def _result(plan: Plan, run: str, check: GateCheck, outcomes: list[Outcome]) -> 
         metric=planned.metric.key,
         run=run,
         slice=check.slice,
+        column=planned.gate.slice,
         class_=class_name,
         value=check.estimate.value,
         reference=check.reference.value if check.reference else None,
         limit=limits[0] if limits else None,
+        lower_limit=lower_limit,
+        upper_limit=upper_limit,
         passed=not failures,
         skipped=skipped,
         within_error_bound=error_bound is not None,
