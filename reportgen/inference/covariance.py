@@ -23,16 +23,14 @@ class Covariance:
 
         With it comes the most degrees of freedom that the time steps allow.
         """
-        indexes = np.array(models)
-        block = indexes[:, np.newaxis], indexes
         if self.by_time is None:
-            return self.by_units[block], math.inf
+            return _block(self.by_units, models), math.inf
         if self.by_time_within_groups is None:
-            return self.by_time[block], float(self.cosines)
+            return _block(self.by_time, models), float(self.cosines)
         # Two-way clustering: groups, plus what different groups share at one time. That part is a
         # difference of estimates, and is left out where noise makes it negative.
-        by_units, by_time = self.by_units[block], self.by_time[block]
-        shared = by_time - self.by_time_within_groups[block]
+        by_units, by_time = _block(self.by_units, models), _block(self.by_time, models)
+        shared = by_time - _block(self.by_time_within_groups, models)
         of_units, of_time, of_shared = (
             variance_of(matrix, factors) for matrix in (by_units, by_time, shared)
         )
@@ -41,6 +39,10 @@ class Covariance:
         total = of_units + of_shared
         noise = (of_units / total) ** 2 / unit_df + (of_time / total) ** 2 / self.cosines  # Satterthwaite
         return by_units + shared, max(1 / noise, 1.0)
+
+
+def _block(matrix: Floats, models: Sequence[int]) -> Floats:
+    return matrix.take(models, axis=0).take(models, axis=1)
 
 
 def variance_of(matrix: Floats, factors: Sequence[float]) -> float:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from reportgen.inference.sample import PairedRows, Sample, first_of
 from reportgen.metrics.quantity import CellCounts, Proportion, Quantity
 from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Sums
+from reportgen.threads import map_in_threads
 
 Pair = tuple[str, str]
 Model = tuple[str, int]  # a run, and which of its trainings
@@ -48,13 +50,11 @@ class Request:
     @cached_property
     def entries(self) -> set[tuple[int, int]]:
         """Those of the matrix's upper half that are wanted. All of them would cost the square of the runs."""
-        blocks = [*((run, run) for run in self.quantities), *self.pairs]
-        return {
-            (min(i, j), max(i, j))
-            for run, other in blocks
-            for i in self.indexes[run]
-            for j in self.indexes[other]
-        }
+        entries = set()
+        for run, other in [*((run, run) for run in self.quantities), *self.pairs]:
+            for i, j in product(self.indexes[run], self.indexes[other]):
+                entries.add((i, j) if i < j else (j, i))
+        return entries
 
     @cached_property
     def small_table(self) -> CellCounts | None:
@@ -71,7 +71,7 @@ class InfluenceSums(Sums):
     products: dict[int, Products] = field(default_factory=dict)
     over_time: dict[int, Projections] = field(default_factory=dict)
     over_time_by_group: dict[int, Products] = field(default_factory=dict)
-    joint_counts: dict[tuple[CellCounts, Model, Model], Floats] = field(default_factory=dict)
+    joint_counts: dict[CellCounts, dict[tuple[Model, Model], Floats]] = field(default_factory=dict)
     trials: dict[tuple[int, str], UnitSizes] = field(default_factory=dict)
     changed_rows: dict[Pair, int] = field(default_factory=dict)
 
@@ -177,9 +177,15 @@ def _sum_products(
     number: int, request: Request, batch: PairedRows, units: _Units, sums: InfluenceSums
 ) -> None:
     truth, timeline = units.truth, units.timeline
+
+    def centred(model: Model) -> tuple[float, Floats]:
+        run, training = model
+        return _centred(request.by_model[model], batch[run][training])
+
+    of_models = map_in_threads(centred, request.by_model, rows=len(truth))
     means, by_unit, over_time, over_time_by_group = [], [], [], []
-    for (run, training), quantity in request.by_model.items():
-        mean, values = _centred(quantity, batch[run][training])
+    while of_models:
+        mean, values = of_models.pop(0)  # lets go of each model's rows once its units are summed
         means.append(mean)
         by_unit.append(units.total_of_each(values))
         if timeline:
@@ -197,28 +203,29 @@ def _sum_products(
 
 def _count_jointly(request: Request, table: CellCounts, batch: PairedRows, sums: InfluenceSums) -> None:
     """How two models' cells go together. One count then serves every metric of a confusion matrix."""
-    models = list(request.by_model)
+    models, counted = list(request.by_model), sums.joint_counts.setdefault(table, {})
     for i, j in request.entries:
-        if (table, models[i], models[j]) not in sums.joint_counts:
+        if (models[i], models[j]) not in counted:
             first, second = (table.codes_of(batch[run][training]) for run, training in (models[i], models[j]))
             size = table.size + 1  # the rows that are in no cell come first
             counts = np.bincount((first + 1) * size + (second + 1), minlength=size**2)
-            sums.joint_counts[table, models[i], models[j]] = counts.reshape(size, size).astype(np.float64)
+            counted[models[i], models[j]] = counts.reshape(size, size).astype(np.float64)
 
 
 def _covariance_from_counts(request: Request, sums: InfluenceSums, design: Design) -> Floats:
     table, models = request.small_table, list(request.by_model)
     assert table is not None
-    centred = []
-    for model, quantity in request.by_model.items():
-        slopes = np.zeros(table.size + 1)
-        slopes[1:] = quantity.terms.get(table, 0.0)
-        counts = sums.joint_counts[table, model, model].diagonal()
-        centred.append(slopes - slopes @ counts / design.rows)
+    counted = sums.joint_counts[table]
+    slopes = np.zeros((len(models), table.size + 1))
+    for index, quantity in enumerate(request.by_model.values()):
+        slopes[index, 1:] = quantity.terms.get(table, 0.0)
+    counts = np.array([counted[model, model].diagonal() for model in models])
+    centred = slopes - (slopes * counts).sum(axis=1, keepdims=True) / design.rows
+    first, second = np.array(list(request.entries)).T
+    joint = np.array([counted[models[i], models[j]] for i, j in request.entries])
+    products = np.einsum("ea,eab,eb->e", centred[first], joint, centred[second])
     covariance = np.zeros((len(models), len(models)))
-    for i, j in request.entries:
-        joint = sums.joint_counts[table, models[i], models[j]]
-        covariance[i, j] = covariance[j, i] = centred[i] @ joint @ centred[j]
+    covariance[first, second] = covariance[second, first] = products
     return covariance
 
 

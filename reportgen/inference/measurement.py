@@ -167,17 +167,19 @@ def _binning_error(metric: Metric, value: float, tally: Tally) -> float:
 
 def _add_spread(measurement: Measurement, request: Request, spread: Spread) -> None:
     metric, design = measurement.metric, measurement.design
-    correction = 1.0
+    indexes, df, correction = request.indexes, measurement.df, 1.0
     if design.is_plain and metric.method == "influence":
         correction = design.rows / max(design.rows - 1, 1)
 
     def among(signs: Mapping[str, float]) -> tuple[Floats, list[float], float]:
         """For a signed sum of runs: their trainings' covariances and factors, and the most df."""
-        models = [index for run in signs for index in request.indexes[run]]
-        factors = [
-            sign / len(request.indexes[run]) for run, sign in signs.items() for _ in request.indexes[run]
-        ]
-        matrix, most_df = spread.covariance.of_sum(models, factors, measurement.df)
+        models: list[int] = []
+        factors: list[float] = []
+        for run, sign in signs.items():
+            trainings = indexes[run]
+            models += trainings
+            factors += [sign / len(trainings)] * len(trainings)
+        matrix, most_df = spread.covariance.of_sum(models, factors, df)
         return matrix * correction, factors, most_df
 
     for name, run in measurement.runs.items():

@@ -9,6 +9,7 @@ from reportgen.inference.design import Design, Sampling, UnitCounts
 from reportgen.metrics.rows import ModelRows, TrueRows
 from reportgen.metrics.sums import Batches
 from reportgen.metrics.tally import Tally
+from reportgen.threads import map_in_threads
 
 Total = TypeVar("Total")
 PairedRows = dict[str, list[ModelRows]]  # one batch: each run's trainings, which all share one TrueRows
@@ -72,7 +73,8 @@ def total_by_run(samples: Mapping[str, Sample], function: Callable[[str, Any], T
     """Sums `function(run, rows)` over each run's first training, in one pass over each test set."""
 
     def of_batch(batch: PairedRows) -> dict[str, Total]:
-        return {run: function(run, own[0]) for run, own in batch.items() if run in samples}
+        wanted = {run: own for run, own in batch.items() if run in samples}
+        return _by_run(lambda run, own: function(run, own[0]), wanted)
 
     totals: dict[str, Total] = {}
     for sample in dict.fromkeys(samples.values()):
@@ -96,12 +98,18 @@ def _with_truth(change: Callable[[TrueRows], TrueRows], batch: PairedRows) -> Pa
 
 
 def _first_round(tally: type[Tally], batch: PairedRows) -> tuple[UnitCounts, Tallies]:
-    tallies = {run: [tally.of(rows) for rows in own] for run, own in batch.items()}
+    tallies = _by_run(lambda _, own: [tally.of(rows) for rows in own], batch)
     return UnitCounts.of(first_of(batch)), tallies
 
 
 def _second_round(first: Tallies, batch: PairedRows) -> dict[str, list[dict[Any, Any]]]:
-    return {
-        run: [tally.second_round(rows) for tally, rows in zip(first[run], own, strict=True)]
-        for run, own in batch.items()
-    }
+    def of_run(run: str, own: list[ModelRows]) -> list[dict[Any, Any]]:
+        return [tally.second_round(rows) for tally, rows in zip(first[run], own, strict=True)]
+
+    return _by_run(of_run, batch)
+
+
+def _by_run(function: Callable[[str, list[ModelRows]], Total], batch: PairedRows) -> dict[str, Total]:
+    rows = len(first_of(batch).truth)
+    results = map_in_threads(lambda run: function(run, batch[run]), batch, rows=rows)
+    return dict(zip(batch, results, strict=True))

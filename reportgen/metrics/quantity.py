@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -44,8 +44,7 @@ class RowValues:
         return values
 
 
-@dataclass(frozen=True)
-class CellCounts:
+class CellCounts(NamedTuple):  # whose hash, which every operation takes, is quicker than a dataclass's
     """The counts of a table, with a coefficient for each cell. A row whose code is -1 is in no cell."""
 
     codes_of: Callable[[Any], Codes]
@@ -96,8 +95,10 @@ class Quantity:
         return result
 
     def __add__(self, other: Operand) -> Quantity:
-        other = _lift(other)
-        return self._with(1.0, other, 1.0, self.value + other.value)
+        other, terms = _lift(other), dict(self.terms)
+        for term, coefficient in other.terms.items():
+            terms[term] = terms[term] + coefficient if term in terms else coefficient
+        return Quantity(self.value + other.value, terms)
 
     def __sub__(self, other: Operand) -> Quantity:
         other = _lift(other)
@@ -152,7 +153,8 @@ class Proportion(Quantity):
 
 def require(quantity: Quantity, reason: str, *, by_truth: bool = False) -> Quantity:
     """The quantity, for use as a divisor. Dividing by a vector leaves no finite value at its zeros."""
-    if not np.any(quantity.value):
+    value = quantity.value
+    if not (value.any() if isinstance(value, np.ndarray) else value):  # np.any is slow on a scalar
         raise UndefinedError(reason, by_truth=by_truth)
     return quantity
 

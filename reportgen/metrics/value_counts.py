@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.sums import Range
+from reportgen.sorting import sorted_with_order
 
 _SHARE_ROUNDING = 1e-13
 
@@ -25,8 +26,8 @@ class ValueCounts:
     def of(cls, values: Floats, weight: Floats | None = None) -> "ValueCounts":
         if weight is None:
             return cls.of_sorted(np.sort(values))
-        order = np.argsort(values)
-        return cls.of_sorted(values[order], weight[order])
+        ordered, order = sorted_with_order(values)
+        return cls.of_sorted(ordered, weight[order])
 
     @classmethod
     def of_sorted(cls, values: Floats, weight: Floats | None = None) -> "ValueCounts":
@@ -108,8 +109,7 @@ class SortedColumn:
     """One batch's column, sorted once for both its counts and each row's place among them."""
 
     def __init__(self, values: Floats, weight: Floats | None) -> None:
-        order = np.argsort(values)
-        ordered = values[order]
+        ordered, order = sorted_with_order(values)
         self.counts = ValueCounts.of_sorted(ordered, None if weight is None else weight[order])
         self._places = np.empty(len(values), np.int32)
         self._places[order] = np.cumsum(_is_new(ordered), dtype=np.int32) - 1

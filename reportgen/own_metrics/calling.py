@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from reportgen.tasks.metric_inputs import ConstantInput, Labels, MetricInputs, R
 
 _IF_UNDEFINED = "Where it has no meaning, as it may not in a small slice, return None."
 _ROUNDING = 1e-9
+_ONE_CALL_AT_A_TIME = RLock()  # runs are tallied in threads, for which a user's function may not be written
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,8 @@ class Caller:
         }
         arguments = {name: copy(value) for name, value in (columns | constants).items()}
         try:
-            result = self.declared.function(**arguments)
+            with _ONE_CALL_AT_A_TIME:
+                result = self.declared.function(**arguments)
         except (Exception, SystemExit) as error:
             code = getattr(inspect.unwrap(self.declared.function), "__code__", None)
             given = ", ".join(

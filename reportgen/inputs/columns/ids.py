@@ -14,6 +14,7 @@ from reportgen.arrays import Codes, Mask
 from reportgen.inputs.columns.hashing import Hashes, text_hashes
 from reportgen.inputs.tables.arrow import from_numpy, take, to_codes
 from reportgen.inputs.tables.values import Texts
+from reportgen.sorting import sorted_with_order
 
 _BLOCK = 2**16
 
@@ -79,31 +80,5 @@ class Ids:
 
 def _argsort_if_distinct(hashes: Hashes) -> Codes | None:
     """What `np.argsort` would give, or None if two hashes are equal."""
-    order, high_bits = _sort_by_high_bits(hashes)
-    # The few rows that tie in their high bits are put in order by the whole hash.
-    equals_next = high_bits[:-1] == high_bits[1:]
-    is_tied = np.zeros(len(hashes), dtype=bool)
-    is_tied[:-1] |= equals_next
-    is_tied[1:] |= equals_next
-    tied_rows = order[is_tied]
-    tied_hashes = hashes[tied_rows]
-    if len(np.unique(tied_hashes)) < len(tied_hashes):
-        return None
-    order[is_tied] = tied_rows[np.argsort(tied_hashes)]
-    return order
-
-
-def _sort_by_high_bits(hashes: Hashes) -> tuple[Codes, Hashes]:
-    """The rows in the order of their hashes' high bits, and those bits in that order.
-
-    A plain sort is far quicker than argsort, so each hash's low bits are replaced with its row's number.
-    """
-    row_bits = len(hashes).bit_length()
-    keys = hashes.copy()
-    keys >>= row_bits
-    keys <<= row_bits
-    keys |= np.arange(len(hashes), dtype=np.uint32)
-    keys.sort()
-    rows = keys.astype(np.int32) & (2**row_bits - 1)
-    keys >>= row_bits
-    return rows, keys
+    ordered, order = sorted_with_order(hashes)
+    return None if (ordered[:-1] == ordered[1:]).any() else order.astype(np.int32)

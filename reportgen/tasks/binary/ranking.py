@@ -17,6 +17,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.quantity import Lookup, Quantity
 from reportgen.metrics.value_counts import ValueCounts, midway
+from reportgen.sorting import sorted_with_order
 from reportgen.tasks.classification.tally import Order
 
 
@@ -24,21 +25,19 @@ class CellFinder:
     """Finds the cells of one batch's rows. That takes a sort, so they are kept for the next pass."""
 
     def __init__(self) -> None:
-        self._cuts: Floats | None = None
-        self._cells: Any = None
+        self._found: tuple[Floats, Codes] | None = None  # the cuts with their cells, as threads share it
 
     def cells(self, score: Floats, positive: Callable[[], Mask], cuts: Floats) -> Codes:
-        if self._cuts is None or not (cuts is self._cuts or np.array_equal(cuts, self._cuts)):
-            self._cells = _cells(score, positive(), cuts)
-        self._cuts = cuts
-        cells: Codes = self._cells
+        found = self._found
+        is_known = found is not None and (cuts is found[0] or np.array_equal(cuts, found[0]))
+        cells: Codes = found[1] if found and is_known else _cells(score, positive(), cuts)
+        self._found = cuts, cells
         return cells
 
 
 def _cells(score: Floats, positive: Mask, cuts: Floats) -> Any:
     # One sort of the scores is quicker than a binary search for each.
-    order = np.argsort(score)
-    ordered = score[order]
+    ordered, order = sorted_with_order(score)
     steps = 2 * len(cuts) + 1
     edges = np.empty(steps - 1, np.intp)
     edges[0::2] = np.searchsorted(ordered, cuts, side="left")

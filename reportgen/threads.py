@@ -1,0 +1,34 @@
+"""Work on large arrays, spread over the cores. NumPy lets other threads run while it computes."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_FEWEST_ROWS = 100_000  # with fewer, the threads mostly wait for the interpreter's lock
+_MOST_THREADS = 4  # each holds arrays of its own
+_is_in_worker = ContextVar("is_in_worker", default=False)
+
+
+def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], *, rows: int) -> list[Result]:
+    """What a loop would give, or its first error. `rows` is how long the function's arrays are."""
+    items, cores = list(items), os.cpu_count() or 1
+    if rows < _FEWEST_ROWS or len(items) < 2 or cores < 2 or _is_in_worker.get():
+        return [function(item) for item in items]
+    # One more than the cores, or the third of three runs would leave one of two cores idle.
+    pool = ThreadPoolExecutor(min(cores + 1, _MOST_THREADS))
+    try:
+        # The context holds NumPy's settings for floating-point errors.
+        futures = [pool.submit(copy_context().run, _in_worker, function, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _in_worker(function: Callable[[Item], Result], item: Item) -> Result:
+    _is_in_worker.set(True)
+    return function(item)
