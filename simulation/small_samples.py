@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -35,12 +35,12 @@ def _unchanged(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     return dataset
 
 
-def _with_predictions(dataset: Dataset, change: Callable[[Predictions], Predictions]) -> Dataset:
+def with_predictions(dataset: Dataset, change: Callable[[Predictions], Predictions]) -> Dataset:
     runs = [replace(run, trainings=tuple(map(change, run.trainings))) for run in dataset.runs]
     return replace(dataset, runs=tuple(runs))
 
 
-def _useless(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+def useless(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     """Scores that know nothing, and that the runs partly share."""
     shared = rng.standard_normal(len(dataset.runs[0].truth.y))
 
@@ -48,17 +48,17 @@ def _useless(dataset: Dataset, rng: np.random.Generator) -> Dataset:
         probability = expit(shared + 0.5 * rng.standard_normal(len(shared)))
         return Predictions(predictions.predicted, probability, probability)
 
-    return _with_predictions(dataset, guess)
+    return with_predictions(dataset, guess)
 
 
-def _overconfident(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+def overconfident(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     def sharpen(predictions: Predictions) -> Predictions:
         assert predictions.probability is not None
         squared = predictions.probability**2
         probability = squared / (squared + (1 - predictions.probability) ** 2)
         return Predictions(predictions.predicted, probability, probability)
 
-    return _with_predictions(dataset, sharpen)
+    return with_predictions(dataset, sharpen)
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Case:
     zero: str | None = None  # a metric that is truly 0, which no finite population would show
     holds_coverage: bool = True  # otherwise only the false alarms are promised
     is_ordinary: bool = False  # so the allowances for small samples must not make it cautious
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 BINARY, RARE_CLASS = World("binary"), World("multiclass", rarest=0.02)
@@ -88,21 +89,21 @@ CASES = [
     Case("calibrated", BINARY, CHOSEN, zero="ece"),
     Case("calibrated, 5,000 rows", replace(BINARY, rows=5_000), CHOSEN, zero="ece"),
     Case("calibrated, 5% positives", replace(BINARY, rarest=0.05), CHOSEN, zero="ece"),
-    Case("overconfident", replace(BINARY, rows=2_000), CHOSEN, _overconfident),
-    Case("useless", BINARY, CHOSEN, _useless, zero="ks"),
-    Case("useless, 5,000 rows", replace(BINARY, rows=5_000), CHOSEN, _useless, zero="ks"),
-    Case("useless, weights", replace(BINARY, weighted=True), CHOSEN, _useless, zero="ks"),
+    Case("overconfident", replace(BINARY, rows=2_000), CHOSEN, overconfident),
+    Case("useless", BINARY, CHOSEN, useless, zero="ks"),
+    Case("useless, 5,000 rows", replace(BINARY, rows=5_000), CHOSEN, useless, zero="ks"),
+    Case("useless, weights", replace(BINARY, weighted=True), CHOSEN, useless, zero="ks"),
     Case("weights", replace(BINARY, rows=2_000, weighted=True), CHOSEN),
     Case("40 groups", replace(BINARY, rows=2_000, groups=40), CHOSEN),
     Case("calibrated, four classes", World("multiclass"), ("ece",), zero="ece"),
 ]
 
 
-def _run_trials(case: Case, trials: int, population_rows: int) -> Outcome:
+def run_case(case: Case, trials: int, population_rows: int) -> Outcome:
     rng = np.random.default_rng(zlib.crc32(f"{case.name} {case.keys}".encode()))
     # A population is many test sets end to end, and tiny ones would make that slow.
-    large = case.world if case.world.groups else replace(case.world, rows=10_000)
-    plan = plan_of(case.world, case.change(population(large, rng, population_rows), rng))
+    large = case.world if case.world.groups or case.world.folds else replace(case.world, rows=10_000)
+    plan = plan_of(case.world, case.change(population(large, rng, population_rows), rng), **case.settings)
     metrics = [plan.metrics[key] for key in case.keys]
     true = true_values(plan, metrics)
     if case.zero:
@@ -116,7 +117,7 @@ def _run_trials(case: Case, trials: int, population_rows: int) -> Outcome:
     return outcome
 
 
-def _cell(rates: dict[str, float]) -> str:
+def range_cell(rates: dict[str, float]) -> str:
     lowest, highest = (f"{100 * extreme(rates.values()):.1f}" for extreme in (min, max))
     return lowest if lowest == highest else f"{lowest}–{highest}"
 
@@ -126,7 +127,7 @@ def run(quick: bool) -> list[str]:
     # So few trials are noisy themselves, and each of many metrics is held to the promise alone.
     slack = 3 * math.sqrt(0.05 * 0.95 / trials) if quick else 0.0
     with ProcessPoolExecutor() as pool:
-        outcomes = list(pool.map(partial(_run_trials, trials=trials, population_rows=rows), CASES))
+        outcomes = list(pool.map(partial(run_case, trials=trials, population_rows=rows), CASES))
     broken = []
     print("| Metrics | Design | Value covered | Difference covered | Equal runs called different |")
     print("|---|---|---|---|---|")
@@ -135,7 +136,7 @@ def run(quick: bool) -> list[str]:
             {key: float(np.mean(tries[key])) for key in case.keys}
             for tries in (outcome.covered, outcome.difference_covered, outcome.false_alarm)
         )
-        cells = [TITLES[tuple(case.keys)], case.name, *map(_cell, (covered, differences, alarms))]
+        cells = [TITLES[tuple(case.keys)], case.name, *map(range_cell, (covered, differences, alarms))]
         print(f"| {' | '.join(cells)} |")
         for key in case.keys:
             least, most = sorted((covered[key], differences[key]))

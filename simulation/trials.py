@@ -71,7 +71,9 @@ def _is_called_small(scope: Scope) -> bool:
 def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     rng = _generator(world)
     plan = plan_of(world, population(world, rng, population_rows))
-    metrics = [m for m in plan.metrics.values() if not m.no_interval and m.key != "top_5_accuracy"]
+    # The extras have the study `classifier_extras`.
+    metrics = [m for m in plan.metrics.values() if not (m.no_interval or m.is_extra)]
+    metrics = [m for m in metrics if m.key != "top_5_accuracy"]
     true = true_values(plan, metrics)
     outcome = Outcome({})
     for metric in metrics:

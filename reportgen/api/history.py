@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from reportgen.errors import InputError, ReportgenWarning
 from reportgen.history import HistoryRow, list_history
 from reportgen.metrics.metric import ALIASES
+from reportgen.metrics.naming import did_you_mean
 from reportgen.task_names import TASK_NAMES
 from reportgen.tasks import task_named
 
@@ -22,7 +23,14 @@ def history_rows(
 ) -> list[HistoryRow]:
     defaults = {str(task): task_named(task).primary for task in TASK_NAMES}
     key = None if metric is None else ALIASES.get(metric, metric)
-    return list_history(folder, name, key, defaults, warn)
+    rows = list_history(folder, name, key, defaults, warn)
+    if rows and key is not None and all(row.value is None for row in rows):
+        known = {metric.key: metric for task in TASK_NAMES for metric in task_named(task).metrics.values()}
+        hint = "" if key in known else did_you_mean(key, known)
+        raise InputError(
+            f"{folder}: no build has a value of {key!r}.{hint} `reportgen metrics` lists the keys."
+        )
+    return rows
 
 
 def load_history(

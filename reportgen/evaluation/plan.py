@@ -11,12 +11,12 @@ from reportgen.config.located import Config
 from reportgen.config.settings import Gate, Settings, Slice, Tuning
 from reportgen.engines import Batch
 from reportgen.errors import ConfigError
-from reportgen.formatting import alternatives, listed
+from reportgen.formatting import listed
 from reportgen.inference import bootstrap
 from reportgen.inference.sample import Sample
 from reportgen.inputs import Dataset, RunData, same_label
 from reportgen.metrics.metric import ALIASES, Metric
-from reportgen.metrics.naming import bare_name, keys_meant_by
+from reportgen.metrics.naming import bare_name, did_you_mean
 from reportgen.metrics.rows import ModelRows, Needs, Options, needs_met
 from reportgen.metrics.sums import Batches
 from reportgen.own_metrics import OwnMetrics, with_declared
@@ -181,15 +181,14 @@ def _naming_problems(config: Config, task: Task) -> list[str]:
                 )
         elif metric is None:
             kind = "per-class" if gate and gate.class_ is not None else settings.task
-            near = keys_meant_by(name, choices)
-            hint = f" Did you mean {alternatives(near)}?" if near else ""
+            hint = did_you_mean(name, choices)
             if figure := task.sklearn_figures.get(bare_name(name)):
-                hint = f" The report shows it as the figure {figure!r}."
+                hint = f" The report shows it as {figure!r}."
             if gate and per_class and _key(name) in per_class.metrics:
                 hint += " For one class, add `class`."
             problems.append(
                 f"{config.where(*keys)}: {name!r} is not a {kind} metric.{hint} `reportgen metrics` "
-                "lists them all." + ("" if near else " A metric of your own needs --plugin.")
+                "lists them all." + ("" if hint else " A metric of your own needs --plugin.")
             )
         elif metric.only_with and not settings.gives(metric.only_with):
             problems.append(

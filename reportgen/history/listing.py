@@ -99,8 +99,6 @@ def list_history(
         raise InputError(f"{folder}: the history has no experiment named {name!r}. {known}")
     builds.sort(key=lambda build: build[0])
     rows = [row for _, own in builds for row in own]
-    if rows and metric is not None and all(row.value is None for row in rows):
-        raise InputError(f"{folder}: no build has a value of {metric!r}. `reportgen metrics` lists the keys.")
     _fill_in_changed_params(rows)
     return rows
 

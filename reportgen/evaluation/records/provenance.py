@@ -67,6 +67,8 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
             del settings["at"]
     if plan.dataset.positive is not None:
         settings["positive"] = plan.dataset.classes[plan.dataset.positive]
+    if plan.settings.ordered:  # a step is a place in this list
+        settings["classes"] = list(plan.dataset.classes)
     return settings
 
 

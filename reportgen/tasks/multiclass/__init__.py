@@ -25,7 +25,6 @@ TASK = Task(
         "expected_cost",
         "f1_macro",
         "class_mae",
-        "within_one",
         "rps",
         "accuracy",
         "balanced_accuracy",
@@ -33,7 +32,7 @@ TASK = Task(
         "roc_auc_macro",
         "log_loss",
     ),
-    settings=("beta", "at", "error_costs"),
+    settings=("ordered", "beta", "at", "error_costs"),
     own_options=with_error_costs,
     curves=trace_curves,
     sklearn_figures={

@@ -41,6 +41,7 @@ unlisted = Family("Only for the tests of other metrics")
     direction="lower",
     bounds=POSITIVE,
     target_power=2,
+    sklearn="mean_squared_error",
 )
 def mse(t: RegressionTally) -> Quantity:
     return t.mean(squared_error)
@@ -56,6 +57,7 @@ def mse(t: RegressionTally) -> Quantity:
     target_power=1,
     tested_as=errors.metric("mse"),
     is_root=True,
+    sklearn="root_mean_squared_error",
 )
 def rmse(t: RegressionTally) -> Quantity:
     return t.mean(squared_error).sqrt()
@@ -69,6 +71,7 @@ def rmse(t: RegressionTally) -> Quantity:
     direction="lower",
     bounds=POSITIVE,
     target_power=1,
+    sklearn="mean_absolute_error",
 )
 def mae(t: RegressionTally) -> Quantity:
     return t.mean(absolute_error)
@@ -83,6 +86,7 @@ def mae(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
     target_power=1,
     binning_error=median_binning_error,
+    sklearn="median_absolute_error",
 )
 def median_ae(t: RegressionTally) -> Quantity:
     # The slope of the quantile function, over the ranks that a 95% interval for a median spans.
@@ -103,6 +107,7 @@ def median_ae(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
     target_power=1,
     no_interval="It rests on one row, and a larger test set would have a larger one.",
+    sklearn="max_error",
 )
 def max_error(t: RegressionTally) -> Quantity:
     return Quantity(t.error_sizes.values[-1])
@@ -129,6 +134,7 @@ def bias(t: RegressionTally) -> Quantity:
     direction="lower",
     bounds=POSITIVE,
     target_power=1,
+    sklearn="mean_pinball_loss(alpha=0.5)",
 )
 def pinball(t: RegressionTally) -> Quantity:
     # Each row's loss is |error| / 2 + (1/2 − q) error, so it needs no sum of its own.
@@ -153,6 +159,7 @@ def relative_error(rows: RegressionRows) -> Floats:
     "The mean error as a fraction of the true value.",
     direction="lower",
     bounds=POSITIVE,
+    sklearn="mean_absolute_percentage_error",
 )
 def mape(t: RegressionTally) -> Quantity:
     if t[true_zeros]:
@@ -210,6 +217,7 @@ def squared_log_error(rows: RegressionRows) -> Floats:
     "MSE on a log scale.",
     direction="lower",
     bounds=POSITIVE,
+    sklearn="mean_squared_log_error",
 )
 def msle(t: RegressionTally) -> Quantity:
     if t.true_range.lowest <= -1:
@@ -228,6 +236,7 @@ def msle(t: RegressionTally) -> Quantity:
     bounds=POSITIVE,
     tested_as=relative.metric("msle"),
     is_root=True,
+    sklearn="root_mean_squared_log_error",
 )
 def rmsle(t: RegressionTally) -> Quantity:
     return msle(t).sqrt()
@@ -245,6 +254,7 @@ def true_variance(rows: RegressionRows, t: RegressionTally) -> Floats:
     "The share of the variance that is predicted; 0 is as good as the mean.",
     bounds=(None, 1.0),
     tested_as=errors.metric("mse"),
+    sklearn="r2_score",
 )
 def r2(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -276,6 +286,7 @@ def variance_of_errors(t: RegressionTally) -> Quantity:
     "R² with the bias forgiven.",
     bounds=(None, 1.0),
     tested_as=unlisted.metric("variance_of_errors"),
+    sklearn="explained_variance_score",
 )
 def explained_variance(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -346,6 +357,7 @@ def poisson_loss(rows: RegressionRows) -> Floats:
     bounds=POSITIVE,
     target_power=1,
     phrase="Poisson deviance",
+    sklearn="mean_poisson_deviance",
 )
 def poisson_deviance(t: RegressionTally) -> Quantity:
     _require_in_domain(t, 1)
@@ -364,6 +376,7 @@ def gamma_loss(rows: RegressionRows) -> Floats:
     "The error for positive amounts, such as the size of a claim; only ratios count.",
     direction="lower",
     bounds=POSITIVE,
+    sklearn="mean_gamma_deviance",
 )
 def gamma_deviance(t: RegressionTally) -> Quantity:
     _require_in_domain(t, 2)
@@ -383,6 +396,7 @@ def tweedie_loss(rows: RegressionRows) -> Floats:
     direction="lower",
     bounds=POSITIVE,
     phrase="Tweedie deviance (p = {power})",
+    sklearn="mean_tweedie_deviance(power=1.5)",
 )
 def tweedie_deviance(t: RegressionTally) -> Quantity:
     _require_in_domain(t, t.options.power)
@@ -415,6 +429,7 @@ def _d2_absolute_error(t: RegressionTally) -> float:
     bounds=(None, 1.0),
     tested_as=errors.metric("mae"),
     binning_error=_d2_absolute_error,
+    sklearn="d2_absolute_error_score",
 )
 def d2_absolute(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -438,6 +453,7 @@ def _d2_pinball_error(t: RegressionTally) -> float:
     bounds=(None, 1.0),
     tested_as=errors.metric("pinball"),
     binning_error=_d2_pinball_error,
+    sklearn="d2_pinball_score(alpha=0.5)",
 )
 def d2_pinball(t: RegressionTally) -> Quantity:
     t.require_varied()
@@ -458,6 +474,7 @@ def tweedie_loss_of_mean(rows: RegressionRows, t: RegressionTally) -> Floats:
     "The share of the deviance that is removed; 0 is as good as the mean.",
     bounds=(None, 1.0),
     tested_as=deviances.metric("tweedie_deviance"),
+    sklearn="d2_tweedie_score(power=1.5)",
 )
 def d2_tweedie(t: RegressionTally) -> Quantity:
     t.require_varied()

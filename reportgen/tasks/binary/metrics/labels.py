@@ -155,7 +155,7 @@ def f1(t: BinaryTally) -> Quantity:
     "F-beta (β = {beta})",
     "(1 + β²) TP / ((1 + β²) TP + β² FN + FP)",
     "Like F1, with recall counting {beta} times as much as precision.",
-    sklearn="fbeta_score",
+    sklearn="fbeta_score(beta=2)",
 )
 def fbeta(t: BinaryTally) -> Quantity:
     return _f_score(t, t.options.beta)

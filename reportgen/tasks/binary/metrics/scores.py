@@ -96,7 +96,7 @@ def recall_at_precision(t: BinaryTally) -> Quantity:
     bounds_from=lambda options: ((1 - options.fpr) / (2 - options.fpr), 1.0),
     method="best threshold",
     is_extra=True,
-    sklearn="roc_auc_score(max_fpr=...)",
+    sklearn="roc_auc_score(max_fpr=0.01)",
 )
 def partial_auc(t: BinaryTally) -> Quantity:
     return partial_area(t.ranking, t.options.fpr)

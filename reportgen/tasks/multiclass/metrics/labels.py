@@ -216,14 +216,15 @@ def _declare_averages(
     *,
     weighted_is_accuracy: bool = False,
     micro: Formula | None = None,
+    arguments: str = "",
 ) -> None:
-    """`micro` is the formula of the pooled counts, if that is not accuracy."""
+    """`micro` is the formula of the pooled counts, if that is not accuracy. `arguments` are scikit-learn's."""
     averages(
         f"{key}_macro",
         f"Macro {name}",
         f"mean of each class's {name}",
         "Every class counts the same; one that is never predicted counts as 0.",
-        sklearn=f'{key}_score(average="macro")',
+        sklearn=f'{key}_score({arguments}average="macro")',
     )(partial(_macro, per_class))
     averages(
         f"{key}_micro",
@@ -231,7 +232,7 @@ def _declare_averages(
         f"{name} of the pooled counts",
         f"Every row counts the same, which makes it {'a function of' if micro else 'equal to'} accuracy.",
         method="influence" if micro else "paired proportion",
-        sklearn=f'{key}_score(average="micro")',
+        sklearn=f'{key}_score({arguments}average="micro")',
     )(micro or accuracy)
     averages(
         f"{key}_weighted",
@@ -239,7 +240,7 @@ def _declare_averages(
         f"Σ class share × the class's {name}",
         "Each class counts by its share of the true labels.",
         method="paired proportion" if weighted_is_accuracy else "influence",
-        sklearn=f'{key}_score(average="weighted")',
+        sklearn=f'{key}_score({arguments}average="weighted")',
     )(accuracy if weighted_is_accuracy else partial(_weighted, per_class))
 
 
@@ -251,7 +252,7 @@ def _pooled_jaccard(t: MulticlassTally) -> Quantity:
 _declare_averages("precision", "precision", _precision)
 _declare_averages("recall", "recall", _recall, weighted_is_accuracy=True)
 _declare_averages("f1", "F1", _f1)
-_declare_averages("fbeta", "F-beta (β = {beta})", _fbeta)
+_declare_averages("fbeta", "F-beta (β = {beta})", _fbeta, arguments="beta=2, ")
 _declare_averages("jaccard", "Jaccard index", _jaccard, micro=_pooled_jaccard)
 
 
