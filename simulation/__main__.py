@@ -13,6 +13,7 @@ STUDIES = (
     "findings",
     "small_samples",
     "costs",
+    "classifier_extras",
     "weak_slices",
     "gaps",
     "sweeps",
