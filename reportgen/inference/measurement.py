@@ -110,6 +110,12 @@ def measure(sample: Sample, wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Met
     return {metric: measurements[metric] for metric in wanted}
 
 
+def values_by_run(metric: Metric, sample: Sample) -> dict[str, float]:
+    """Of the runs that have one. They come from the tallies, with no pass."""
+    measurement, _ = _values(metric, sample)
+    return {run: found.value for run, found in measurement.runs.items() if isinstance(found, Measured)}
+
+
 def _with_lenders_of_tests(wanted: Mapping[Metric, Sequence[Pair]]) -> dict[Metric, Sequence[Pair]]:
     needed = dict(wanted)
     for metric, pairs in wanted.items():

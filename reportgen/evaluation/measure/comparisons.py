@@ -19,9 +19,13 @@ def gain_interval(low: float, high: float, metric: Metric) -> tuple[float, float
 
 
 def compare_family(
-    metric: Metric, scopes: Mapping[str | None, Assessment], pairs: Iterable[Pair], level: float
+    metric: Metric,
+    scopes: Mapping[str | None, Assessment],
+    pairs: Iterable[Pair],
+    level: float,
+    unseen: int = 0,
 ) -> list[Comparison]:
-    """The pairs in every scope, keyed by slice, adjusted as one family."""
+    """The pairs in every scope, keyed by slice, adjusted as one family with `unseen` further tests."""
     members = [
         (label, pair, assessment)
         for pair in pairs
@@ -29,9 +33,9 @@ def compare_family(
         if pair in assessment.differences
     ]
     p_values = [assessment.differences[pair].p_value() for _, pair, assessment in members]
-    family = sum(p is not None for p in p_values)
+    family = sum(p is not None for p in p_values) + unseen
     comparisons = []
-    for (label, pair, assessment), p, adjusted in zip(members, p_values, holm(p_values), strict=True):
+    for (label, pair, assessment), p, adjusted in zip(members, p_values, holm(p_values, unseen), strict=True):
         difference = assessment.differences[pair]
         low, high = difference.interval(level) or (None, None)
         verdict: Verdict = "inconclusive"

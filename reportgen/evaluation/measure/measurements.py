@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import permutations
 
 from reportgen.config.settings import Slice
 from reportgen.engines import Batch, Engine
@@ -12,7 +11,7 @@ from reportgen.evaluation.measure.comparisons import compare_family
 from reportgen.evaluation.measure.discovery import Discovered, discover
 from reportgen.evaluation.measure.gaps import SlicedMetrics
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
-from reportgen.evaluation.measure.standings import Standings, standings
+from reportgen.evaluation.measure.standings import Standings, pairs_to_test, rank_runs, standings
 from reportgen.evaluation.plan import Plan
 from reportgen.evaluation.progress import Progress
 from reportgen.inference.influence import Pair
@@ -58,11 +57,16 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
     whole = whole_scope(plan, engine)
     progress("Computing metrics", 1, 2)
     wanted = dict.fromkeys(plan.metrics.values(), plan.against_baseline)
-    wanted[plan.primary] = [(run, other) for run, other in permutations(whole.samples, 2)]
+    ranking = rank_runs(whole)
+    wanted[plan.primary] = list(dict.fromkeys([*plan.against_baseline, *pairs_to_test(ranking)]))
     overall = whole.assess(wanted)
     classes = class_results(whole, overall, progress)
     result = Measurements(
-        whole, overall, standings(plan, overall[plan.primary.key]), classes, SlicedMetrics.empty(whole)
+        whole,
+        overall,
+        standings(plan, ranking, overall[plan.primary.key]),
+        classes,
+        SlicedMetrics.empty(whole),
     )
     result.for_gates = [{} for _ in plan.gates]
     for index, assessment in _for_gates(whole, overall, column=None).items():

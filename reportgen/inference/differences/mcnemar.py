@@ -1,13 +1,14 @@
 """The difference of two proportions on the same rows: McNemar's exact test and Tango's score interval."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from scipy.special import bdtr, ndtr, ndtri
 
 from reportgen.inference.intervals import critical_value
 
-_BISECTIONS = 45  # narrow a range of 2 to under 1e-13
+_TOLERANCE = 1e-13
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,17 @@ class McNemar:
 
         n is `trials`, and q the chance of a lost row under the null.
         """
-        distance = abs(self.gained - self.lost - self.trials * null) - correction
+        distance = self._distance(null, correction)
         if distance <= 0:
             return 0.0
-        variance = self.trials * (2 * self._chance_of_lost(null) + null * (1 - null))
+        variance = self._variance(null)
         return distance / math.sqrt(variance) if variance > 0 else math.inf
+
+    def _distance(self, null: float, correction: float) -> float:
+        return abs(self.gained - self.lost - self.trials * null) - correction
+
+    def _variance(self, null: float) -> float:
+        return self.trials * (2 * self._chance_of_lost(null) + null * (1 - null))
 
     def _chance_of_lost(self, null: float) -> float:
         """Its maximum-likelihood estimate under the null.
@@ -79,12 +86,34 @@ class McNemar:
     def _interval_end(self, towards: float, critical: float) -> float:
         """The furthest null from `value`, on the way to -1 or 1, that the score test does not reject."""
         correction = self._continuity_correction()
-        inside, outside = self.value, towards
-        # Bisection, because importing scipy.optimize costs more than every test in a report.
-        for _ in range(_BISECTIONS):
-            middle = (inside + outside) / 2
-            if self._score_statistic(middle, correction) > critical:
-                outside = middle
-            else:
-                inside = middle
-        return inside
+
+        def excess(null: float) -> float:
+            """Above zero where the test rejects. Unlike the statistic, it is finite and nearly straight."""
+            return self._distance(null, correction) - critical * math.sqrt(max(self._variance(null), 0.0))
+
+        return _crossing(excess, self.value, towards)
+
+
+def _crossing(function: Callable[[float], float], inside: float, outside: float) -> float:
+    """Where the function rises above zero, by the Illinois method.
+
+    Importing scipy.optimize would cost more than every test in a report.
+    """
+    below, above = function(inside), function(outside)
+    if above <= 0:
+        return outside
+    was_inside = None
+    while abs(outside - inside) > _TOLERANCE:
+        share = below / (below - above) if below else 0.5
+        least_share = _TOLERANCE / 2 / abs(outside - inside)  # so that the bracket closes on an exact hit
+        guess = inside + (outside - inside) * min(max(share, least_share), 1 - least_share)
+        height = function(guess)
+        is_inside = height <= 0
+        # An end that stays put twice counts for half, which draws the next guess over to its side.
+        pull = 0.5 if is_inside == was_inside else 1.0
+        if is_inside:
+            inside, below, above = guess, height, above * pull
+        else:
+            outside, below, above = guess, below * pull, height
+        was_inside = is_inside
+    return inside

@@ -42,6 +42,15 @@ def test_a_baseline_that_is_called_beaten_does_not_contend():
     assert "a beats old" in headline.text and "old" not in headline.contenders
 
 
+def test_beyond_a_hundred_runs_the_leaders_tests_still_allow_for_all_pairs():
+    errors = {"far": 100, "best": 20} | {f"near {number}": 22 for number in range(99)}
+    headline = by_accuracy(errors).headline
+    far = headline.leads[-1]
+    assert far.against == "far" and far.family == 101 * 100 // 2
+    assert far.p_adjusted / binomtest(0, 80).pvalue == pytest.approx(far.family)
+    assert set(headline.contenders) == set(errors) - {"far"}
+
+
 def test_the_leaderboard_marks_each_run():
     rows = [[words(cell) for cell in row] for row in Page(by_accuracy(NESTED)).root.find(".//tbody")]
     assert [row[-1] for row in rows] == ["leader", "contender", "contender", *["behind"] * 5]
