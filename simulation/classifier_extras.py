@@ -79,7 +79,8 @@ def _report(case: Case, outcome: Outcome, slack: float) -> list[str]:
         cells = [range_cell({key: rates[key] for key in keys}) for rates in (covered, differences, alarms)]
         print(f"| {case.world.task} | {case.name} | {kind} | {' | '.join(cells)} |")
     return [
-        f"{key}, {case.world.task}, {case.name}: {covered[key]:.1%}, {differences[key]:.1%}, {alarms[key]:.1%}"
+        f"{case.world.task} {key}, {case.name}: "
+        f"{covered[key]:.1%}, {differences[key]:.1%}, {alarms[key]:.1%}"
         for key in case.keys
         if alarms[key] > MOST_FALSE_ALARMS + slack
         or (case.holds_coverage and min(covered[key], differences[key]) < LOWEST - slack)

@@ -218,7 +218,7 @@ def _declare_averages(
     micro: Formula | None = None,
     arguments: str = "",
 ) -> None:
-    """`micro` is the formula of the pooled counts, if that is not accuracy. `arguments` are scikit-learn's."""
+    """`micro` is the pooled counts' formula, if that is not accuracy. `arguments` are scikit-learn's."""
     averages(
         f"{key}_macro",
         f"Macro {name}",
