@@ -29,6 +29,7 @@ HARD = [
     ("5 groups", World("binary", groups=5)),
     ("2 repeats", World("binary", repeats=2)),
     ("a 2% class", World("multiclass", rarest=0.02)),
+    ("a 2% label", World("multilabel", rarest=0.02)),
     ("30 rows", World("regression", rows=30)),
     ("5 groups", World("regression", groups=5)),
     ("heavy tails", World("regression", heavy_tails=True)),

@@ -36,6 +36,12 @@ def _strength(predictions: Predictions) -> Floats:
     return values if values.ndim == 1 else values.max(axis=1)
 
 
+def _target(dataset: Dataset) -> Floats:
+    """One number for each row, also where a row has a set of labels."""
+    y = dataset.runs[0].truth.y
+    return y.reshape(len(y), -1).sum(axis=1, dtype=np.float64)
+
+
 def lasting(correlation: float, world: World, rng: np.random.Generator) -> Dataset:
     return _arranged(draw(replace(world, lasting=correlation), rng))
 
@@ -70,7 +76,7 @@ def features(world: World, rng: np.random.Generator) -> Dataset:
 
 def _with_features(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     """Ids that mean nothing, stratified folds, and an age that the true value depends on."""
-    y = dataset.runs[0].truth.y
+    y = _target(dataset)
     age = np.round(8 * (y / y.std() + rng.standard_normal(len(y)))).astype(np.intp)
     return _arranged(
         dataset,
@@ -83,7 +89,7 @@ def _with_features(dataset: Dataset, rng: np.random.Generator) -> Dataset:
 
 def sorted_by(key: str, world: World, rng: np.random.Generator) -> Dataset:
     dataset = draw(world, rng)
-    y, strength = dataset.runs[0].truth.y, _strength(dataset.runs[0].trainings[0])
+    y, strength = _target(dataset), _strength(dataset.runs[0].trainings[0])
     keys = {
         "target": (y,),
         "score": (strength,),

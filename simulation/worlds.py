@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.signal import lfilter
-from scipy.special import ndtri, softmax
+from scipy.special import expit, logit, ndtri, softmax
 
-from reportgen.arrays import Codes, Floats
+from reportgen import bit_sets
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.inputs import Dataset, Partition, Predictions, RunData, Truth
 
 SKILL = {"a": 1.0, "b": 1.0, "c": 1.15}
@@ -20,7 +21,7 @@ _TRAINING_EFFECT = 0.06
 class World:
     task: str
     rows: int = 400
-    rarest: float = 0.2  # the share of positives, or of the rarest of four classes
+    rarest: float = 0.2  # the share of positives, or of the rarest of four classes or six labels
     weighted: bool = False
     groups: int | None = None
     folds: int | None = None
@@ -35,13 +36,15 @@ class World:
     repetitions: int = 1  # of the cross-validation
 
     def __post_init__(self) -> None:
-        if self.task not in ("binary", "multiclass", "regression"):
+        if self.task not in ("binary", "multiclass", "multilabel", "regression"):
             raise ValueError(f"There is no world for the task {self.task} yet.")
 
     @property
     def shares(self) -> Floats:
         if self.task == "binary":
             return np.array([1 - self.rarest, self.rarest])
+        if self.task == "multilabel":
+            return np.array([0.5, 0.4, 0.3, 0.25, 0.2, self.rarest])
         return np.append(np.array([0.4, 0.32, 0.28]) * (1 - self.rarest), self.rarest)
 
 
@@ -70,6 +73,12 @@ def _classes(world: World, rng: np.random.Generator) -> Codes:
     return np.searchsorted(ndtri(np.cumsum(world.shares)[:-1]), _noise_over_time(world, rng, (world.rows,)))
 
 
+def _labels(world: World, rng: np.random.Generator) -> Mask:
+    """A column for each label. A row that has one is likelier to have the others."""
+    noise = _noise(world, rng, (world.rows, 1 + len(world.shares)), None)
+    return 0.6 * noise[:, :1] + 0.8 * noise[:, 1:] < ndtri(world.shares)
+
+
 def _noise(world: World, rng: np.random.Generator, shape: tuple[int, ...], group: Codes | None) -> Floats:
     if world.lasting is not None:
         return _noise_over_time(world, rng, shape)
@@ -83,6 +92,9 @@ def _predictions(world: World, output: Floats) -> Predictions:
     """From regression values, or from a logit for each class."""
     if world.task == "regression":
         return Predictions(output)
+    if world.task == "multilabel":
+        scores = np.asfortranarray(expit(output))
+        return Predictions(bit_sets.from_matrix(scores >= 0.5), scores, scores)
     probability = np.asfortranarray(softmax(output, axis=1))
     label = probability.argmax(axis=1)
     score = probability[:, 1].copy() if world.task == "binary" else probability
@@ -99,6 +111,11 @@ def _cross_validated(world: World, features: Floats, y: Floats | Codes, fold: Co
         if is_regression:
             design = np.column_stack([np.ones(len(y)), features])
             output[test] = design[test] @ np.linalg.lstsq(design[~test], target)[0]
+        elif world.task == "multilabel":
+            for label, has_it in enumerate(bit_sets.to_matrix(target, len(world.shares)).T):
+                centre, other = x[has_it].mean(axis=0), x[~has_it].mean(axis=0)
+                nearness = (features[test] - (centre + other) / 2) @ (centre - other)
+                output[test, label] = nearness + logit(has_it.mean())
         else:
             centres = np.array([x[target == k].mean(axis=0) for k in range(len(world.shares))])
             priors = np.bincount(target.astype(np.intp)) / len(target)
@@ -118,6 +135,9 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
         signal = (
             rng.standard_normal((n, 1)) if world.lasting is None else _noise_over_time(world, rng, (n, 1))
         )
+    elif world.task == "multilabel":
+        has_label = _labels(world, rng)
+        y, signal = bit_sets.from_matrix(has_label), (has_label - 0.5) * _SEPARATION
     else:
         y = _classes(world, rng)
         signal = np.eye(len(world.shares))[y] * _SEPARATION / (np.sqrt(2) if world.task == "binary" else 1)
@@ -138,7 +158,7 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
         codes = np.concatenate([split + index * world.folds for index, split in enumerate(splits)])
         fold = Partition("fold", tuple(map(str, range(world.folds * world.repetitions))), codes)
     if world.repetitions > 1:
-        truth = Truth(np.tile(y, world.repetitions), repetitions=world.repetitions)
+        truth = Truth(np.concatenate([y] * world.repetitions), repetitions=world.repetitions)
 
     def train(skill: float, own_noise: Floats) -> Predictions:
         # Each training errs on rows of its own as well as on those that its run finds hard.
@@ -153,6 +173,8 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
             return _predictions(world, np.concatenate(outputs))
         if is_regression:
             return _predictions(world, level + 0.4 + seen[:, 0])
+        if world.task == "multilabel":
+            return _predictions(world, skill * _SEPARATION * seen + logit(world.shares))
         return _predictions(world, skill * signal.max() * seen + np.log(world.shares))
 
     runs = []

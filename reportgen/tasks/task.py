@@ -26,6 +26,7 @@ class CurveSettings:
     level: float  # of confidence
     thresholds: Mapping[str, float | None]  # the cut that made each run's labels
     with_logits: frozenset[str]  # the runs whose scores are the logits of their probabilities
+    classes: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,8 @@ def experiment(task, rng, folder):
             **{name: rng.integers(0, rng.integers(1, 4), rows) for name in ("group", "fold", "part")},
         }
     )
+    if task == "multilabel":
+        truth["y_true"] = rng.permutation(["", "0", "0|1", "0|1|2"])[y]
     paths = [folder / f"{index}.csv" for index in range(5)]
     for path in paths:
         table(task, rng, truth).to_csv(path, index=False)
@@ -44,6 +46,7 @@ def experiment(task, rng, folder):
             {
                 "binary": ["roc_auc", "f1", "recall"],
                 "multiclass": ["mcc", "accuracy"],
+                "multilabel": ["f1_micro", "f1_macro", "subset_accuracy", "roc_auc_weighted", "lrap"],
                 "regression": ["bias", "r2", "median_ae"],
             }[task]
         )

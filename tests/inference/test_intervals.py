@@ -55,6 +55,7 @@ def test_a_perfect_score_never_has_an_interval_of_zero_width(task):
     for key in {
         "binary": ["roc_auc", "f1", "mcc", "accuracy"],
         "multiclass": ["f1_macro"],
+        "multilabel": ["f1_micro", "f1_macro", "subset_accuracy", "roc_auc_macro"],
         "regression": ["spearman"],
     }[task]:
         assert run.metrics[key].value == pytest.approx(1) and run.metrics[key].low < 0.9

@@ -67,7 +67,9 @@ def test_spelling_of_labels_and_units_of_the_target(task, seed):
     names = [
         str(name) for name in np.random.default_rng(seed).permutation(["z", "NA", "地震", "b c", "007", "no"])
     ]
-    respelt = frame.assign(y_true=[names[k] for k in frame.y_true])
+    respelt = frame.assign(
+        y_true=["|".join(names[int(k)] for k in str(cell).split("|") if k) for cell in frame.y_true]
+    )
     respelt = respelt.rename(columns={f"proba_{k}": f"proba_{names[k]}" for k in range(CLASSES)})
     settings = (
         {"positive": names[1]} if task == "binary" else {"classes": names, **every_setting(task, names)}

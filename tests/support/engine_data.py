@@ -35,6 +35,11 @@ def predictions(task, rows=240, seed=0, model=0, skill=1.5, ties=False):
         y = (shared.random(rows) < 0.3).astype(int)
         score = expit(skill * (skill * (y - 0.5) + own.normal(size=rows)) + np.log(3 / 7))
         return frame.assign(y_true=y, y_score=score.round(digits))
+    if task == "multilabel":
+        has_label = shared.random((rows, CLASSES)) < [0.5, 0.4, 0.3, 0.3, 0.2, 0.2]
+        scores = expit(skill * (skill * (has_label - 0.5) + own.normal(size=has_label.shape)) - 0.5)
+        y = ["|".join(map(str, np.flatnonzero(row))) for row in has_label]
+        return frame.assign(y_true=y, **{f"proba_{k}": scores[:, k].round(digits) for k in range(CLASSES)})
     assert task == "multiclass", f"There is no test data for the task {task} yet."
     y = shared.choice(CLASSES, rows, p=[0.3, 0.2, 0.15, 0.15, 0.1, 0.1])
     probability = softmax(skill * (skill * np.eye(CLASSES)[y] + own.normal(size=(rows, CLASSES))), axis=1)

@@ -61,7 +61,8 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
 def _curve_settings(plan: Plan) -> CurveSettings:
     runs = plan.dataset.runs
     with_logits = frozenset(run.name for run in runs if run.trainings[0].has_logits)
-    return CurveSettings(plan.level, {run.name: run.threshold for run in runs}, with_logits)
+    thresholds = {run.name: run.threshold for run in runs}
+    return CurveSettings(plan.level, thresholds, with_logits, plan.dataset.classes)
 
 
 def _score_kind(run: RunData) -> str | None:

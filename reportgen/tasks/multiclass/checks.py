@@ -73,7 +73,7 @@ def looks_multilabel(evidence: Evidence) -> Iterator[Finding]:
             title="The classes look like sets of labels",
             message=f"Each combination, such as {quoted(sets[0])}, is scored as a class of its own, so a "
             "partly right prediction counts as wholly wrong.",
-            advice="If a row can have several labels, score each label as a binary task.",
+            advice="If a row can have several labels, use `task: multilabel`.",
         )
 
 

@@ -1,0 +1,77 @@
+"""The precision-recall curve of all the scores, and the labels that are taken for each other."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen import bit_sets
+from reportgen.inference.sample import Sample, total_by_run
+from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
+from reportgen.results import Curves, LabelMixUp, Line
+from reportgen.tasks.multilabel.rows import MultilabelRows
+from reportgen.tasks.multilabel.tally import MultilabelTally
+from reportgen.tasks.task import CurveSettings
+
+_MOST_MIX_UPS = 30
+
+
+def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
+    mix_ups = _mix_ups(samples, settings.classes)
+    return {
+        run: Curves(
+            precision_recall=_precision_recall(_first_tally(sample, run)), label_mix_ups=mix_ups.get(run)
+        )
+        for run, sample in samples.items()
+    }
+
+
+def _first_tally(sample: Sample, run: str) -> MultilabelTally:
+    tally = sample.tallies[run][0]
+    assert isinstance(tally, MultilabelTally)
+    return tally
+
+
+def _precision_recall(tally: MultilabelTally) -> Line | None:
+    if "scores" not in tally.offers or not tally.pooled_scores.rarer_rows:
+        return None
+    ranking = tally.pooled_scores.ranking
+    rises = np.flatnonzero(np.diff(ranking.tp, prepend=0.0) > 0)  # only these steps have any width
+    recall, precision = ranking.tp[rises] / ranking.positives, ranking.precision()[rises]
+    kept = with_extremes(along(recall, points=CURVE_POINTS), precision)
+    return line_from((0, shares(precision[:1])[0]), recall[kept], precision[kept])
+
+
+def _count_mix_ups(run: str, rows: MultilabelRows) -> Any:
+    """A sparse matrix, by missed label and wrongly given label, of the weight of the rows that have both."""
+    from scipy.sparse import csr_array  # slow to import, and no other task needs it
+
+    shape = len(rows.truth), rows.class_count
+    weight = np.ones(len(rows.truth)) if rows.truth.weight is None else rows.truth.weight
+    missed_rows, missed_labels = bit_sets.members(rows.y & ~rows.predicted)
+    extra_rows, extra_labels = bit_sets.members(rows.predicted & ~rows.y)
+    missed = csr_array((weight[missed_rows], (missed_rows, missed_labels)), shape)
+    extra = csr_array((np.ones(len(extra_rows)), (extra_rows, extra_labels)), shape)
+    return (missed.T @ extra).tocsr()
+
+
+def _mix_ups(samples: Mapping[str, Sample], labels: Sequence[str]) -> dict[str, list[LabelMixUp]]:
+    """The pairs that are commonest over all the runs, with each run's count of every one of them."""
+    labelled = {run: sample for run, sample in samples.items() if "labels" in sample.tallies[run][0].offers}
+    if not labelled:
+        return {}
+    counts = total_by_run(labelled, _count_mix_ups)
+    units = {run: sample.design.sampling.weight_unit for run, sample in labelled.items()}
+    first, *others = (counts[run] * units[run] for run in labelled)
+    total = sum(others, first).tocoo()
+    # In 32 bits, so that the order in which weights were added does not settle a tie.
+    amounts = (total.data / total.data.max(initial=1e-300)).astype(np.float32)
+    commonest = np.lexsort((total.col, total.row, -amounts))[:_MOST_MIX_UPS]
+    pairs = list(zip(total.row[commonest].tolist(), total.col[commonest].tolist(), strict=True))
+
+    def mix_up(run: str, missed: int, given: int) -> LabelMixUp:
+        count = float(counts[run][missed, given])
+        share = count / _first_tally(samples[run], run).true.value[missed] if count else 0.0
+        return LabelMixUp(missed=labels[missed], given=labels[given], count=count * units[run], share=share)
+
+    return {run: [mix_up(run, *pair) for pair in pairs] for run in labelled}

@@ -1,0 +1,231 @@
+"""The multilabel metrics."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.metrics.metric import POSITIVE, Family
+from reportgen.metrics.nonsmooth import Coarse
+from reportgen.metrics.quantity import Quantity, ratio_or_zero, require
+from reportgen.tasks.multilabel import ranking
+from reportgen.tasks.multilabel.rows import MultilabelRows
+from reportgen.tasks.multilabel.tally import MultilabelTally, statistics
+
+sets = Family("Predicted sets")
+averages = Family("Averages over labels or rows")
+within_rows = Family("Ranking of each row's labels", "scores")
+scores = Family("Ranking of the rows", "scores")
+FAMILIES = (sets, averages, within_rows, scores)
+
+# From the counts of true, given and rightly given labels, and from β: a numerator and a denominator.
+# The counts are those of all labels, of each label or of each row.
+Fraction = Callable[[Any, Any, Any, float], tuple[Any, Any]]
+
+
+@statistics.per_row("labels")
+def is_exact(rows: MultilabelRows) -> Mask:
+    return rows.wrong_labels == 0
+
+
+@sets(
+    "subset_accuracy",
+    "Subset accuracy",
+    "rows with exactly the true labels / all",
+    "The share of rows in which no label is missed and none is wrongly given.",
+    method="paired proportion",
+)
+def subset_accuracy(t: MultilabelTally) -> Quantity:
+    return t.share(is_exact)
+
+
+@statistics.per_row("labels")
+def wrong_labels(rows: MultilabelRows) -> Codes:
+    return rows.wrong_labels
+
+
+@sets(
+    "hamming_loss",
+    "Hamming loss",
+    "(FP + FN) / (rows × labels)",
+    "The share of all yes-or-no decisions that are wrong. It is small whenever labels are rare.",
+    direction="lower",
+    phrase="Hamming loss",
+)
+def hamming_loss(t: MultilabelTally) -> Quantity:
+    return t.mean(wrong_labels) / t.labels
+
+
+def _precision(true: Any, given: Any, right: Any, beta: float) -> tuple[Any, Any]:
+    return right, given
+
+
+def _recall(true: Any, given: Any, right: Any, beta: float) -> tuple[Any, Any]:
+    return right, true
+
+
+def _f1(true: Any, given: Any, right: Any, beta: float) -> tuple[Any, Any]:
+    return 2 * right, true + given
+
+
+def _fbeta(true: Any, given: Any, right: Any, beta: float) -> tuple[Any, Any]:
+    return (1 + beta**2) * right, beta**2 * true + given
+
+
+def _jaccard(true: Any, given: Any, right: Any, beta: float) -> tuple[Any, Any]:
+    return right, true + given - right
+
+
+def _or_zero(part: Floats, whole: Floats) -> Floats:
+    ratios: Floats = part / np.where(whole == 0, 1, whole)
+    return ratios
+
+
+def _micro(fraction: Fraction, t: MultilabelTally) -> Quantity:
+    part, whole = fraction(t.true.sum(), t.given.sum(), t.right.sum(), t.options.beta)
+    has_no_truth = not t.true.value.any()
+    reason = "no row has a true label" if has_no_truth else "no row is given a label"
+    ratio: Quantity = part / require(whole, reason, by_truth=has_no_truth)
+    return ratio
+
+
+def _of_each_label(fraction: Fraction, t: MultilabelTally) -> Quantity:
+    return ratio_or_zero(*fraction(t.true, t.given, t.right, t.options.beta))
+
+
+def _jumps(fraction: Fraction, t: MultilabelTally, shares: Floats) -> tuple[float, float]:
+    """A label's precision of 1 in 1 shows no spread, so each label allows for a further miss and hit."""
+    true, given, right, row = t.true.value, t.given.value, t.right.value, t.total / t.rows
+    values = _or_zero(*fraction(true, given, right, t.options.beta))
+
+    def jump(added_right: float) -> float:
+        moved = _or_zero(*fraction(true + row, given + row, right + added_right, t.options.beta))
+        return float(np.linalg.norm((moved - values) * shares))
+
+    return jump(0.0), jump(row)
+
+
+def _macro(fraction: Fraction, t: MultilabelTally) -> Quantity:
+    average = _of_each_label(fraction, t).sum() / t.labels
+    return Coarse(average, _jumps(fraction, t, np.full(t.labels, 1 / t.labels)))
+
+
+def _weighted(fraction: Fraction, t: MultilabelTally) -> Quantity:
+    all_true = require(t.true.sum(), "no row has a true label", by_truth=True)
+    return (_of_each_label(fraction, t) * t.true).sum() / all_true
+
+
+def _declare_averages(key: str, name: str, fraction: Fraction, *, micro_tested_as: str | None = None) -> None:
+    @statistics.per_row("labels")
+    def of_each_row(rows: MultilabelRows) -> Floats:
+        return _or_zero(*fraction(rows.true.counts, rows.given.counts, rows.right.counts, rows.options.beta))
+
+    averages(
+        f"{key}_micro",
+        f"Micro {name}",
+        f"{name} of the counts pooled over labels",
+        "Every label of every row counts the same, so common labels count most.",
+        tested_as=averages.metric(micro_tested_as) if micro_tested_as else None,
+    )(partial(_micro, fraction))
+    averages(
+        f"{key}_macro",
+        f"Macro {name}",
+        f"mean of each label's {name}",
+        "Every label counts the same; one with nothing to divide by counts as 0.",
+    )(partial(_macro, fraction))
+    averages(
+        f"{key}_weighted",
+        f"Weighted {name}",
+        f"Σ label share × the label's {name}",
+        "Each label counts by its share of all the true labels.",
+    )(partial(_weighted, fraction))
+    averages(
+        f"{key}_samples",
+        f"Per-row {name}",
+        f"mean of each row's {name}",
+        "Every row counts the same; one with nothing to divide by counts as 0.",
+    )(lambda t: t.mean(of_each_row))
+
+
+_declare_averages("precision", "precision", _precision)
+_declare_averages("recall", "recall", _recall)
+_declare_averages("f1", "F1", _f1)
+_declare_averages("fbeta", "F-beta (β = {beta})", _fbeta)
+_declare_averages("jaccard", "Jaccard index", _jaccard, micro_tested_as="f1_micro")
+
+
+@statistics.per_row("scores")
+def precision_at_true_labels(rows: MultilabelRows) -> Floats:
+    return rows.ranking.average_precision
+
+
+@within_rows(
+    "lrap",
+    "Label ranking AP",
+    "mean, over rows and their true labels, of the share of true labels among those ranked as high",
+    "Label ranking average precision: 1 when every row ranks its true labels first.",
+)
+def lrap(t: MultilabelTally) -> Quantity:
+    return t.mean(precision_at_true_labels)
+
+
+@statistics.per_row("scores")
+def misranked_share(rows: MultilabelRows) -> Floats:
+    return rows.ranking.loss
+
+
+@within_rows(
+    "ranking_loss",
+    "Ranking loss",
+    "mean share of a row's pairs of a true and another label that are not in order",
+    "How often another label scores at least as high as a true one in the same row.",
+    direction="lower",
+)
+def ranking_loss(t: MultilabelTally) -> Quantity:
+    return t.mean(misranked_share)
+
+
+@statistics.per_row("scores")
+def rank_of_last_true_label(rows: MultilabelRows) -> Floats:
+    return rows.ranking.coverage
+
+
+@within_rows(
+    "coverage_error",
+    "Coverage error",
+    "mean rank of a row's last true label",
+    "How many of a row's top labels it takes to hold all its true ones. The best is their mean number.",
+    direction="lower",
+    bounds=POSITIVE,
+)
+def coverage_error(t: MultilabelTally) -> Quantity:
+    return t.mean(rank_of_last_true_label)
+
+
+def _declare_ranking(key: str, name: str, of_scores: ranking.OfScores, if_absent: str) -> None:
+    scores(
+        f"{key}_micro",
+        f"Micro {name}",
+        f"{name} of all the scores pooled",
+        "Every score of every row is ranked together, so it also rewards knowing which labels are common.",
+    )(partial(ranking.micro_average, of_scores))
+    scores(
+        f"{key}_macro",
+        f"Macro {name}",
+        f"mean of each label's {name}",
+        f"Each label ranks the rows, and all count the same; one that {if_absent}.",
+    )(partial(ranking.macro_average, of_scores))
+    scores(
+        f"{key}_weighted",
+        f"Weighted {name}",
+        f"Σ label share × the label's {name}",
+        "Each label ranks the rows, and counts by its share of all the true labels.",
+    )(partial(ranking.weighted_average, of_scores))
+
+
+_declare_ranking("roc_auc", "ROC AUC", ranking.auc, "no row or every row has is left out")
+_declare_ranking(
+    "average_precision", "average precision", ranking.average_precision, "no row has counts as 0"
+)

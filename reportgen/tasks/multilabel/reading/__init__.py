@@ -1,0 +1,1 @@
+"""How a multilabel task's files are read: sets of labels, a score for each label, or both."""

@@ -1,0 +1,224 @@
+"""Cells to sets of labels: one column of lists or of text, or a column of 0s and 1s for each label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen import bit_sets
+from reportgen.arrays import Codes, Mask
+from reportgen.config import MAX_CLASSES
+from reportgen.errors import DataError
+from reportgen.inputs.problems import all_quoted, quoted
+from reportgen.inputs.spelling import is_fraction, label_key, tidy
+from reportgen.inputs.tables import arrow, vectors
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.label_sets import LabelSets
+from reportgen.inputs.tables.numerals import ABSENT
+from reportgen.inputs.tables.plain_types import plain
+from reportgen.inputs.tables.table import Table
+from reportgen.inputs.tables.texts import factorize, to_label_texts, to_texts, trimmed
+from reportgen.tasks.multilabel.reading import printed_lists
+
+DEFAULT_SEPARATOR = "|"
+_ROWS_IN_PIECE = 4_096  # bounds the copies of lists that have a place for every label
+_FOR_SCORES = "If they are scores, name them in columns.y_proba."
+_INDICATORS = {"0", "1"}
+
+
+def sets_in_columns(cells: Cells, table: Table, columns: Mapping[str, str]) -> LabelSets:
+    """`columns` is by label."""
+    if len(columns) > MAX_CLASSES:
+        raise DataError(f"{table.shown}: has {len(columns):,} label columns; the limit is {MAX_CLASSES:,}.")
+    sets, is_missing = bit_sets.empty(cells.size, len(columns)), np.zeros(cells.size, dtype=bool)
+    for bit, column in enumerate(columns.values()):
+        has_it, is_empty = _indicator(cells, table, column)
+        bit_sets.add_label(sets, bit, has_it)
+        is_missing |= is_empty
+    sets[is_missing] = 0
+    return LabelSets(tuple(columns), sets, is_missing, "columns")
+
+
+def _indicator(cells: Cells, table: Table, column: str) -> tuple[Mask, Mask]:
+    """The rows that have the label, and those that do not say."""
+    fix = f"A label's column holds 1 or 0, or true or false. {_FOR_SCORES}"
+    values = cells.labels(column, MAX_CLASSES, fix, needs_config=True)
+    meanings = {"0": 0, "no": 0, "1": 1, "yes": 1} | dict.fromkeys(ABSENT, -1)
+    codes = values.recoded({key: meanings.get(key.lower(), 2) for key in values.keys})
+    if (codes == 2).any():
+        raise table.fault(
+            codes == 2,
+            column,
+            lambda row: f"{quoted(values.text(row))} is not 0 or 1",
+            fix,
+            needs_config=True,
+        )
+    return codes == 1, codes < 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Items:
+    """What a column's cells list."""
+
+    spellings: Sequence[str]
+    lengths: Codes  # of each row's list; -1 where it is missing
+    codes: Codes  # into `spellings`, with all the rows end to end; -1 for an empty item
+
+
+class SetsInColumn:
+    """Lists of labels, lists with a 0 or 1 for each label, either saved as text, or separated labels."""
+
+    def __init__(self, cells: Cells, table: Table, column: str, separator: str | None) -> None:
+        self._table, self._column, self._size = table, column, cells.size
+        self._where = f"{table.shown}, column {quoted(column)}"
+        self._separator = separator or DEFAULT_SEPARATOR
+        self._missing_values = [tidy(value) for value in table.options.missing_values]
+        self._chunks = [self._as_lists_or_texts(arrow.decoded(chunk)) for chunk in cells.chunks(column)]
+        self._lists_numbers = False
+        self.is_separated_text = not self._holds_lists()
+
+    def read(self) -> LabelSets:
+        items = self._items()
+        is_missing = items.lengths < 0
+        keys = list(map(label_key, items.spellings))
+        if self._lists_numbers and (fractions := [key for key in keys if is_fraction(key)]):
+            raise DataError(
+                f"{self._where}: lists numbers such as {all_quoted(fractions[:3])}, which are no labels. "
+                f"{_FOR_SCORES}",
+                needs_config=True,
+            )
+        if keys and _INDICATORS.issuperset(keys):
+            is_one = np.array([key == "1" for key in keys] + [False])[items.codes]
+            if width := self._width_of_indicators(items, is_one):
+                sets = bit_sets.empty(self._size, width)
+                sets[~is_missing] = bit_sets.from_matrix(is_one.reshape(-1, width))
+                return LabelSets(tuple(map(str, range(width))), sets, is_missing, "places")
+        sets, is_label = bit_sets.empty(self._size, len(keys)), items.codes >= 0
+        bit_sets.add_members(sets, vectors.row_of_each_value(items.lengths)[is_label], items.codes[is_label])
+        return LabelSets(tuple(items.spellings), sets, is_missing, "cells")
+
+    def _as_lists_or_texts(self, chunk: pa.Array) -> pa.Array:
+        if vectors.is_list(chunk.type):
+            return chunk
+        if pa.types.is_nested(chunk.type):
+            raise DataError(f"{self._where}: holds records, where each row needs a list of labels.")
+        return trimmed(to_texts(chunk, self._where))
+
+    def _holds_lists(self) -> bool:
+        """As real lists, or saved as text. Labels such as (none) and (other) are neither."""
+        if any(vectors.is_list(chunk.type) for chunk in self._chunks):
+            return True
+        texts = [text for chunk in self._chunks for text in chunk.unique().to_pylist() if text]
+        texts = [text for text in texts if text not in self._missing_values]
+        if any(map(printed_lists.is_surely_a_list, texts)):
+            return True
+        return bool(texts) and all(map(printed_lists.is_bracketed, texts))
+
+    def _pieces(self) -> Iterator[pa.Array]:
+        """The column as arrays of lists."""
+        start = 0
+        for chunk in self._chunks:
+            for first in range(0, len(chunk), _ROWS_IN_PIECE):
+                piece = chunk[first : first + _ROWS_IN_PIECE]
+                if vectors.is_list(piece.type):
+                    self._lists_numbers |= not arrow.is_text(arrow.decoded(plain(piece.flatten())).type)
+                    yield piece
+                elif self.is_separated_text:
+                    yield self._split(piece)
+                else:
+                    yield self._parsed(piece, start + first)
+            start += len(chunk)
+
+    def _split(self, texts: pa.Array) -> pa.Array:
+        """An empty cell is a row with no label."""
+        texts = pc.coalesce(texts, arrow.from_texts([""])[0])
+        if self._missing_values:
+            texts = arrow.null_where(
+                texts, arrow.to_mask(pc.is_in(texts, arrow.from_texts(self._missing_values)))
+            )
+        return pc.split_pattern(texts, self._separator)
+
+    def _parsed(self, texts: pa.Array, start: int) -> pa.Array:
+        """An empty cell is a missing value, since a row with no label has []."""
+        cells, items = texts.to_pylist(), []
+        lengths, faulty = np.full(len(cells), -1), np.zeros(self._size, dtype=bool)
+        for row, text in enumerate(cells):
+            if not text or text in self._missing_values:
+                continue
+            try:
+                own = printed_lists.items_of(text)
+            except ValueError:
+                faulty[start + row] = True
+                continue
+            self._lists_numbers |= bool(own) and "'" not in text and '"' not in text
+            lengths[row] = len(own)
+            items += own
+        if faulty.any():
+            raise self._table.fault(
+                faulty,
+                self._column,
+                lambda row: f"{quoted(cells[row - start])} cannot be read as a list of labels",
+                "Write it in full, as in ['news', 'sport'], or as [] for no label.",
+            )
+        offsets = arrow.from_numpy(np.concatenate([[0], np.cumsum(lengths.clip(0))]))
+        return arrow.null_where(pa.LargeListArray.from_arrays(offsets, arrow.from_texts(items)), lengths < 0)
+
+    def _items(self) -> _Items:
+        code_of_spelling: dict[str, int] = {}
+        code_of_text: dict[str | None, int] = {None: -1}
+        lengths, codes = [], []
+        for piece in self._pieces():
+            distinct, positions = factorize(plain(piece.flatten()), self._where)
+            texts = to_label_texts(distinct[: 2 * MAX_CLASSES], self._where).to_pylist()
+            for text in [text for text in texts if text not in code_of_text]:
+                spelling = tidy(text)
+                code_of_text[text] = (
+                    code_of_spelling.setdefault(spelling, len(code_of_spelling)) if spelling else -1
+                )
+            if len(code_of_spelling) > MAX_CLASSES or len(distinct) > len(texts):
+                raise DataError(
+                    f"{self._where}: has more than {MAX_CLASSES:,} different labels, which is the limit (such "
+                    f"as {all_quoted(texts[:3])}). Check label_separator. {_FOR_SCORES}",
+                    needs_config=True,
+                )
+            code_at_position = [*(code_of_text[text] for text in texts), -1]  # the last is for position -1
+            codes.append(np.array(code_at_position, dtype=np.int16)[positions])
+            lengths.append(arrow.to_codes(pc.list_value_length(piece)))
+        return _Items(list(code_of_spelling), np.concatenate(lengths), np.concatenate(codes))
+
+    def _width_of_indicators(self, items: _Items, is_one: Mask) -> int | None:
+        """Lists of only 0s and 1s may have a place for each label, or name the labels 0 and 1."""
+        is_present = items.lengths >= 0
+        width = int(np.median(items.lengths[is_present]))
+        if width < 2 and items.lengths.max() <= 2:
+            return None
+        other_width = is_present & (items.lengths != width)
+        if items.lengths.max() == 2 and not self._pairs_are_indicators(
+            is_one, is_uniform=not other_width.any()
+        ):
+            return None
+        has_gap = np.zeros(self._size, dtype=bool)
+        if (items.codes < 0).any():
+            has_gap[vectors.row_of_each_value(items.lengths)[items.codes < 0]] = True
+        if (faulty := other_width | has_gap).any():
+            what = f"is not a list of {width:,} 0s and 1s, as the other rows are"
+            raise self._table.fault(faulty, self._column, lambda _: what, "Give each row one for each label.")
+        if width > MAX_CLASSES:
+            raise DataError(f"{self._where}: has {width:,} values in each row; the limit is {MAX_CLASSES:,}.")
+        return width
+
+    def _pairs_are_indicators(self, is_one: Mask, *, is_uniform: bool) -> bool:
+        if not is_uniform:
+            return False
+        first, second = is_one[0::2], is_one[1::2]
+        is_matrix = any(pa.types.is_fixed_size_list(chunk.type) for chunk in self._chunks)
+        if is_matrix or (first == second).any():
+            return True
+        if self._lists_numbers and first.all() == first.any():
+            raise DataError(
+                f"{self._where}: every row lists a 0 and a 1, which could be two labels, or a no and a yes. "
+                "Write the labels as text, or give each a column."
+            )
+        return self._lists_numbers
