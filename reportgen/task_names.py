@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-TaskName = Literal["binary", "multiclass", "regression", "multilabel"]
+TaskName = Literal["binary", "multiclass", "regression", "multilabel", "quantile"]
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)

@@ -2,6 +2,7 @@
 
 import sys
 
+from reportgen.metrics.metric import Formula
 from reportgen.metrics.rows import Options
 from reportgen.task_names import TASK_NAMES
 from reportgen.tasks import task_named
@@ -55,6 +56,7 @@ NOT_OFFERED = {
 
 def page() -> str:
     lines = [INTRODUCTION]
+    first_task_with: dict[Formula, str] = {}
     for task in TASK_NAMES:
         metrics = task_named(task).metrics
         lines += [
@@ -62,7 +64,12 @@ def page() -> str:
             "| Key | In scikit-learn | Better | Formula | Meaning |",
             "|---|---|---|---|---|",
         ]
+        borrowed: dict[tuple[str, str], list[str]] = {}
         for key, metric in metrics.items():
+            owner = first_task_with.setdefault(metric.compute, task)
+            if metric.requires and owner != task:
+                borrowed.setdefault((metric.requires.wording, owner), []).append(f"`{key}`")
+                continue
             definition = metric.define(Options())
             formula = definition.formula.replace("|", r"\|")
             caveat = f" *No interval. {metric.no_interval}*" if metric.no_interval else ""
@@ -74,6 +81,8 @@ def page() -> str:
             better, meaning = BETTER[metric.direction], definition.meaning + caveat
             lines.append(f"| `{key}` | {theirs} | {better} | {formula} | {meaning} |")
         lines.append("")
+        for (requirement, owner), keys in borrowed.items():
+            lines.append(f"With {requirement}, as in [{owner}](#{owner}): {', '.join(keys)}.\n")
     return "\n".join([*lines, _other_functions()])
 
 

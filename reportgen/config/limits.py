@@ -9,6 +9,7 @@ MAX_DRAWN_RUNS = 6  # more lines than that cannot be told apart
 MAX_TEST_SETS = 50
 MAX_REPEATS = 100
 MAX_CLASSES = 5_000
+MAX_LEVELS = 200  # of quantiles
 MAX_ID_COLUMNS = 20
 MAX_SLICES = 100
 MAX_BINS = 1_000

@@ -7,7 +7,7 @@ from reportgen.config.settings import Run
 
 NAME = "{name}"
 WILDCARD = re.compile(r"[*?\[]")
-_PREDICTION_ROLES = ("y_pred", "y_score", "y_proba")
+_PREDICTION_ROLES = ("y_pred", "y_score", "y_proba", "y_quantiles")
 
 
 def path_pattern(run: Run) -> str | None:

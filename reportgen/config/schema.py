@@ -69,6 +69,7 @@ _DESCRIPTIONS = {
         "y_score": "Binary: the score of the positive class.",
         "y_proba": "A prefix (by default proba_), a name with {class}, one column, or {class: column}.",
         "y_classes": "A column of lists that names the class of each score in y_proba.",
+        "y_quantiles": "Quantile: the column of each level, as in {0.1: low, 0.5: median, 0.9: high}.",
         "weight": "A sampling weight. Used only when named.",
         "group": "Marks rows that are not independent, such as one patient's. Used only when named.",
         "fold": "The cross-validation fold that held the row out. Used only when named.",

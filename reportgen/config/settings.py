@@ -32,6 +32,7 @@ from reportgen.config.values import (
     OneOrMore,
     Parameters,
     Positive,
+    QuantileColumns,
     Separator,
     Share,
     Sheet,
@@ -110,6 +111,7 @@ class Columns(Keys):
     y_score: Text | None = None
     y_proba: ClassColumns | None = None
     y_classes: Text | None = None
+    y_quantiles: QuantileColumns | None = None
     weight: Text | None = None
     group: Text | None = None
     fold: Text | None = None

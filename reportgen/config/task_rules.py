@@ -22,6 +22,7 @@ TASK_KEYS = (
     "y_score",
     "y_proba",
     "y_classes",
+    "y_quantiles",
 )
 
 

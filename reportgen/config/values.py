@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from reportgen.config.document import Unquoted
+from reportgen.config.limits import MAX_LEVELS
 
 NULLS = ("null", "Null", "NULL", "~")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -149,6 +150,27 @@ def _switch_or_list(value: Any) -> str:
     return "<switch>" if isinstance(value, bool) else "<list>"
 
 
+def _as_level(text: str) -> float:
+    written = text.strip()
+    try:
+        level = round(float(written.removesuffix("%")) / (100 if written.endswith("%") else 1), 12)
+    except ValueError:
+        level = math.nan
+    if not 0 < level < 1:
+        raise ValueError(f"{text!r} is not a level between 0 and 1. Write {{0.1: low, 0.9: high}}.")
+    return level
+
+
+def _by_rising_level(columns: dict[str, str]) -> dict[str, str]:
+    """Each level gets one spelling, so 0.10 and 10% are both 0.1."""
+    if not 0 < len(columns) <= MAX_LEVELS:
+        raise ValueError(f"takes from 1 to {MAX_LEVELS} levels, each with its column, as in {{0.9: high}}.")
+    column_of = {_as_level(text): column for text, column in columns.items()}
+    if len(column_of) < len(columns):
+        raise ValueError("gives a level twice. Keep one of them.")
+    return {repr(level): column_of[level] for level in sorted(column_of)}
+
+
 def shape(value: Any) -> str:
     return "<mapping>" if isinstance(value, dict | BaseModel) else "<text>"
 
@@ -185,6 +207,7 @@ ClassColumns = Annotated[
     Annotated[Text, Tag("<text>")] | Annotated[dict[Text, Text], Field(min_length=2), Tag("<mapping>")],
     Discriminator(shape),
 ]
+QuantileColumns = Annotated[dict[Text, Text], AfterValidator(_by_rising_level)]
 AllOrColumns = Annotated[
     Annotated[bool, Tag("<switch>")] | Annotated[tuple[Text, ...], Tag("<list>")],
     Discriminator(_switch_or_list),

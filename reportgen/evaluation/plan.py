@@ -223,6 +223,13 @@ def _naming_problems(config: Config, task: Task) -> list[str]:
     return problems
 
 
+def _unmet_requirements(config: Config, task: Task, options: Options) -> Iterator[str]:
+    for keys, name, gate in _named(config.settings):
+        metric = _choices(task, gate).get(_key(name))
+        if metric and (lacking := metric.unmet(options)):
+            yield f"{config.where(*keys)}: {name} needs {lacking}. Add that, or choose another metric."
+
+
 def _covered(settings: Settings, gate: Gate) -> tuple[str, ...]:
     names = tuple(run.name for run in settings.runs)
     if gate.runs is not None:
@@ -290,8 +297,10 @@ def make_plan(config: Config, dataset: Dataset) -> Plan:
     # Only now is it known which of the user's metrics have an interval.
     if own_metrics.forms and (misnamed := _naming_problems(config, task)):
         raise ConfigError(*misnamed)
+    if unmet := list(_unmet_requirements(config, task, options)):
+        raise ConfigError(*unmet)
     offered = _offered_to_some(task.metrics_for(settings), dataset)
-    metrics = {key: metric.under(options) for key, metric in offered.items()}
+    metrics = {key: metric.under(options) for key, metric in offered.items() if not metric.unmet(options)}
     problems = [
         f"{config.where(*keys)}: {name} needs {LACKS[task.metrics[_key(name)].needs]}, and no run has them. "
         "Choose another metric, or check `columns` and `score_kind`."

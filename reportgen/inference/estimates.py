@@ -1,11 +1,15 @@
 """A measured value with its standard error and interval."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from reportgen.inference.intervals import critical_value, satterthwaite, wilson, within_bounds
-from reportgen.inference.measurement import Measured, Measurement
-from reportgen.metrics.metric import Bounds
+from reportgen.inference.measurement import Measured, Measurement, measure
+from reportgen.inference.sample import Sample
+from reportgen.metrics.metric import UNIT, Bounds, Metric
+from reportgen.metrics.quantity import Proportion, Quantity
 from reportgen.results import Estimate
 
 _TOO_FEW = "it rests on a single row or group"
@@ -29,6 +33,20 @@ def estimate(measurement: Measurement, name: str, level: float) -> Estimate:
         return Estimate(value=None, reason=run.reason)
     found = _with_interval(measurement, run, level)
     return found if run.error_bound is None else found.model_copy(update={"error_bound": run.error_bound})
+
+
+def estimates_of_first_training(
+    sample: Sample, run: str, quantities: Sequence[Quantity], level: float
+) -> list[Estimate]:
+    """For quantities that are no metric's. They are measured as any metric is, in one pass over the rows."""
+
+    def as_metric(quantity: Quantity) -> Metric:
+        bounds = UNIT if isinstance(quantity, Proportion) else (None, None)
+        return Metric("", "", "", "", lambda tally: quantity, family="", bounds=bounds)
+
+    first_training = replace(sample, tallies={run: sample.tallies[run][:1]})
+    measured = measure(first_training, {as_metric(quantity): () for quantity in quantities})
+    return [estimate(measurement, run, level) for measurement in measured.values()]
 
 
 def _with_interval(measurement: Measurement, run: Measured, level: float) -> Estimate:

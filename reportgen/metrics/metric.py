@@ -33,6 +33,14 @@ _METHOD_NAMES: dict[Method, str] = {
 }
 
 
+@dataclass(frozen=True)
+class Requirement:
+    """What the columns must give for a metric to have a value."""
+
+    wording: str  # to follow "needs"
+    is_met: Callable[[Options], bool]
+
+
 @dataclass(frozen=True, eq=False)
 class Metric:
     key: str
@@ -56,9 +64,14 @@ class Metric:
     is_extra: bool = False  # to save time, slices and classes have it only if the config names it
     sklearn: str | None = None  # the function of sklearn.metrics that gives it, with any arguments
     scorer: str | None = None  # scikit-learn's name for it in `scoring`, if that is unlike the function's
+    requires: Requirement | None = None
     bounds_from: Callable[[Options], Bounds] | None = None  # where the settings narrow `bounds`
     # How far bins can have moved the value. A metric of scores needs none: `Tally.extremes` serves it.
     binning_error: Callable[[Any], float] | None = None
+
+    def unmet(self, options: Options) -> str | None:
+        """What it requires and these options lack."""
+        return self.requires.wording if self.requires and not self.requires.is_met(options) else None
 
     def under(self, options: Options) -> "Metric":
         """With the bounds that these options give it."""
@@ -78,6 +91,7 @@ class Metric:
                 recall=f"{options.recall * 100:g}%",
                 quantile=f"{options.quantile:g}",
                 power=f"{options.power:g}",
+                of_band=f" ({options.nominal_coverage * 100:g}% band)" if options.levels else "",
             )
 
         phrase = self.phrase or self.name

@@ -25,10 +25,16 @@ class Options:
     recall: float = 0.9
     quantile: float = 0.5
     power: float = 1.5
+    levels: tuple[float, ...] = ()  # of the predicted quantiles, rising
     classes: int = 0
     positive: int | None = None
     error_costs: Floats | None = field(default=None, compare=False)  # [true class, predicted class]
     skipped: frozenset[str] = frozenset()  # the keys of the metrics that will not be asked of these rows
+
+    @property
+    def nominal_coverage(self) -> float:
+        """Of the band between the outermost quantiles."""
+        return round(self.levels[-1] - self.levels[0], 12) if self.levels else 0.0
 
     def skipping(self, keys: frozenset[str]) -> "Options":
         return replace(self, skipped=self.skipped | keys)

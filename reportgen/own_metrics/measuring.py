@@ -51,6 +51,7 @@ def _metric(declared: Declaration, task: Task) -> Metric:
         compute=partial(_from_tally, declared.key),
         family=FAMILY,
         needs=next(one for one in _RAREST_FIRST if one in needs),
+        requires=next((one.requires for one in asked if isinstance(one, RowInput) and one.requires), None),
         direction=declared.direction,
         bounds=declared.bounds,
     )

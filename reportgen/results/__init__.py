@@ -3,6 +3,7 @@
 from reportgen.results.base import Definition, Direction, Estimate, Stored, Verdict, merit
 from reportgen.results.curves import (
     CalibrationBin,
+    Coverage,
     Curves,
     Histogram,
     LabelMixUp,
@@ -43,6 +44,7 @@ __all__ = [
     "Comparison",
     "Confusion",
     "Cost",
+    "Coverage",
     "Curves",
     "DataSummary",
     "Definition",

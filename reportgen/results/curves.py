@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from reportgen.results.base import Stored
+from reportgen.results.base import Estimate, Stored
 
 
 class Line(Stored):
@@ -21,6 +21,13 @@ class CalibrationBin(Stored):
     low: float
     high: float
     rows: int
+
+
+class Coverage(Stored):
+    """The share of the true values that lie at or under a quantile, or within a band."""
+
+    nominal: float
+    observed: Estimate
 
 
 class ThresholdCounts(Stored):
@@ -71,3 +78,5 @@ class Curves(Stored):
     residual_trend: Line | None = None  # x: predicted; y: mean of predicted - true, in bins of equal size
     residuals: Histogram | None = None  # of predicted - true; all runs share the edges
     within_error: Line | None = None  # x: absolute error; y: share of rows with at most that
+    quantile_coverage: list[Coverage] | None = None  # by rising level
+    band_coverage: list[Coverage] | None = None  # by rising width; the last is the outermost band

@@ -1,13 +1,11 @@
 """What a check may look at, and the wording that checks share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reportgen.formatting import counted, number, with_interval
-from reportgen.inference.estimates import estimate as estimate_of
-from reportgen.inference.measurement import measure
+from reportgen.inference.estimates import estimates_of_first_training
 from reportgen.inference.sample import Sample
-from reportgen.metrics.metric import Metric
 from reportgen.metrics.quantity import Quantity
 from reportgen.results import Definition, Estimate, Finding, RunResult, Severity
 
@@ -38,10 +36,7 @@ class Evidence:
 
         It is measured as any metric is, so it allows for the design. That takes a pass over the rows.
         """
-        sample = self.samples[run]
-        first_training = replace(sample, tallies={run: sample.tallies[run][:1]})
-        metric = Metric("", "", "", "", lambda tally: quantity, family="", bounds=(None, None))
-        return estimate_of(measure(first_training, {metric: ()})[metric], run, 1 - self.false_alarm_rate)
+        return estimates_of_first_training(self.samples[run], run, [quantity], 1 - self.false_alarm_rate)[0]
 
     def test_sets(self) -> dict[str | None, Sample]:
         """Each test set by the run that it belongs to, or by None when the runs share it."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.inputs.spelling import as_number, is_boolean, label_key
+from reportgen.metrics.metric import Requirement
 from reportgen.metrics.rows import Needs, Options
 
 Labels = NDArray[Any]  # each class's label, by its code
@@ -19,6 +20,7 @@ class RowInput:
 
     read: Callable[[Any, Labels], NDArray[Any]]  # from a task's rows
     needs: Needs | None = None
+    requires: Requirement | None = None
 
 
 @dataclass(frozen=True)

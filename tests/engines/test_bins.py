@@ -14,7 +14,7 @@ from reportgen.evaluation.measure.measurements import whole_scope
 from reportgen.inference import sample
 from reportgen.tasks.binary import recalibration
 
-BINNED_TASKS = ["binary", "multiclass", "multilabel", "regression"]
+BINNED_TASKS = ["binary", "multiclass", "multilabel", "regression", "quantile"]
 ROWS = 6_000
 
 

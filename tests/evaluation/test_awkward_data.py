@@ -9,6 +9,8 @@ from engine_data import TASKS
 
 import reportgen
 
+QUANTILES = {0.05: "low", 0.5: "median", 0.9: "high"}
+
 
 def table(task, rng, truth):
     rows = len(truth)
@@ -18,6 +20,8 @@ def table(task, rng, truth):
             y_pred=truth.y_true * rng.integers(2)
             + scale * rng.choice([0, 0.1, -3][: rng.integers(1, 4)], rows)
         )
+    if task == "quantile":
+        return truth.assign(**{name: table("regression", rng, truth).y_pred for name in QUANTILES.values()})
     if task == "binary":
         return truth.assign(
             y_score=rng.choice(rng.choice([0, 1e-300, 0.3, 0.5, 1], rng.integers(1, 5)), rows)
@@ -31,7 +35,7 @@ def experiment(task, rng, folder):
     y = rng.integers(0, rng.integers(1, 3 if task == "binary" else 4), rows)
     truth = pd.DataFrame(
         {
-            "y_true": y * rng.choice([1e-9, 0.1, -1e12]) if task == "regression" else y,
+            "y_true": y * rng.choice([1e-9, 0.1, -1e12]) if task in ("regression", "quantile") else y,
             "weight": rng.choice([1e-9, 0.1, 1, 1e9][rng.integers(3) :], rows),
             **{name: rng.integers(0, rng.integers(1, 4), rows) for name in ("group", "fold", "part")},
         }
@@ -47,6 +51,7 @@ def experiment(task, rng, folder):
                 "binary": ["roc_auc", "f1", "recall"],
                 "multiclass": ["mcc", "accuracy"],
                 "multilabel": ["f1_micro", "f1_macro", "subset_accuracy", "roc_auc_weighted", "lrap"],
+                "quantile": ["pinball", "coverage", "coverage_bias", "interval_width", "crossing_rate"],
                 "regression": ["bias", "r2", "median_ae"],
             }[task]
         )
@@ -54,7 +59,8 @@ def experiment(task, rng, folder):
     return {
         "task": task,
         "primary_metric": metric,
-        "columns": {role: role for role in ("weight", "group", "fold") if rng.random() < 0.35},
+        "columns": {role: role for role in ("weight", "group", "fold") if rng.random() < 0.35}
+        | ({"y_quantiles": QUANTILES} if task == "quantile" else {}),
         "align": str(rng.choice(["strict", "strict", "independent"])),
         "slices": ["part"],
         "gates": [

@@ -50,13 +50,15 @@ def test_standard_errors_match_numerical_derivatives(task):
 @pytest.mark.parametrize("task", TASKS)
 def test_a_perfect_score_never_has_an_interval_of_zero_width(task):
     frame = predictions(task, rows=20, seed=1, skill=30)
-    run = compare(task, frame.assign(y_pred=frame.y_true)).runs[0]
+    perfect = dict.fromkeys(["y_pred", *frame.filter(regex="^q")], frame.y_true)
+    run = compare(task, frame.assign(**perfect)).runs[0]
     assert all(e.low is None or e.low < e.high for e in run.metrics.values())
     for key in {
         "binary": ["roc_auc", "f1", "mcc", "accuracy"],
         "multiclass": ["f1_macro"],
         "multilabel": ["f1_micro", "f1_macro", "subset_accuracy", "roc_auc_macro"],
         "regression": ["spearman"],
+        "quantile": ["coverage"],
     }[task]:
         assert run.metrics[key].value == pytest.approx(1) and run.metrics[key].low < 0.9
 

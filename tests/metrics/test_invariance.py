@@ -59,8 +59,9 @@ def test_equal_weights_and_groups_of_one_change_nothing(task, seed):
 def test_spelling_of_labels_and_units_of_the_target(task, seed):
     frame = predictions(task, seed=seed)
     expected = values(evaluate(frame, task))
-    if task == "regression":
-        found = values(evaluate(frame.assign(y_true=frame.y_true * 1e9, y_pred=frame.y_pred * 1e9), task))
+    if task in ("regression", "quantile"):
+        amounts = frame.columns.drop(["w", "g"])
+        found = values(evaluate(frame.assign(**frame[amounts] * 1e9), task))
         unitless = ("r2", "explained_variance", "mape", "smape", "wape", "pearson", "spearman")
         assert [found[key] for key in unitless] == pytest.approx([expected[key] for key in unitless])
         return

@@ -31,6 +31,11 @@ def predictions(task, rows=240, seed=0, model=0, skill=1.5, ties=False):
         return frame.assign(
             y_true=y.round(digits), y_pred=(y + 0.2 + own.normal(size=rows) / skill).round(digits)
         )
+    if task == "quantile":
+        y = shared.gamma(9, size=rows) + 5
+        median, reach = y + own.normal(size=rows) / skill, own.uniform(1.1, 1.5, rows) / skill
+        columns = {"y_true": y, "q10": median - reach, "q50": median, "q90": median + reach}
+        return frame.assign(**{name: column.round(digits) for name, column in columns.items()})
     if task == "binary":
         y = (shared.random(rows) < 0.3).astype(int)
         score = expit(skill * (skill * (y - 0.5) + own.normal(size=rows)) + np.log(3 / 7))

@@ -33,7 +33,7 @@ def run_results(plan: Plan, measured: Measurements) -> list[RunResult]:
             rows=whole.samples[run.name].design.rows,
             threshold=run.threshold,
             tuning=run.tuning,
-            score_kind=_score_kind(run),
+            score_kind=_score_kind(run) if plan.dataset.classes else None,
             metrics=_metrics(plan, measured, run),
             constant_costs=_constant_costs(whole, run),
             confusion=matrices[run.name],
@@ -74,7 +74,9 @@ def _score_kind(run: RunData) -> str | None:
 def _metrics(plan: Plan, measured: Measurements, run: RunData) -> dict[str, Estimate]:
     metrics = {}
     for key, metric in plan.task.metrics_for(plan.settings).items():
-        if metric.needs in offers(run):
+        if lacking := metric.unmet(plan.options):
+            metrics[key] = Estimate(value=None, reason=f"it needs {lacking}")
+        elif metric.needs in offers(run):
             metrics[key] = measured.overall[key].estimates[run.name]
         else:
             metrics[key] = Estimate(value=None, reason=f"the run has no {LACKS[metric.needs]}")

@@ -65,6 +65,8 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
         settings["at"] = _operating_points(plan)
         if not settings["at"]:
             del settings["at"]
+    if plan.options.levels:
+        settings["levels"] = list(plan.options.levels)
     if plan.dataset.positive is not None:
         settings["positive"] = plan.dataset.classes[plan.dataset.positive]
     if plan.settings.ordered:  # a step is a place in this list

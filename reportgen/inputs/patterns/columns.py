@@ -27,7 +27,7 @@ def runs_of_columns(entry: Entry, opener: Opener, task: TaskReading) -> Matches:
     taken = _with_other_uses(entry, opener, Header(table), matches_any=pattern == NAME)
     fields = table.fields if "." in pattern else ()
     free = [column for column in (*Header(table).free, *fields) if loose_name(column) not in taken]
-    unfit = _interval_ends(free)
+    unfit = [] if _INTERVAL_END.fullmatch(pattern) else _interval_ends(free)
     if pattern == NAME and task.read_as.get(role, "number") == "number":
         unfit += _without_numbers(table, free)
     free = [column for column in free if column not in unfit]

@@ -32,16 +32,22 @@ class RegressionReading(TaskReading):
             with problems.gathered():
                 rows.values[role] = cells.numbers(rows.roles.columns[role])
 
+    def amounts_in(self, rows: Rows) -> Iterator[tuple[str, Floats]]:
+        """The name and the values of each column of true or predicted numbers."""
+        for role in ("y_true", "y_pred"):
+            if column := rows.numbers(role):
+                yield rows.column(role), column.values
+
     def check_rows(self, rows: Rows) -> None:
-        if _ends_in_totals(rows):
+        if _ends_in_totals(rows, [values for _, values in self.amounts_in(rows)]):
             raise DataError(
                 f"{rows.table.place(rows.size - 1)}: is a row of totals, not a prediction. Remove it."
             )
 
     def findings(self, tables: Sequence[Rows], settings: Settings, classes: Classes) -> Iterator[Finding]:
         for rows in tables:
-            for role in ("y_true", "y_pred"):
-                yield from _placeholders(rows, role)
+            for name, values in self.amounts_in(rows):
+                yield from _placeholders(rows, name, values)
 
     def true_values(self, column: Column, classes: Classes) -> Floats:
         return _amounts(column)
@@ -55,17 +61,14 @@ def _amounts(column: Column) -> Floats:
     return column.values
 
 
-def _placeholders(rows: Rows, role: str) -> Iterator[Finding]:
+def _placeholders(rows: Rows, name: str, values: Floats) -> Iterator[Finding]:
     """A code such as -999 that lies over twice as far out as any other value."""
-    column = rows.numbers(role)
-    if column is None:
-        return
-    for extreme in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
         if extreme not in _PLACEHOLDERS:
             continue
-        count = int(np.count_nonzero(column.values == extreme))
-        if count < rows.size and np.count_nonzero(column.values / extreme > 0.5) == count:
-            cells = f"{counted(count, 'row')} of {quoted(rows.column(role))}"
+        count = int(np.count_nonzero(values == extreme))
+        if count < rows.size and np.count_nonzero(values / extreme > 0.5) == count:
+            cells = f"{counted(count, 'row')} of {quoted(name)}"
             yield Finding(
                 code="placeholder_scored",
                 severity="warning",
@@ -76,13 +79,12 @@ def _placeholders(rows: Rows, role: str) -> Iterator[Finding]:
             )
 
 
-def _ends_in_totals(rows: Rows) -> bool:
-    """One column that ends in its sum is enough if the row's id says "total". Otherwise both must."""
-    columns = [column.values for role in ("y_true", "y_pred") if (column := rows.numbers(role))]
+def _ends_in_totals(rows: Rows, columns: Sequence[Floats]) -> bool:
+    """One column that ends in its sum is enough if the row's id says "total". Otherwise two must."""
     summed = [values for values in columns if _ends_in_its_sum(values)]
     if rows.ids and loose_name(rows.ids.texts.text(rows.size - 1)) in _TOTALS:
         return bool(summed)
-    return len(summed) == 2 and int(np.count_nonzero(summed[0][:-1])) >= _FEWEST_SUMMED
+    return len(summed) >= 2 and int(np.count_nonzero(summed[0][:-1])) >= _FEWEST_SUMMED
 
 
 def _ends_in_its_sum(values: Floats) -> bool:

@@ -14,6 +14,7 @@ _ROLES = {
     "y_score": "score",
     "y_proba": "probabilities",
     "y_classes": "their classes",
+    "y_quantiles": "quantiles",
 }
 
 

@@ -1,0 +1,30 @@
+"""Several quantiles of a number for each row, the outermost of which make a band."""
+
+from reportgen.tasks.quantile.checks import CHECKS
+from reportgen.tasks.quantile.curves import trace_curves
+from reportgen.tasks.quantile.guessing import GUESSING
+from reportgen.tasks.quantile.levels import with_levels
+from reportgen.tasks.quantile.metric_inputs import METRIC_INPUTS
+from reportgen.tasks.quantile.metrics import FAMILIES
+from reportgen.tasks.quantile.reading import QuantileReading
+from reportgen.tasks.quantile.tally import QuantileRows, QuantileTally
+from reportgen.tasks.task import Task
+
+TASK = Task(
+    name="quantile",
+    reading=QuantileReading(),
+    guessing=GUESSING,
+    rows=QuantileRows,
+    tally=QuantileTally,
+    families=FAMILIES,
+    primary=("pinball",),
+    main=("pinball", "interval_score", "coverage", "coverage_bias", "interval_width", "mae"),
+    settings=("at",),
+    curves=trace_curves,
+    checks=CHECKS,
+    own_options=with_levels,
+    # A loss that only grows with the size of the true values, or with their spread, is no weakness.
+    weak_slice_metrics=(("pinball", "wape", "r2"),),
+    protected=("coverage", "mae", "bias"),
+    metric_inputs=METRIC_INPUTS,
+)

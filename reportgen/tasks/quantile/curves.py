@@ -1,0 +1,28 @@
+"""The points behind the plots of quantiles."""
+
+from collections.abc import Mapping
+
+from reportgen.inference.estimates import estimates_of_first_training
+from reportgen.inference.sample import Sample
+from reportgen.results import Coverage, Curves
+from reportgen.tasks.quantile.levels import central_bands
+from reportgen.tasks.quantile.shares import Span, levels_of, shares_held
+from reportgen.tasks.task import CurveSettings
+
+
+def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
+    levels = levels_of(samples)
+    under = [Span(None, index) for index in range(len(levels))]
+    bands = sorted((Span(*band) for band in central_bands(levels)), key=lambda span: span.nominal(levels))
+    curves = {}
+    for run, shares in shares_held(samples, [*under, *bands]).items():
+        estimates = estimates_of_first_training(samples[run], run, list(shares.values()), settings.level)
+        points = {
+            span: Coverage(nominal=span.nominal(levels), observed=observed)
+            for span, observed in zip(shares, estimates, strict=True)
+        }
+        curves[run] = Curves(
+            quantile_coverage=[points[span] for span in under],
+            band_coverage=[points[span] for span in bands],
+        )
+    return curves

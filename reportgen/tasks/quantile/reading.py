@@ -1,0 +1,94 @@
+"""How the files are read: one true number in each row, and a column for each quantile."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.config import Settings
+from reportgen.config.problems import Problem
+from reportgen.errors import DataError
+from reportgen.formatting import listed
+from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.task_reading import TakeColumn
+from reportgen.inputs.dataset import Predictions
+from reportgen.inputs.problems import Problems, quoted
+from reportgen.inputs.tables.cells import Cells
+from reportgen.inputs.tables.values import Numbers
+from reportgen.tasks.quantile.levels import levels_in, plainly_named
+from reportgen.tasks.regression.reading import RegressionReading
+
+ROLE = "y_quantiles"
+_EXAMPLE = {"0.1": "low", "0.5": "median", "0.9": "high"}
+
+
+class QuantileReading(RegressionReading):
+    config_keys = RegressionReading.config_keys | {ROLE}
+    at_keys = ("power",)
+    prediction_roles = (ROLE,)
+    single_column_roles = ("y_true",)
+
+    def config_problems(self, settings: Settings) -> Iterator[Problem]:
+        yield from super().config_problems(settings)
+        has_no_use = "has no meaning for a quantile task. Give the median as the level 0.5 of y_quantiles."
+        if settings.columns.y_pred:
+            yield Problem(("columns", "y_pred"), has_no_use, "task")
+        for index, run in enumerate(settings.runs):
+            if run.columns.y_pred:
+                yield Problem(("runs", index, "columns", "y_pred"), has_no_use, "task")
+            own, first = settings.reading_for(run).columns.y_quantiles, levels_in(settings)
+            if own and first and tuple(map(float, own)) != first:
+                yield Problem(
+                    ("runs", index, "columns", ROLE) if run.columns.y_quantiles else ("columns", ROLE),
+                    f"has the levels {listed(list(own), 10)}, but the first run has "
+                    f"{listed([repr(level) for level in first], 10)}. Losses at different levels cannot be "
+                    "compared, so name the same in every run.",
+                )
+
+    def find_named_sets(self, search: RoleSearch) -> None:
+        if search.purpose != "truth":
+            search.assign_named_set(ROLE, search.reading.columns.y_quantiles or {})
+
+    def find_predictions(self, search: RoleSearch) -> None:
+        header, roles = search.header, search.roles
+        if not roles.has(ROLE):
+            example = plainly_named(header.free) or _EXAMPLE
+            pairs = ", ".join(f"{level}: {quoted(column)}" for level, column in example.items())
+            fix = f"Name each level's column, as in `columns: {{{ROLE}: {{{pairs}}}}}`."
+            raise header.lacks(f"columns.{ROLE}", fix, needs_config=True)
+        columns = list(roles.column_sets[ROLE].values())
+        for column in columns:
+            if column == roles.columns.get("y_true") or columns.count(column) > 1:
+                other = "another quantile" if columns.count(column) > 1 else "y_true"
+                raise DataError(
+                    f"{header.table.shown}: the column {quoted(column)} is both a quantile and {other}. "
+                    f"Give each level in columns.{ROLE} a column of its own."
+                )
+
+    def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
+        super().read_values(cells, rows, settings, problems)
+        if rows.roles.has(ROLE):
+            with problems.gathered():
+                rows.values[ROLE] = cells.matrix(rows.column_set(ROLE))
+
+    def amounts_in(self, rows: Rows) -> Iterator[tuple[str, Floats]]:
+        yield from super().amounts_in(rows)
+        if quantiles := rows.numbers(ROLE):
+            yield from zip(rows.column_set(ROLE), quantiles.values.T, strict=True)
+
+    def predictions(self, rows: Rows, take: TakeColumn, classes: Classes) -> Predictions:
+        quantiles = take(ROLE)
+        assert isinstance(quantiles, Numbers)
+        return as_predictions(quantiles.values, [float(level) for level in rows.roles.column_sets[ROLE]])
+
+
+def as_predictions(quantiles: Floats, levels: Sequence[float]) -> Predictions:
+    """With no level of 0.5, `predicted` lies between its neighbours, and no metric reads it."""
+    position = float(np.interp(0.5, levels, range(len(levels))))
+    below, part = int(position), position % 1
+    middle = quantiles[:, below]
+    if part:
+        middle = middle * (1 - part) + quantiles[:, below + 1] * part
+    return Predictions(middle, quantiles)
