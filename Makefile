@@ -42,6 +42,7 @@ benchmark: $(VENV)/installed-dev pdf-libraries
 	$(BIN)/python -m benchmarks $(ARGS)
 
 samples: $(VENV)/installed-dev
+	$(BIN)/python $(PIP) --no-deps river==0.27.0
 	$(BIN)/python sample_runs/make_samples.py $(ARGS)
 
 package: $(VENV)/installed pdf-libraries

@@ -98,6 +98,13 @@ CASES = {
         Job("multiclass", MILLION),
         "script",
     ),
+    "multilabel": Case(
+        "3 runs × 100,000 rows × 1,000 sparse labels, no scores",
+        Job("label-sets", 100_000, "html,json"),
+        _SCRIPT,
+        "binary script at 3 × 1M",
+        most_mebibytes=1024,
+    ),
     "regression": Case(
         "Regression, 3 runs × 1M rows",
         Job("regression", MILLION, "html,json"),

@@ -80,6 +80,24 @@ def classes(random: Generator, rows: int) -> Iterator[dict[str, object]]:
     return _probabilities(random, max(rows, 2000), classes=1000, runs=2)
 
 
+def label_sets(random: Generator, rows: int) -> Iterator[dict[str, object]]:
+    """About five of 1,000 labels in a row, as text and with no scores. The rarest is in 0.07% of the rows."""
+    names, shares = np.char.add("tag ", np.arange(1000).astype(str)), 1 / np.arange(10, 1010)
+
+    def draw() -> np.ndarray:
+        return random.choice(names, (rows, 6), p=shares / shares.sum())
+
+    def as_text(labels: np.ndarray) -> list[str]:
+        kept = random.random(labels.shape) < 0.85
+        return ["|".join(row[own]) for row, own in zip(labels, kept, strict=True)]
+
+    true = draw()
+    y = as_text(true)
+    for skill in SKILLS:
+        is_known = random.random(true.shape) < 0.7 * skill
+        yield {"y_true": y, "y_pred": as_text(np.where(is_known, true, draw()))}
+
+
 def regression(random: Generator, rows: int) -> Iterator[dict[str, object]]:
     y, shared = random.lognormal(4, 0.5, rows), random.standard_normal(rows)
     for skill in SKILLS:
@@ -96,6 +114,7 @@ KINDS = {
     "discover": (features, {"task": "binary", "discover": True}),
     "multiclass": (multiclass, {"task": "multiclass"}),
     "classes": (classes, {"task": "multiclass"}),
+    "label-sets": (label_sets, {"task": "multilabel"}),
     "regression": (regression, {"task": "regression"}),
 }
 

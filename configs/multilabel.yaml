@@ -5,6 +5,8 @@ description: >
   Which of 14 functional classes a gene belongs to, from its expression and its phylogenetic profile.
   The models are trained on 1,500 genes and tested on the other 917.
 task: multilabel
+classes: [Class1, Class2, Class3, Class4, Class5, Class6, Class7,
+          Class8, Class9, Class10, Class11, Class12, Class13, Class14]
 threshold: 0.4
 truth: ../sample_runs/multilabel/truth.csv
 worst_rows: 5

@@ -9,6 +9,7 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
+from label_sets import multilabel
 from measuring import SAMPLES, SEED, Model, cost, importances, perturbed, record, save, save_params, scaling
 from ordered_classes import ordered
 from scipy.stats import loguniform, randint, uniform
@@ -244,7 +245,7 @@ def regression() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for make in (binary, validation, nights, sweep, multiclass, ordered, regression):
+        for make in (binary, validation, nights, sweep, multiclass, ordered, multilabel, regression):
             if make.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 print(f"Making the {make.__name__} samples")
                 make()

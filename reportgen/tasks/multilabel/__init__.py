@@ -31,6 +31,7 @@ TASK = Task(
     ),
     settings=("beta", "at"),
     curves=trace_curves,
+    sklearn_figures={"multilabel_confusion_matrix": "Each label"},
     checks=CHECKS,
     metric_inputs=METRIC_INPUTS,
     shortfalls=scarce_labels,

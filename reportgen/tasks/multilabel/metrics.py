@@ -36,6 +36,7 @@ def is_exact(rows: MultilabelRows) -> Mask:
     "rows with exactly the true labels / all",
     "The share of rows in which no label is missed and none is wrongly given.",
     method="paired proportion",
+    sklearn="accuracy_score",
 )
 def subset_accuracy(t: MultilabelTally) -> Quantity:
     return t.share(is_exact)
@@ -53,6 +54,7 @@ def wrong_labels(rows: MultilabelRows) -> Codes:
     "The share of all yes-or-no decisions that are wrong. It is small whenever labels are rare.",
     direction="lower",
     phrase="Hamming loss",
+    sklearn="hamming_loss",
 )
 def hamming_loss(t: MultilabelTally) -> Quantity:
     return t.mean(wrong_labels) / t.labels
@@ -114,7 +116,13 @@ def _macro(fraction: Fraction, t: MultilabelTally) -> Quantity:
 
 def _weighted(fraction: Fraction, t: MultilabelTally) -> Quantity:
     all_true = require(t.true.sum(), "no row has a true label", by_truth=True)
-    return (_of_each_label(fraction, t) * t.true).sum() / all_true
+    average = (_of_each_label(fraction, t) * t.true).sum() / all_true
+    return Coarse(average, _jumps(fraction, t, t.true.value / all_true.value))
+
+
+def _in_sklearn(key: str, average: str) -> str:
+    beta = "beta=2, " if key == "fbeta" else ""
+    return f'{key}_score({beta}average="{average}")'
 
 
 def _declare_averages(key: str, name: str, fraction: Fraction, *, micro_tested_as: str | None = None) -> None:
@@ -127,6 +135,7 @@ def _declare_averages(key: str, name: str, fraction: Fraction, *, micro_tested_a
         f"Micro {name}",
         f"{name} of the counts pooled over labels",
         "Every label of every row counts the same, so common labels count most.",
+        sklearn=_in_sklearn(key, "micro"),
         tested_as=averages.metric(micro_tested_as) if micro_tested_as else None,
     )(partial(_micro, fraction))
     averages(
@@ -134,18 +143,21 @@ def _declare_averages(key: str, name: str, fraction: Fraction, *, micro_tested_a
         f"Macro {name}",
         f"mean of each label's {name}",
         "Every label counts the same; one with nothing to divide by counts as 0.",
+        sklearn=_in_sklearn(key, "macro"),
     )(partial(_macro, fraction))
     averages(
         f"{key}_weighted",
         f"Weighted {name}",
         f"Σ label share × the label's {name}",
         "Each label counts by its share of all the true labels.",
+        sklearn=_in_sklearn(key, "weighted"),
     )(partial(_weighted, fraction))
     averages(
         f"{key}_samples",
         f"Per-row {name}",
         f"mean of each row's {name}",
         "Every row counts the same; one with nothing to divide by counts as 0.",
+        sklearn=_in_sklearn(key, "samples"),
     )(lambda t: t.mean(of_each_row))
 
 
@@ -166,6 +178,7 @@ def precision_at_true_labels(rows: MultilabelRows) -> Floats:
     "Label ranking AP",
     "mean, over rows and their true labels, of the share of true labels among those ranked as high",
     "Label ranking average precision: 1 when every row ranks its true labels first.",
+    sklearn="label_ranking_average_precision_score",
 )
 def lrap(t: MultilabelTally) -> Quantity:
     return t.mean(precision_at_true_labels)
@@ -181,6 +194,7 @@ def misranked_share(rows: MultilabelRows) -> Floats:
     "Ranking loss",
     "mean share of a row's pairs of a true and another label that are not in order",
     "How often another label scores at least as high as a true one in the same row.",
+    sklearn="label_ranking_loss",
     direction="lower",
 )
 def ranking_loss(t: MultilabelTally) -> Quantity:
@@ -199,6 +213,7 @@ def rank_of_last_true_label(rows: MultilabelRows) -> Floats:
     "How many of a row's top labels it takes to hold all its true ones. The best is their mean number.",
     direction="lower",
     bounds=POSITIVE,
+    sklearn="coverage_error",
 )
 def coverage_error(t: MultilabelTally) -> Quantity:
     return t.mean(rank_of_last_true_label)
@@ -210,18 +225,21 @@ def _declare_ranking(key: str, name: str, of_scores: ranking.OfScores, if_absent
         f"Micro {name}",
         f"{name} of all the scores pooled",
         "Every score of every row is ranked together, so it also rewards knowing which labels are common.",
+        sklearn=_in_sklearn(key, "micro"),
     )(partial(ranking.micro_average, of_scores))
     scores(
         f"{key}_macro",
         f"Macro {name}",
         f"mean of each label's {name}",
         f"Each label ranks the rows, and all count the same; one that {if_absent}.",
+        sklearn=_in_sklearn(key, "macro"),
     )(partial(ranking.macro_average, of_scores))
     scores(
         f"{key}_weighted",
         f"Weighted {name}",
         f"Σ label share × the label's {name}",
         "Each label ranks the rows, and counts by its share of all the true labels.",
+        sklearn=_in_sklearn(key, "weighted"),
     )(partial(ranking.weighted_average, of_scores))
 
 
