@@ -8,4 +8,6 @@ const create = (tag, properties) => Object.assign(document.createElement(tag), p
 {% include "script/definitions.js" %}
 {% include "script/threshold.js" %}
 {% include "script/navigation.js" %}
+{% include "script/charts.js" %}
+{% include "script/figures.js" %}
 })();

@@ -38,6 +38,7 @@
     }
   };
   addEventListener("resize", mark);
+  addEventListener("figureschange", mark);
   document.fonts.ready.then(mark);
   mark();
 }

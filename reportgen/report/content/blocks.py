@@ -1,6 +1,6 @@
 """The kinds of content that sections yield. templates/parts.html has a macro for each `kind`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -114,6 +114,15 @@ Panel = Plot | Matrix | Bars | Intervals
 
 
 @dataclass(frozen=True)
+class OnScreen:
+    """What the page's script needs to show, hide and name every run in a figure."""
+
+    data: Mapping[str, object]
+    panels: Sequence[Panel]  # those that are markup, if they differ from the printed ones
+    is_printed: bool  # or else no run on paper has anything to show in it
+
+
+@dataclass(frozen=True)
 class Figure:
     kind: ClassVar[str] = "figure"
     title: str
@@ -121,6 +130,7 @@ class Figure:
     panels: Sequence[Panel]
     across: int  # panels in a row
     legend: Legend = ()
+    on_screen: OnScreen | None = None
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ BLACK_LINE = LineStyle("ink", "#14181f", width=1.0)
 FLAG_ALL = LineStyle("flag-all", "#14181f", (7, 2, 1, 2), width=0.7)
 GREY_AREA = LineStyle("backdrop", "#cdd2d9", filled=True)
 PARETO_FRONT = LineStyle("front", "#aab1bb", width=0.9)
+ON_THE_FRONT = LineStyle("on-front", "#14181f", marker="o", width=0)  # a run with no style of its own
 NEW_DATA = LineStyle("new-data", "#14181f", (5, 3), width=0.7)
 NEW_SETTINGS = LineStyle("new-settings", "#14181f", (1, 2.2), width=0.8)
 ACCEPTED = LineStyle("accepted", "#d9ead9", filled=True)
@@ -64,6 +65,7 @@ LINE_STYLES = (
     FLAG_ALL,
     GREY_AREA,
     PARETO_FRONT,
+    ON_THE_FRONT,
     NEW_DATA,
     NEW_SETTINGS,
     ACCEPTED,

@@ -25,6 +25,7 @@ class ResultsView:
         self.baseline = results.run(results.baseline)
         self.challengers = [run for run in results.runs if run is not self.baseline]
         self.runs = [self.baseline, *self.challengers]
+        self.run_names = {run.name for run in self.runs}
         self.ranks = {name: rank for rank, name in enumerate(results.headline.ranking, 1)}
         unranked = len(self.runs) + 1
         self.ranked = sorted(self.runs, key=lambda run: self.ranks.get(run.name, unranked))
@@ -43,6 +44,10 @@ class ResultsView:
             others = [run.name for run in self.ranked if run.name not in styles]
             styles |= {name: further_style(index) for index, name in enumerate(others)}
         return {name: replace(style, run=name) for name, style in styles.items()}
+
+    @cached_property
+    def with_every_run(self) -> "ResultsView":
+        return ResultsView(self.results, every_run=True)
 
     @cached_property
     def test_sets(self) -> "dict[str, ResultsView]":

@@ -1,7 +1,7 @@
 """The chosen sections in order, with their charts drawn, and then arranged for paper or for the screen."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from reportgen.report.content.blocks import Block, Table
 from reportgen.report.content.charts import ChartFigure
@@ -9,6 +9,7 @@ from reportgen.report.content.view import ResultsView
 from reportgen.report.layout.first_page import FirstPage, fit_first_page, whole_summary
 from reportgen.report.layout.tables import FittedTable, fit_in_parts, fit_table
 from reportgen.report.plots.drawing import draw_figure
+from reportgen.report.plots.figures import with_every_run
 from reportgen.report.sections import OF_ALL_TEST_SETS, SECTIONS
 from reportgen.results import StoredResults
 
@@ -24,45 +25,49 @@ class Section:
 
 
 class Layout:
-    """The charts are drawn once, for both arrangements."""
+    """The charts are drawn once, for both arrangements. A section with nothing to show is left out."""
 
     def __init__(self, results: StoredResults) -> None:
         self._view = ResultsView(results)
-        self._sections = list(_sections(self._view))
+        chosen = dict.fromkeys(results.look.sections or ["summary", *SECTIONS])
+        self._keys = [key for key in chosen if key == "summary" or key in SECTIONS]
+        self._contents = {key: list(SECTIONS[key][1](self._view)) for key in self._keys if key in SECTIONS}
+        self._drawn = {key: list(map(_drawn, blocks)) for key, blocks in self._contents.items()}
 
     def for_screen(self) -> list[Section]:
         """A screen has no pages, so the summary is whole and so is every table."""
-        return [replace(section, blocks=list(self._on_screen(section))) for section in self._sections]
+        return self._sections(self._on_screen)
 
     def for_paper(self) -> list[Section]:
-        return [replace(section, blocks=list(self._on_paper(section))) for section in self._sections]
+        return self._sections(self._on_paper)
 
-    def _on_screen(self, section: Section) -> Iterator[_PageBlock]:
-        if section.key == "summary":
+    def _sections(self, arrange: Callable[[str], Iterator[_PageBlock]]) -> list[Section]:
+        sections = []
+        for key in self._keys:
+            if key == "summary":
+                sections.append(Section(key, "Summary", list(arrange(key))))
+            elif blocks := list(arrange(key)):
+                sections.append(Section(key, SECTIONS[key][0], blocks, _test_set_of(key, self._view.results)))
+        return sections
+
+    def _on_screen(self, key: str) -> Iterator[_PageBlock]:
+        if key == "summary":
             yield whole_summary(self._view)
-        for block in section.blocks:
+            return
+        _, content = SECTIONS[key]
+        for block in with_every_run(self._view, content, self._contents[key], self._drawn[key]):
             yield fit_table(block) if isinstance(block, Table) else block
 
-    def _on_paper(self, section: Section) -> Iterator[_PageBlock]:
-        if section.key == "summary":
-            yield fit_first_page(self._view, opens_report=section is self._sections[0])
-        for block in section.blocks:
+    def _on_paper(self, key: str) -> Iterator[_PageBlock]:
+        if key == "summary":
+            earlier = self._keys[: self._keys.index(key)]
+            yield fit_first_page(self._view, opens_report=not any(self._drawn[one] for one in earlier))
+            return
+        for block in self._drawn[key]:
             if isinstance(block, Table):
                 yield from fit_in_parts(block)
             else:
                 yield block
-
-
-def _sections(view: ResultsView) -> Iterator[Section]:
-    """A section with nothing to show is left out. The summary's content depends on the arrangement."""
-    results = view.results
-    for key in dict.fromkeys(results.look.sections or ["summary", *SECTIONS]):
-        if key == "summary":
-            yield Section(key, "Summary", [])
-        elif key in SECTIONS:
-            title, content = SECTIONS[key]
-            if blocks := [_drawn(block) for block in content(view)]:
-                yield Section(key, title, blocks, _test_set_of(key, results))
 
 
 def _test_set_of(key: str, results: StoredResults) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.report.content.styles import LineStyle
 from reportgen.report.content.text import printable
 from reportgen.report.plots.frames import FONT_SIZE, Frame
-from reportgen.report.plots.marks import Mark, line, markers
+from reportgen.report.plots.marks import Layer, Mark, line, markers
 
 # With a space after a comma, WeasyPrint loses the quoted families that follow.
 _FONTS = "'Report Sans','Source Sans 3','Segoe UI',Helvetica,Arial,'Liberation Sans',sans-serif"
@@ -37,6 +37,8 @@ def legend_sample(style: LineStyle) -> str:
     """A short stretch of the line, with its marker."""
     root = Element("svg", _MARK_DEFAULTS, xmlns=_NAMESPACE, viewBox="0 0 24 10")
     stretch = line(style, [np.array([[0, 5], [24, 5]])])
+    if style.filled:
+        stretch = Mark(Layer.AREAS, {"fill": style.colour}, [np.array([[5, 1], [19, 1], [19, 9], [5, 9]])])
     marker = markers(style, [np.array([[12, 5]])], diameter=5.6)
     _add_marks(root, [mark for mark in (stretch, marker) if mark.pieces])
     return tostring(root, encoding="unicode")
@@ -71,7 +73,7 @@ def _add_axes(root: Element, frame: Frame) -> None:
 
 
 def _path(mark: Mark) -> str:
-    """templates/figures.js draws marks in the same way."""
+    """templates/script/charts.js draws marks in the same way."""
     pieces = [[f"{x:g} {y:g}" for x, y in piece.round(1).tolist()] for piece in mark.pieces]
     if mark.stamp:
         return "".join(f"M{point}{mark.stamp}" for piece in pieces for point in piece)

@@ -48,7 +48,7 @@ def blocks(view: ResultsView) -> Iterator[Block]:
 def _whole_names(view: ResultsView) -> Iterator[Figure]:
     """Tables break a long name across lines, where a search of the PDF cannot find it."""
     if len(view.plotted) < len(view.runs) and max(len(run.name) for run in view.runs) > _LONG_NAME:
-        caption = "Best first, row by row. Those in pale grey have no curve in the plots."
+        caption = "Best first, row by row. Those in pale grey have no curve in the printed plots."
         yield Figure("Every run", caption, panels=[], across=1, legend=view.legend(view.ranked))
 
 

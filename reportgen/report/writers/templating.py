@@ -10,6 +10,7 @@ from reportgen.errors import ConfigError
 from reportgen.report.assets import TEMPLATES
 from reportgen.report.content.text import as_markdown, breakable_pieces, printable
 from reportgen.report.writers.former_names import FORMER_ATTRIBUTES
+from reportgen.report.writers.packing import packed
 from reportgen.results import Stored
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
-    environment.filters.update(number=formatting.number, percent=formatting.percent)
+    environment.filters.update(number=formatting.number, percent=formatting.percent, packed=packed)
     environment.filters.update(breakable_pieces=breakable_pieces, joints=breakable_pieces)  # its former name
     return environment
 

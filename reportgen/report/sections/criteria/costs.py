@@ -1,12 +1,13 @@
 """What the runs cost, and how that grows with the data."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from reportgen.formatting import number
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
-from reportgen.report.content.styles import OTHER_RUNS, PARETO_FRONT, marker_only
+from reportgen.report.content.numbered_points import FEW_POINTS, NUMBERS_REMARK, numbered_legend, point_number
+from reportgen.report.content.styles import ON_THE_FRONT, OTHER_RUNS, PARETO_FRONT, LineStyle, marker_only
 from reportgen.report.content.units import duration, size
 from reportgen.report.content.view import ResultsView
 from reportgen.results import RunResult
@@ -53,21 +54,29 @@ def _points(view: ResultsView, measure: CostMeasure) -> list[_Point]:
 
 
 def quality_against_cost(view: ResultsView) -> Iterator[ChartFigure]:
-    charts = []
-    drawn: set[str] = set()
-    for measure in COSTS:
-        points = _points(view, measure)
-        if len({point.cost for point in points}) > 1:
-            charts.append(_cost_chart(view, measure, points))
-            drawn.update(point.run.name for point in points)
-    if not charts:
+    by_measure = {measure: _points(view, measure) for measure in COSTS}
+    varied = {measure: own for measure, own in by_measure.items() if len({point.cost for point in own}) > 1}
+    if not varied:
         return
+    drawn = {point.run.name for points in varied.values() for point in points}
+    grey = [run for run in view.ranked if run.name in drawn and run.name not in view.styles]
+    numbered = {}
+    for run in grey:
+        if any(measure.on_front(run) for measure in varied):
+            numbered[run.name] = replace(ON_THE_FRONT, run=run.name)
+        elif len(grey) <= FEW_POINTS:
+            numbered[run.name] = marker_only(view.style(run))
+
     legend = [(marker_only(view.style(run)), run.name) for run in view.plotted if run.name in drawn]
-    if len(legend) < len(drawn):
+    legend += numbered_legend(view, numbered)
+    if len(numbered) < len(grey):
         legend.append((marker_only(OTHER_RUNS), "other runs"))
     legend.append((PARETO_FRONT, "Pareto front"))
     best = _BEST_CORNER[view.primary.direction]
     caption = f"Nearer {best} is better. Upright lines are {view.level} intervals."
+    if numbered:
+        caption += NUMBERS_REMARK
+    charts = [_cost_chart(view, measure, points, numbered) for measure, points in varied.items()]
     yield ChartFigure("Quality against cost", caption, charts, legend)
 
 
@@ -80,14 +89,19 @@ def _pareto_front(measure: CostMeasure, points: Sequence[_Point]) -> Series:
     return Series("steps", PARETO_FRONT, [cost for cost, _ in front], [quality for _, quality in front])
 
 
-def _cost_chart(view: ResultsView, measure: CostMeasure, points: Sequence[_Point]) -> Chart:
+def _cost_chart(
+    view: ResultsView, measure: CostMeasure, points: Sequence[_Point], numbered: Mapping[str, LineStyle]
+) -> Chart:
     series = [_pareto_front(measure, points)]
-    grey_first = sorted(points, key=lambda point: point.run.name in view.styles)
+    grey_first = sorted(points, key=lambda point: point.run.name in view.styles or point.run.name in numbered)
     for run, cost, quality in grey_first:
         estimate = run.metrics[view.primary.key]
         if estimate.low is not None and estimate.high is not None and run.name in view.styles:
             series.append(Series("error_bars", view.style(run), [cost], [estimate.low], [estimate.high]))
-        series.append(Series("points", view.style(run), [cost], [quality]))
+        label = point_number(view, run.name) if run.name in numbered else ""
+        series.append(
+            Series("points", numbered.get(run.name, view.style(run)), [cost], [quality], label=label)
+        )
     costs = [point.cost for point in points]
     log = min(costs) > 0 and max(costs) > 10 * min(costs)
     examples = ", ".join(f"{point.run.name} {measure.as_text(point.cost)}" for point in points[:6])
@@ -96,17 +110,18 @@ def _cost_chart(view: ResultsView, measure: CostMeasure, points: Sequence[_Point
 
 
 def time_against_rows(view: ResultsView) -> Iterator[ChartFigure]:
-    charts = [chart for measure in COSTS if (chart := _scaling_chart(view, measure))]
+    timed = [run for run in view.runs if run.scaling]
+    runs = [run for run in view.plotted if run.scaling] or timed[:1]
+    charts = [chart for measure in COSTS if (chart := _scaling_chart(view, runs, measure))]
     if not charts:
         return
-    runs = [run for run in view.plotted if run.scaling]
     caption = "A steeper line grows faster with the data."
-    caption += view.left_out_remark(runs, [run for run in view.runs if run.scaling])
+    caption += view.left_out_remark(runs, timed)
     yield ChartFigure("Time against rows", caption, charts, view.legend(runs), short=True)
 
 
-def _scaling_chart(view: ResultsView, measure: CostMeasure) -> Chart | None:
-    timed = [(run, curve) for run in view.plotted for curve in run.scaling if curve.measure == measure.key]
+def _scaling_chart(view: ResultsView, runs: Sequence[RunResult], measure: CostMeasure) -> Chart | None:
+    timed = [(run, curve) for run in runs for curve in run.scaling if curve.measure == measure.key]
     if not timed:
         return None
     series, exponents = [], []

@@ -1,10 +1,12 @@
 """A point for each run, against each parameter."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import quantiles
 
 from reportgen.formatting import counted
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series
+from reportgen.report.content.numbered_points import FEW_POINTS, NUMBERS_REMARK, numbered_legend, point_number
 from reportgen.report.content.parameters import values_in_words
 from reportgen.report.content.styles import BEHIND, CONTENDER, LEADER, OFF_THE_SCALE, LineStyle
 from reportgen.report.content.view import ResultsView
@@ -22,12 +24,17 @@ def parameter_figures(view: ResultsView, parameters: Sequence[SweptParameter]) -
     heights = _without_far_outliers(view, values)
     styles = {run: _style(view, run) if heights[run] == values[run] else OFF_THE_SCALE for run in values}
     legend = [(style, label) for style, label in _LABELS.items() if style in styles.values()]
+    styles = {run: replace(style, run=run) for run, style in styles.items()}
+    to_number = view.runs if len(values) <= FEW_POINTS else [view.ranked[0], *view.plotted]
+    numbered = {run.name: styles[run.name] for run in to_number if run.name in styles}
+    legend += numbered_legend(view, numbered)
     caption = "A point for each run that sets the parameter. The other parameters vary too, and add scatter."
+    caption += NUMBERS_REMARK
     if view.primary.direction == "zero":
         caption += " The metric is drawn by its size."
-    if far_out := list(styles.values()).count(OFF_THE_SCALE):
+    if far_out := sum(heights[run] != values[run] for run in values):
         caption += f" The edge of the scale holds {counted(far_out, 'run')} far beyond it."
-    charts = [_chart(view, parameter, heights, styles) for parameter in parameters]
+    charts = [_chart(view, parameter, heights, styles, numbered) for parameter in parameters]
     across = 2 if len(charts) in (1, 2, 4) else 3
     for first in range(0, len(charts), _CHARTS_IN_A_FIGURE):
         title = f"{view.primary.name} against each parameter{', continued' if first else ''}"
@@ -61,13 +68,13 @@ def _chart(
     parameter: SweptParameter,
     heights: Mapping[str, float],
     styles: Mapping[str, LineStyle],
+    numbered: Container[str],
 ) -> Chart:
     placed = parameter_axis(parameter)
     series = []
-    for style in reversed(_LABELS):  # the leader on top
-        runs = [run for run in placed.positions if styles[run] is style]
-        x, y = [placed.positions[run] for run in runs], [heights[run] for run in runs]
-        series.append(Series("points", style, x, y))
+    for run in sorted(placed.positions, key=view.ranks.__getitem__, reverse=True):  # the leader on top
+        number = point_number(view, run) if run in numbered else ""
+        series.append(Series("points", styles[run], [placed.positions[run]], [heights[run]], label=number))
     low, high = min(heights.values()), max(heights.values())
     margin = (high - low) * 0.04
     label = view.primary.name if len(view.primary.name) <= _LONGEST_AXIS_LABEL else ""

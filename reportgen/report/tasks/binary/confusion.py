@@ -24,7 +24,7 @@ def confusion_matrices(view: ResultsView) -> Iterator[Figure]:
     if not labelled:
         return
     runs = view.for_panels(labelled)
-    across = 3 if len(runs) == 3 else 2
+    across = 2 if len(runs) in (1, 2, 4) else 3
     positive = view.results.data.positive
     panels = [_matrix(run.name, run.confusion, positive, across) for run in runs if run.confusion]
     caption = confusion_caption(view, rates_in_cells=True)

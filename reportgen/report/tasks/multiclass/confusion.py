@@ -53,7 +53,7 @@ def _arrangement(view: ResultsView, labelled: Sequence[RunResult]) -> tuple[list
     classes = len(matrices[0].labels)
     if classes <= 3:
         runs = view.for_panels(labelled)
-        return runs, 3 if len(runs) == 3 else 2
+        return runs, 2 if len(runs) in (1, 2, 4) else 3
     narrow = classes <= _LARGEST_BESIDE_ANOTHER and max(map(text_width, matrices[0].labels)) <= 2
     small_counts = all(count < 1000 for matrix in matrices for row in matrix.counts for count in row)
     if narrow and small_counts and len(labelled) == 3:
@@ -71,12 +71,7 @@ def _matrices(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Figu
         panels = [replace(panel, is_ordered=True) for panel in panels]
         caption += " Errors are yellow one step from the diagonal, orange at two, and purple further off."
     caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
-    if across > 1:
-        yield confusion_figure(caption, panels, across)
-        return
-    for panel in panels:  # in one figure they would fill most of a page
-        title = f"Confusion matrix of {panel.title}"
-        yield Figure(title, caption if panel is panels[0] else "", [replace(panel, title="")], across)
+    yield confusion_figure(caption, panels, across)
 
 
 def _matrix(title: str, confusion: Confusion, across: int) -> Matrix:
