@@ -6,17 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from doc_pages import ROOT, code_blocks
 from logged_data import P, X, Y, value
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import reportgen
-
-ROOT = Path(__file__).parents[2]
-
-
-def code_blocks(text):
-    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def run_in_shell(command):
