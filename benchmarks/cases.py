@@ -27,7 +27,7 @@ CASES = {
         _BUILD,
         _SCRIPT,
         "script",
-        most_ratio=0.5,
+        most_ratio=0.3,
         most_mebibytes=600,
         most_html_bytes=700_000,
     ),
@@ -97,6 +97,7 @@ CASES = {
         Job("multiclass", MILLION, "html,json"),
         Job("multiclass", MILLION),
         "script",
+        most_ratio=0.5,
     ),
     "multilabel": Case(
         "3 runs × 100,000 rows × 1,000 sparse labels, no scores",
@@ -110,5 +111,14 @@ CASES = {
         Job("regression", MILLION, "html,json"),
         Job("regression", MILLION),
         "script",
+        most_ratio=0.5,
+    ),
+    "runs": Case(
+        "Binary, 100 runs × 20,000 rows × 50 slices",
+        Job("runs-100", 20_000, "html,json"),
+        Job("runs-10", 20_000, "html,json"),
+        "10 runs",
+        most_ratio=10,
+        most_html_bytes=3_000_000,
     ),
 }
