@@ -6,13 +6,13 @@ YAML scalars are left as text, since only the key can tell whether `no` or `1.10
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from reportgen.config import limits
 from reportgen.errors import ConfigError
+from reportgen.locations import Location
 
 KeyPath = tuple[str | int, ...]
 
@@ -24,7 +24,7 @@ _STANDARD_TAGS = {
 _TOO_DEEP = f"nested more than {limits.MAX_DEPTH} levels deep, which is the limit."
 
 
-def place(file: Path | None, lines: Mapping[KeyPath, int], keys: KeyPath) -> str:
+def place(file: Location | None, lines: Mapping[KeyPath, int], keys: KeyPath) -> str:
     line = next((lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in lines), None)
     dotted = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
     return ", ".join(filter(None, [str(file or "config"), f"line {line}" if line else "", dotted]))
@@ -36,7 +36,7 @@ class Unquoted(str):
 
 @dataclass
 class Document:
-    file: Path | None = None
+    file: Location | None = None
     data: Any = None
     content: bytes = b""  # of the file, when it was read
     lines: dict[KeyPath, int] = field(default_factory=dict)
@@ -122,13 +122,13 @@ def _native(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
-def from_object(value: Any, file: Path | None = None) -> Document:
+def from_object(value: Any, file: Location | None = None) -> Document:
     document = Document(file)
     document.data = document._from_object(value, ())
     return document
 
 
-def read_bytes(file: Path) -> bytes:
+def read_bytes(file: Location) -> bytes:
     try:
         with file.open("rb") as stream:
             content = stream.read(limits.MAX_BYTES + 1)
@@ -139,7 +139,7 @@ def read_bytes(file: Path) -> bytes:
     return content
 
 
-def read_yaml(file: Path) -> Document:
+def read_yaml(file: Location) -> Document:
     content = read_bytes(file)
     try:
         _refuse_deep_nesting(content, file)
@@ -156,7 +156,7 @@ def read_yaml(file: Path) -> Document:
     return document
 
 
-def _refuse_deep_nesting(content: bytes, file: Path) -> None:
+def _refuse_deep_nesting(content: bytes, file: Location) -> None:
     """Composing recurses, and would overflow the stack; the stream of events does not."""
     depth = 0
     for event in yaml.parse(content, _Loader):
@@ -168,7 +168,7 @@ def _refuse_deep_nesting(content: bytes, file: Path) -> None:
             raise ConfigError(f"{file}, line {event.start_mark.line + 1}: {_TOO_DEEP}")
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes, file: Path) -> str:
+def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes, file: Location) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
     text = b"".join(content.splitlines()[line : line + 1])
     start = error.context_mark.line if error.context_mark else line

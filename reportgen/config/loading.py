@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,11 +11,13 @@ from reportgen.config import limits
 from reportgen.config.checks import check
 from reportgen.config.document import Document, KeyPath, from_object, place, read_yaml
 from reportgen.config.located import Config
+from reportgen.config.paths import with_paths_rewritten
 from reportgen.config.problems import Problem, explain
 from reportgen.config.settings import Settings
 from reportgen.config.task_rules import RulesOfTask
 from reportgen.config.values import NULLS
 from reportgen.errors import ConfigError
+from reportgen.locations import Locator, locate
 from reportgen.task_names import TASK_NAMES
 
 _MOST_SHOWN = 50
@@ -33,7 +34,7 @@ def load_config(
     """
     if not isinstance(source, str | os.PathLike | Mapping):
         raise ConfigError(f"A config is the path of a YAML file, or a dict; got {type(source).__name__}.")
-    document = from_object(source) if isinstance(source, Mapping) else read_yaml(Path(source))
+    document = from_object(source) if isinstance(source, Mapping) else read_yaml(locate(source))
     if not isinstance(document.data, dict):
         raise ConfigError(
             f"{document.file}: not a config, which is YAML with the keys `task` and `runs`. "
@@ -47,7 +48,9 @@ def load_config(
     except ValidationError as error:
         faults = [explain(detail) for detail in error.errors()[: _MOST_SHOWN + 1]]
         settings = _without_faults(document, faults)
-    config = Config(settings, document.file, document.lines, document.content)
+    locator = Locator.beside(document.file) if document.file else Locator()
+    settings = with_paths_rewritten(settings, lambda _, path: locator.hide_credentials(path))
+    config = Config(settings, document.file, document.lines, document.content, locator)
     faulty = _keys_holding(faults)
     between_keys = check(settings, rules_of(settings.task))
     problems = faults + [problem for problem in between_keys if not _follows_from(problem, faulty)]

@@ -1,20 +1,20 @@
 """Settings together with where they came from."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from reportgen.config.document import KeyPath, place
 from reportgen.config.settings import Settings
+from reportgen.locations import Location, Locator
 
 
 @dataclass(frozen=True)
 class Config:
     settings: Settings
-    file: Path | None = None
+    file: Location | None = None
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     content: bytes = field(default=b"", repr=False)  # what the settings were read from; the file may change
+    locator: Locator = field(default_factory=Locator, compare=False)  # finds the paths in the settings
     # Once patterns have made the runs: each run's place in the file's `runs`, and what was left out.
     entry_of_run: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
@@ -26,12 +26,8 @@ class Config:
     def name(self) -> str:
         return self.settings.name or (self.file.stem if self.file else "report")
 
-    @property
-    def folder(self) -> Path:
-        return self.file.parent if self.file else Path()
-
-    def resolve(self, path: str) -> Path:
-        return self.folder / os.path.expanduser(path)  # noqa: PTH111  (Path's raises on an unknown ~name)
+    def resolve(self, path: str) -> Location:
+        return self.locator.locate(path)
 
     def where(self, *keys: str | int) -> str:
         """The start of a message about a key, such as 'churn.yaml, line 7, gates[0].metric'."""

@@ -11,6 +11,7 @@ from reportgen.config.document import KeyPath
 from reportgen.config.settings import Keys, Margin, Settings
 from reportgen.config.values import choices_of
 from reportgen.formatting import alternatives, listed
+from reportgen.locations import without_credentials
 from reportgen.task_names import TASK_NAMES
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -88,7 +89,7 @@ def _unknown_key(key: str, path: tuple[str, ...]) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a list" if isinstance(value, list) else "a mapping"
-    text = repr(value)
+    text = repr(without_credentials(value) if isinstance(value, str) else value)
     return text if len(text) <= 80 else text[:77] + "..."
 
 

@@ -1,23 +1,18 @@
 """Turns a config with `test_sets` into a plain one for each, so that no later step knows of `{test_set}`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, get_args
-
-from pydantic import BaseModel
 
 from reportgen.config.document import KeyPath
 from reportgen.config.located import Config
+from reportgen.config.paths import Rewrite, with_paths_rewritten
 from reportgen.config.problems import Problem, suggestion
 from reportgen.config.settings import Settings
-from reportgen.config.values import IS_PATH
 
 TEST_SET = "{test_set}"
 _NOT_IN_A_NAME = "{}*?[\0"  # in a path, they would act as a pattern or be refused
 _CHOOSE_A_RUNS_ROWS = ("predictions", "repeats", "mlflow", "where")
 _WHERE_TO_PUT_IT = "in the path of the predictions or of `truth`, or in a `where` value"
-
-Rewrite = Callable[[KeyPath, str], str]
 
 
 def for_each_test_set(config: Config) -> list[Config]:
@@ -38,28 +33,9 @@ def _for_test_set(config: Config, name: str) -> Config:
     return replace(config, settings=plain, test_set=name, entry_of_gate=tuple(gates))
 
 
-def _takes_a_path(annotation: Any) -> bool:
-    return annotation is IS_PATH or any(map(_takes_a_path, get_args(annotation)))
-
-
-def _rewritten(value: Any, rewrite: Rewrite, keys: KeyPath = (), *, is_open: bool = False) -> Any:
-    """With `rewrite` applied to each path and `where` value. `is_open` says that this value holds such."""
-    if isinstance(value, BaseModel):
-        changed = {}
-        for key, field in type(value).model_fields.items():
-            old = getattr(value, key)
-            if key == "report" or (key == "params" and isinstance(old, dict)):
-                continue  # there is one report, and only a file of params is a path
-            holds_paths = any(map(_takes_a_path, [field.annotation, *field.metadata]))
-            new = _rewritten(old, rewrite, (*keys, key), is_open=holds_paths or key == "where")
-            if new != old:  # or the key would count as given, and win over a top-level one
-                changed[key] = new
-        return value.model_copy(update=changed)
-    if isinstance(value, dict):
-        return {key: _rewritten(item, rewrite, (*keys, key), is_open=is_open) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return tuple(_rewritten(item, rewrite, (*keys, i), is_open=is_open) for i, item in enumerate(value))
-    return rewrite(keys, value) if is_open and isinstance(value, str) else value
+def _rewritten(settings: Settings, rewrite: Rewrite) -> Settings:
+    """Each path and `where` value, but for the report's: there is one report."""
+    return with_paths_rewritten(settings, rewrite, also_in=["where"], not_in=["report"])
 
 
 def _uses(settings: Settings) -> list[KeyPath]:

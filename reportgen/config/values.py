@@ -17,6 +17,7 @@ from pydantic import (
 
 from reportgen.config.document import Unquoted
 from reportgen.config.limits import MAX_LEVELS
+from reportgen.locations import without_credentials
 
 NULLS = ("null", "Null", "NULL", "~")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -37,7 +38,9 @@ def _filled(text: str) -> str:
 
 def _path(text: str) -> str:
     if "\0" in text:
-        raise ValueError(f"{text!r} is not a path. Put a path with backslashes in single quotes.")
+        raise ValueError(
+            f"{without_credentials(text)!r} is not a path. Put a path with backslashes in single quotes."
+        )
     return text
 
 

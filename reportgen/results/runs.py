@@ -13,6 +13,7 @@ class Source(Stored):
     sha256: str | None = None  # None for a DataFrame
     bytes: int | None = None
     role: str = "predictions"
+    delta_version: int | None = None  # of the Delta table that it is a part of
 
 
 class Importance(Stored):

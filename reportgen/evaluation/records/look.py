@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reportgen.config.located import Config
 from reportgen.errors import ConfigError
+from reportgen.locations import Location
 from reportgen.results import Look
 
 _IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
@@ -24,19 +25,25 @@ def read_look(config: Config) -> Look:
     )
 
 
-def _logo(config: Config, path: Path) -> str:
+def _logo(config: Config, path: Location) -> str:
     where, kind = config.where("report", "logo"), _IMAGES.get(path.suffix.lower())
     if kind is None or not path.is_file():
         raise ConfigError(
             f"{where}: {path} is not a PNG, JPEG or SVG file. Paths are relative to the config."
         )
-    if path.stat().st_size > _MOST_BYTES:
+    with path.open("rb") as stream:
+        image = stream.read(_MOST_BYTES + 1)
+    if len(image) > _MOST_BYTES:
         raise ConfigError(f"{where}: {path} is over the limit of 5 MB. Use a smaller image.")
-    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return f"data:{kind};base64,{base64.b64encode(image).decode()}"
 
 
-def _templates(config: Config, folder: Path) -> dict[str, str]:
+def _templates(config: Config, folder: Location) -> dict[str, str]:
     where = config.where("report", "templates")
+    if not isinstance(folder, Path):
+        raise ConfigError(
+            f"{where}: {folder} is a URL, and templates are read only from a local folder. Copy them."
+        )
     paths = sorted(path for path in folder.rglob("*") if path.suffix in _TEMPLATES and path.is_file())
     if not paths:
         raise ConfigError(

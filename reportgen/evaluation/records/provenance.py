@@ -14,6 +14,7 @@ from reportgen.config.located import Config
 from reportgen.config.settings import Run, Tuning
 from reportgen.errors import InputError
 from reportgen.evaluation.plan import Plan
+from reportgen.locations import Location, Url
 from reportgen.results import Provenance, Source
 from reportgen.version import __version__
 
@@ -33,7 +34,9 @@ def created() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def _git(folder: Location, *arguments: str) -> str | None:
+    if isinstance(folder, Url):
+        return None
     try:
         done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, timeout=10, check=False)
     except (OSError, subprocess.TimeoutExpired):
@@ -45,8 +48,10 @@ def config_path(config: Config) -> str | None:
     """Within its git repository if it has one, so that every checkout gives the same path."""
     if config.file is None:
         return None
-    prefix = _git(config.folder, "rev-parse", "--show-prefix")
-    folder = config.folder.resolve() if prefix is None else Path(prefix)
+    if isinstance(config.file, Url):
+        return str(config.file.parent / config.file.name)
+    prefix = _git(config.file.parent, "rev-parse", "--show-prefix")
+    folder = config.file.parent.resolve() if prefix is None else Path(prefix)
     return os.fsencode((folder / config.file.name).as_posix()).decode(errors="replace")
 
 
@@ -102,7 +107,7 @@ def provenance(config: Config, plan: Plan) -> Provenance:
     return Provenance(
         versions={"reportgen": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        commit=_git(config.folder, "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
+        commit=_git(config.locator.folder, "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
         config=_config_source(config),
         truth=list(plan.dataset.truth_sources),
         settings=_shared_settings(plan),

@@ -21,12 +21,13 @@ from reportgen.inputs.columns.stacked_models import check_one_model
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.columns.where import where_in
 from reportgen.inputs.problems import Problems, quoted
-from reportgen.inputs.sources.files import File
+from reportgen.inputs.sources.files import File, download
 from reportgen.inputs.sources.paths import find_files
 from reportgen.inputs.sources.run_folders import MANIFEST, PREDICTIONS, RunFolder, open_run_folder
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.inputs.tables.formats.weka import NUMBERED_LABEL, as_weka_means_it
 from reportgen.inputs.tables.table import Table
+from reportgen.locations import Location, Locator
 from reportgen.results import Source
 
 if TYPE_CHECKING:
@@ -53,21 +54,21 @@ class Opener:
         self._config, self.frames, self._hasher = config, frames or {}, hasher
         self._run_folders: dict[str, RunFolder | None] = {}
         self._files: dict[str, list[File]] = {}
-        self._digests: dict[Path, Future[Source]] = {}
+        self._digests: dict[Location, Future[Source]] = {}
         self._truth = TruthColumn()
         self._shared = SharedTables(config.settings)
 
     def register(self, name: str, path: Path) -> None:
         """Lets a name stand for a file, or a folder of parts, that was downloaded."""
-        self._run_folders[name] = open_run_folder(Path(), str(path), name)
+        self._run_folders[name] = open_run_folder(Locator(), str(path), name)
         if self._run_folders[name]:
             return
-        files = find_files(Path(), str(path))
+        files = find_files(Locator(), str(path))
         self._files[name] = [replace(file, shown=file.shown.replace(str(path), name, 1)) for file in files]
 
     def run_folder(self, name: str) -> RunFolder | None:
         if name not in self._run_folders and name not in self.frames:
-            self._run_folders[name] = open_run_folder(self._config.folder, name)
+            self._run_folders[name] = open_run_folder(self._config.locator, name)
         return self._run_folders.get(name)
 
     def reading_of(self, table: Table, reading: Reading) -> Reading:
@@ -87,6 +88,7 @@ class Opener:
             return Table.of_frame(name, self.frames[name], reading.read)
         if name not in self._files:
             self._files[name] = self._find_files(name)
+        download(self._files[name])
         for file in self._files[name]:
             if self._hasher and file.path not in self._digests:
                 self._digests[file.path] = self._hasher.submit(file.describe, "")
@@ -96,7 +98,7 @@ class Opener:
     def _find_files(self, name: str) -> list[File]:
         if folder := self.run_folder(name):
             return [folder.file(PREDICTIONS)]
-        files = find_files(self._config.folder, name)
+        files = find_files(self._config.locator, name)
         if inner := [file.shown for file in files if file.path.name == MANIFEST]:
             raise DataError(
                 f"{name}: takes in {quoted(inner[0])}, which belongs to a run folder. Give each run folder "
@@ -132,7 +134,9 @@ class Opener:
             return [Source(path=name, role=role)]
         with self._while_unchanged(name):
             return [
-                self._digests[file.path].result().model_copy(update={"path": file.shown, "role": role})
+                self._digests[file.path]
+                .result()
+                .model_copy(update={"path": file.shown, "role": role, "delta_version": file.delta_version})
                 for file in self._files[name]
             ]
 

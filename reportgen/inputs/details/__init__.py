@@ -9,7 +9,7 @@ from reportgen.inputs.details.params import flattened, read_params
 from reportgen.inputs.details.small_table import SmallTable
 from reportgen.inputs.details.training_log import training_curves
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.sources.files import File
+from reportgen.inputs.sources.files import File, download
 from reportgen.results import RunDetails, Source
 
 
@@ -34,6 +34,7 @@ def read_details(
     with problems.gathered():
         if isinstance(run.params, str):
             file = File.at(config.resolve(run.params), run.params)
+            download([file])
             sources.append(file.describe("params"))
             details["params"] = flattened(read_params(file.path), run.params)
             file.check_unchanged()

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from pydantic import JsonValue
 
@@ -11,9 +10,10 @@ from reportgen.config.document import from_object, read_bytes, read_yaml
 from reportgen.config.values import as_parameter
 from reportgen.errors import ConfigError, DataError
 from reportgen.inputs.problems import all_quoted
+from reportgen.locations import Location, without_credentials
 
 
-def read_params(file: Path) -> dict[str, JsonValue]:
+def read_params(file: Location) -> dict[str, JsonValue]:
     if file.suffix.lower() == ".json":
         try:
             document = from_object(json.loads(read_bytes(file)), file)
@@ -36,7 +36,7 @@ def _leaves(params: Mapping[str, JsonValue], prefix: str = "") -> Iterator[tuple
         if isinstance(value, dict) and value:
             yield from _leaves(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, value
+            yield prefix + key, without_credentials(value) if isinstance(value, str) else value
 
 
 def flattened(params: Mapping[str, JsonValue], where: str) -> dict[str, JsonValue]:

@@ -1,16 +1,16 @@
 """A table that is read whole, and whose columns have no roles."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from reportgen.arrays import Floats
 from reportgen.config import Read
 from reportgen.errors import DataError
 from reportgen.inputs.problems import quoted
-from reportgen.inputs.sources.files import File
+from reportgen.inputs.sources.files import File, download, no_such_file
 from reportgen.inputs.spelling import as_number, is_fraction, loose_name
 from reportgen.inputs.tables.table import Table
+from reportgen.locations import Location
 from reportgen.results import Source
 
 
@@ -33,10 +33,11 @@ class SmallTable:
             raise DataError(f"{shown}: seems to have no header, since its first row holds numbers. Add one.")
 
     @classmethod
-    def of_file(cls, path: Path, shown: str, read: Read) -> "SmallTable":
+    def of_file(cls, path: Location, shown: str, read: Read) -> "SmallTable":
         if not path.is_file():
-            raise DataError(f"{shown}: there is no such file (looked for {path.absolute()}). Check the path.")
+            raise no_such_file(shown, path)
         file = File.at(path, shown)
+        download([file])
         return cls(Table.of_files(shown, [file], read, is_known_name=lambda _: False), file)
 
     @classmethod

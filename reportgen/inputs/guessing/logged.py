@@ -1,7 +1,6 @@
 """The settings that run folders make needless to guess."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from reportgen.config.limits import MAX_SLICES
@@ -9,6 +8,7 @@ from reportgen.inputs.guessing.task_guessing import GuessableTask
 from reportgen.inputs.problems import Problems, all_quoted, quoted
 from reportgen.inputs.sources.run_folders import Manifest, agreed_positive, open_run_folder
 from reportgen.inputs.spelling import label_key
+from reportgen.locations import Locator
 
 
 def logged_settings(
@@ -19,7 +19,7 @@ def logged_settings(
     problems = Problems()
     for path in paths:
         with problems.gathered():
-            folder = open_run_folder(Path(), path)
+            folder = open_run_folder(Locator(), path)
             manifests.append(folder.manifest if folder else None)
     problems.check()
     settings: dict[str, Any] = {}

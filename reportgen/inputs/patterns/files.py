@@ -3,6 +3,7 @@
 import fnmatch
 import glob
 import os
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from reportgen.inputs.problems import all_quoted
 from reportgen.inputs.sources.files import unreadable
 from reportgen.inputs.sources.paths import matching_paths, natural_order
 from reportgen.inputs.tables.formats import format_of
+from reportgen.locations import Location, names_one_file
 
 _MOST_FILES_OF_A_RUN = 20  # that one pattern matches: its predictions, and its log and the like beside them
 
@@ -24,7 +26,11 @@ def runs_of_files(entry: Entry, pattern: str) -> Matches:
     candidates = _candidates(entry, pattern)
     if len(candidates) > MAX_RUNS * _MOST_FILES_OF_A_RUN:
         raise entry.too_many(len(candidates))
-    found = {name: paths[0] for name in candidates if (paths := _paths(entry, entry.path_for(pattern, name)))}
+    found = {
+        name: next(iter(paths.values()))
+        for name in candidates
+        if (paths := _paths(entry, entry.path_for(pattern, name)))
+    }
     unfinished = [name for name, path in candidates.items() if name not in found and path.is_dir()]
     names = _without_other_uses(entry, found)
     if not names:
@@ -42,8 +48,7 @@ def with_each_repeat(entry: Entry, run: Run) -> Run:
     if not has_glob_of_repeats(run):
         return run
     (pattern,) = run.repeats
-    folder, truth = entry.config.folder, _real_paths(entry, [entry.config.settings.truth])
-    found = {path.as_posix(): folder / path for path in _paths(entry, pattern)}
+    found, truth = _paths(entry, pattern), _real_paths(entry, [entry.config.settings.truth])
     found = {name: path for name, path in found.items() if _may_be_data(path, pattern.endswith("*"))}
     repeats = [name for name in _each_once(found) if _real(found[name]) not in truth]
     if len(repeats) < 2:
@@ -59,16 +64,21 @@ def with_each_repeat(entry: Entry, run: Run) -> Run:
     return run.model_copy(update={"repeats": tuple(repeats)})
 
 
-def _candidates(entry: Entry, pattern: str) -> dict[str, Path]:
+def _candidates(entry: Entry, pattern: str) -> dict[str, Location]:
     """The files and folders that fit the path as far as its first `{name}`, by name and in order."""
-    steps = Path(pattern).parts
+    if names_one_file(pattern):
+        raise entry.fault(
+            (), f"{pattern} cannot be listed, so {NAME} matches nothing. Give each run its URL."
+        )
+    rooted = entry.config.locator.rooted(pattern)
+    steps = rooted.path.parts
     at = next(at for at, step in enumerate(steps) if NAME in step)
     found = {}
-    for parent in _paths(entry, str(Path(*steps[:at]))):
-        for path in _paths(entry, str(Path(glob.escape(str(parent)), "*"))):
-            name, located = _name_in_step(path.name, steps[at]), entry.config.folder / path
-            if name and _may_be_data(located, pattern.endswith(NAME) and at == len(steps) - 1):
-                found[name] = located
+    for parent in _paths(entry, rooted.spelling_of(Path(*steps[:at]))):
+        for path in _paths(entry, posixpath.join(glob.escape(parent), "*")).values():
+            name = _name_in_step(path.name, steps[at])
+            if name and _may_be_data(path, pattern.endswith(NAME) and at == len(steps) - 1):
+                found[name] = path
     return {name: found[name] for name in sorted(found, key=natural_order)}
 
 
@@ -90,19 +100,18 @@ def _fits(text: str, pattern: str) -> bool:
     return text == pattern or fnmatch.fnmatchcase(text, pattern)
 
 
-def _may_be_data(path: Path, any_suffix_matches: bool) -> bool:
+def _may_be_data(path: Location, any_suffix_matches: bool) -> bool:
     """A pattern that leaves the suffix open also matches notes and scripts."""
     return not any_suffix_matches or path.is_dir() or format_of(path) is not None
 
 
-def _without_other_uses(entry: Entry, found: dict[str, Path]) -> list[str]:
+def _without_other_uses(entry: Entry, found: dict[str, Location]) -> list[str]:
     """Less the true values, and the other files of a run, such as a_log.csv beside a.csv."""
-    located = {name: entry.config.folder / path for name, path in found.items()}
     runs = [*map(entry.filled_in, found), *(run for run in entry.config.settings.runs if run.name)]
     taken = _real_paths(
         entry, [entry.config.settings.truth, *(path for run in runs for path in _others(run))]
     )
-    return [name for name in _each_once(located) if _real(located[name]) not in taken]
+    return [name for name in _each_once(found) if _real(found[name]) not in taken]
 
 
 def _others(run: Run) -> Iterator[str | None]:
@@ -114,7 +123,7 @@ def _others(run: Run) -> Iterator[str | None]:
         yield run.interpretability.importances
 
 
-def _each_once(paths: dict[str, Path]) -> list[str]:
+def _each_once(paths: dict[str, Location]) -> list[str]:
     """The names in natural order, less those of links, such as `latest`, that lead to another match."""
     kept: dict[str, str] = {}
     links_last = sorted(paths, key=lambda name: (_count_links(paths[name]), natural_order(name)))
@@ -123,20 +132,22 @@ def _each_once(paths: dict[str, Path]) -> list[str]:
     return sorted(kept.values(), key=natural_order)
 
 
-def _count_links(path: Path) -> int:
-    return sum(step.is_symlink() for step in (path, *path.parents))
+def _count_links(path: Location) -> int:
+    return sum(step.is_symlink() for step in (path, *path.parents)) if isinstance(path, Path) else 0
 
 
-def _real(path: Path) -> str:
-    return os.path.realpath(path)  # Path.resolve raises on a loop of links
+def _real(path: Location) -> str:
+    return (
+        os.path.realpath(path) if isinstance(path, Path) else str(path)
+    )  # `resolve` raises on a loop of links
 
 
 def _real_paths(entry: Entry, paths: list[str | None]) -> set[str]:
     return {_real(entry.config.resolve(path)) for path in paths if path}
 
 
-def _paths(entry: Entry, given: str) -> list[Path]:
+def _paths(entry: Entry, given: str) -> dict[str, Location]:
     try:
-        return matching_paths(entry.config.folder, given)
+        return matching_paths(entry.config.locator, given)
     except OSError as error:
         raise unreadable(given, error) from None

@@ -1,13 +1,16 @@
 """One version of one file: its bytes, and their fingerprint."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import BufferedReader
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from reportgen.errors import DataError
+from reportgen.locations import Location, Url, changed_while_read, download_all
 from reportgen.results import Source
 
 
@@ -16,41 +19,65 @@ class File:
     """Readers get a file's bytes from the two `open` methods alone, and so need not know where it is kept.
 
     It is opened several times, so call `check_unchanged` once all reading and hashing are done.
+    One at a URL is streamed, unless `download` has made a copy of it.
     """
 
-    path: Path
+    path: Location
     shown: str  # what messages and the report call it
-    version: tuple[int, ...]
+    size: int | None  # in bytes; a web server need not tell
+    version: tuple[int, ...]  # of a local file
     partition: dict[str, str] = field(default_factory=dict)  # from folders named column=value
+    delta_version: int | None = None  # of the Delta table that it is a part of
 
     @classmethod
-    def at(cls, path: Path, shown: str, partition: dict[str, str] | None = None) -> "File":
+    def at(cls, path: Location, shown: str, partition: dict[str, str] | None = None) -> "File":
         """The file as it is now."""
-        return cls(path, shown, _version(path, shown), partition or {})
+        if isinstance(path, Path):
+            version = _version(path, shown)
+            return cls(path, shown, version.size, version, partition or {})
+        if path.entry is None or path.entry.is_folder:
+            raise no_such_file(shown, path)
+        return cls(path, shown, path.entry.size, (), partition or {})
 
     def open(self) -> BufferedReader:
         self.check_unchanged()
         return self.path.open("rb")
 
     def open_for_arrow(self) -> pa.NativeFile:
-        """Arrow's threads read this without calling back into Python."""
+        """Arrow's threads read this without calling back into Python, unless it is streamed."""
         self.check_unchanged()
-        return pa.OSFile(str(self.path))
+        local = self.path.copy if isinstance(self.path, Url) else self.path
+        return pa.OSFile(str(local)) if local else pa.PythonFile(self.path.open("rb"), mode="r")
 
     def check_unchanged(self) -> None:
-        if _version(self.path, self.shown) != self.version:
-            raise DataError(
-                f"{self.shown}: changed while it was being read. Build again once the job that writes it has "
-                "finished."
-            )
+        if isinstance(self.path, Url):
+            self.path.check_unchanged()
+        elif _version(self.path, self.shown) != self.version:
+            raise changed_while_read(self.shown)
 
     def describe(self, role: str) -> Source:
         try:
             with self.open() as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
-                return Source(path=self.shown, sha256=digest, bytes=stream.tell(), role=role)
+                size = stream.tell()
         except OSError as error:
             raise unreadable(self.shown, error) from None
+        return Source(path=self.shown, sha256=digest, bytes=size, role=role, delta_version=self.delta_version)
+
+
+def download(files: Iterable[File]) -> None:
+    """Makes a temporary copy of those at URLs, since a reader goes through a file several times."""
+    download_all(file.path for file in files if isinstance(file.path, Url))
+
+
+def no_such_file(shown: str, path: Location) -> DataError:
+    return DataError(f"{shown}: there is no such file{looked_for(shown, path)}. Check the path.")
+
+
+def looked_for(shown: str, path: Location) -> str:
+    """For a message, unless a URL has said it already."""
+    is_said = isinstance(path, Url) and str(path) == shown.rstrip("/")
+    return "" if is_said else f" (looked for {path.absolute()})"
 
 
 def unreadable(shown: str, error: OSError) -> DataError:
@@ -59,10 +86,18 @@ def unreadable(shown: str, error: OSError) -> DataError:
     )
 
 
-def _version(path: Path, shown: str) -> tuple[int, ...]:
+class _Version(NamedTuple):
     """A copy may keep the size and the time of modification, but no tool can set the time of change."""
+
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+def _version(path: Path, shown: str) -> _Version:
     try:
         status = path.stat()
     except OSError as error:
         raise unreadable(shown, error) from None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -1,9 +1,9 @@
-"""The files behind a path in the config."""
+"""The files behind a path or URL in the config."""
 
+import fnmatch
 import glob
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,47 +11,55 @@ from urllib.parse import unquote
 from reportgen.config.patterns import WILDCARD
 from reportgen.errors import DataError
 from reportgen.inputs.limits import MOST_PARTS
-from reportgen.inputs.sources.files import File, unreadable
-from reportgen.inputs.sources.versioned_tables import refuse_versioned_tables
+from reportgen.inputs.sources import delta
+from reportgen.inputs.sources.files import File, looked_for, no_such_file, unreadable
+from reportgen.inputs.sources.versioned_tables import is_delta_table, refuse_versioned_tables
+from reportgen.locations import Location, Locator, Rooted, Url, is_url, names_one_file
 
 _CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def find_files(folder: Path, given: str) -> list[File]:
-    """The one file, or the parts in a folder or under a glob, in their natural order."""
+def find_files(locator: Locator, given: str) -> list[File]:
+    """The one file, or the parts of a folder, a glob or a Delta table, in natural order. None is read."""
     try:
-        path = folder / Path(given).expanduser()
+        path = locator.locate(given)
         if path.is_file():
             return [File.at(path, given)]
+        if is_delta_table(path):
+            return _in_order(given, delta.current_files(path, given))
         if path.is_dir():
             found = _parts_in(path, given, {})
         elif path.exists():
             raise DataError(f"{given}: is a pipe or a device. Save its content to a file first.")
-        elif WILDCARD.search(given):
-            found = _matches(folder, given)
+        elif _is_glob(given):
+            found = _matches(locator.rooted(given), given)
         else:
-            raise DataError(f"{given}: there is no such file (looked for {path.absolute()}). Check the path.")
-        files = list(islice(found, MOST_PARTS + 1))
+            raise no_such_file(given, path)
+        files = _in_order(given, found)
     except OSError as error:
         raise unreadable(given, error) from None
     except DataError:
         raise
-    except (ValueError, RuntimeError) as error:  # a zero byte, or the home folder of an unknown user
+    except (ValueError, RuntimeError) as error:  # a zero byte, or a loop of links
         raise DataError(f"{given!r} is not a usable path ({error}). Correct it.") from None
     if not files:
-        raise DataError(f"{given}: no data file is there (looked for {path.absolute()}). Check the path.")
-    if len(files) > MOST_PARTS:
-        raise DataError(f"{given}: has more than {MOST_PARTS:,} parts, which is the limit. Merge them.")
-    files.sort(key=lambda file: natural_order(file.shown))
+        raise DataError(f"{given}: no data file is there{looked_for(given, path)}. Check the path.")
     real_paths = [file.path.resolve() for file in files]
     refuse_versioned_tables(given, real_paths)
     return _each_once(files, real_paths)
 
 
-def _each_once(files: Sequence[File], real_paths: Sequence[Path]) -> list[File]:
+def _in_order(given: str, found: Iterable[File]) -> list[File]:
+    files = list(islice(found, MOST_PARTS + 1))
+    if len(files) > MOST_PARTS:
+        raise DataError(f"{given}: has more than {MOST_PARTS:,} parts, which is the limit. Merge them.")
+    return sorted(files, key=lambda file: natural_order(file.shown))
+
+
+def _each_once(files: Sequence[File], real_paths: Sequence[Location]) -> list[File]:
     """A link such as `latest` leads to a part again. The name that tells more of its partition is kept."""
-    kept: dict[Path, File] = {}
+    kept: dict[Location, File] = {}
     for file, real_path in zip(files, real_paths, strict=True):
         first = kept.setdefault(real_path, file)
         if file.partition.items() > first.partition.items():
@@ -64,15 +72,20 @@ def _each_once(files: Sequence[File], real_paths: Sequence[Path]) -> list[File]:
     return [file for file, real_path in zip(files, real_paths, strict=True) if kept[real_path] is file]
 
 
-def matching_paths(folder: Path, given: str) -> list[Path]:
-    """The path itself if it is there, or else the files and folders that it matches as a glob."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111  (Path's raises on an unknown ~name)
-    if (folder / path).exists():
-        return [path]
-    return list(_visible_matches(folder, path.parts)) if WILDCARD.search(given) else []
+def matching_paths(locator: Locator, given: str) -> dict[str, Location]:
+    """The path itself if it is there, or else what it matches as a glob, each as a config would spell it."""
+    rooted, path = locator.rooted(given), locator.locate(given)
+    if path.exists():
+        return {given if is_url(given) else rooted.spelling_of(rooted.path): path}
+    matches = _visible_matches(rooted.root, rooted.path.parts) if _is_glob(given) else ()
+    return {rooted.spelling_of(match): rooted.root / match for match in matches}
 
 
-def _visible_matches(folder: Path, steps: Sequence[str]) -> Iterator[Path]:
+def _is_glob(given: str) -> bool:
+    return WILDCARD.search(given) is not None and not names_one_file(given)
+
+
+def _visible_matches(folder: Location, steps: Sequence[str]) -> Iterator[Path]:
     first_wildcard = next((at for at, step in enumerate(steps) if WILDCARD.search(step)), 0)
     for match in _glob(folder, steps):
         # Only its own name, and no wildcard, may lead into a folder such as Spark's _temporary.
@@ -81,57 +94,76 @@ def _visible_matches(folder: Path, steps: Sequence[str]) -> Iterator[Path]:
             yield match
 
 
-def _matches(folder: Path, pattern: str) -> Iterator[File]:
-    for match in _visible_matches(folder, Path(pattern).expanduser().parts):
-        path = folder / match
+def _matches(rooted: Rooted, pattern: str) -> Iterator[File]:
+    for match in _visible_matches(rooted.root, rooted.path.parts):
+        path, shown = rooted.root / match, rooted.spelling_of(match)
         if path.is_file():
-            yield File.at(path, match.as_posix(), _partition(match.parent))
+            yield File.at(path, shown, _partition(match.parent))
         elif not path.exists():
             raise DataError(f"{pattern}: its part {match} is a broken link. Mend or remove it.")
         elif path.is_dir() and "**" not in pattern:
-            yield from _parts_in(path, match.as_posix(), _partition(match))
+            yield from _parts_in(path, shown, _partition(match))
 
 
-def _glob(folder: Path, steps: Sequence[str]) -> Iterator[Path]:
+def _glob(folder: Location, steps: Sequence[str]) -> Iterator[Path]:
     """Python's own `**` goes round and round a link that leads back."""
     if "**" not in steps:
-        yield from map(Path, glob.iglob(str(Path(*steps)), root_dir=folder))  # noqa: PTH207 (may be absolute)
+        if isinstance(folder, Url):
+            yield from _glob_in_store(folder, steps)
+        else:
+            yield from map(Path, glob.iglob(str(Path(*steps)), root_dir=folder))  # noqa: PTH207 (may be absolute)
         return
     at = steps.index("**")
     before, after = steps[:at], steps[at + 1 :] or ["*"]
     for top in _glob(folder, before) if before else [Path()]:
         if (folder / top).is_dir():
-            for inner in _folders_in(folder / top):
-                start = top / inner.relative_to(folder / top)
-                yield from (start / match for match in _glob(inner, after))
+            for start in _folders_in(folder / top):
+                yield from (top / start / match for match in _glob(folder / top / start, after))
 
 
-def _parts_in(folder: Path, given: str, partition: dict[str, str]) -> Iterator[File]:
+def _glob_in_store(folder: Url, steps: Sequence[str]) -> Iterator[Path]:
+    """By the rules of `glob`, which are not quite fsspec's. Only a folder before a wildcard is listed."""
+    at = next((at for at, step in enumerate(steps) if WILDCARD.search(step)), None)
+    if at is None:
+        if (folder / Path(*steps)).exists():
+            yield Path(*steps)
+        return
+    before = Path(*steps[:at])
+    for path in (folder / before).iterdir():
+        if fnmatch.fnmatchcase(path.name, steps[at]) and (path.is_dir() or at == len(steps) - 1):
+            yield from (before / path.name / match for match in _glob_in_store(path, steps[at + 1 :]))
+
+
+def _parts_in(folder: Location, given: str, partition: dict[str, str]) -> Iterator[File]:
     for parent in _folders_in(folder):
-        for path in parent.iterdir():
+        for path in (folder / parent).iterdir():
             if _is_skipped(path.name) or path.is_dir():
                 continue
-            inner = path.relative_to(folder)
+            inner = parent / path.name
             if not path.is_file():
                 raise DataError(f"{given}: its part {inner} is a broken link or not a file. Remove it.")
-            yield File.at(
-                path, f"{given.rstrip('/')}/{inner.as_posix()}", partition | _partition(inner.parent)
-            )
+            yield File.at(path, f"{given.rstrip('/')}/{inner.as_posix()}", partition | _partition(parent))
 
 
-def _folders_in(folder: Path, way_here: Sequence[Path] = ()) -> Iterator[Path]:
-    """The folder and all beneath it, linked ones too, but for a link back to where the walk came from."""
-    real_folder = folder.resolve()
-    if any(earlier.is_relative_to(real_folder) for earlier in way_here):
-        return
-    yield folder
+def _folders_in(folder: Location, way_here: Sequence[Path] = ()) -> Iterator[Path]:
+    """The way to itself and to each folder beneath it, but for a link back to where the walk came from."""
+    if isinstance(folder, Url):
+        folder.list_all_beneath()
+    else:
+        real_folder = folder.resolve()
+        if any(earlier.is_relative_to(real_folder) for earlier in way_here):
+            return
+        way_here = [*way_here, real_folder]
+    yield Path()
     for path in folder.iterdir():
         if not _is_skipped(path.name) and path.is_dir():
-            yield from _folders_in(path, [*way_here, real_folder])
+            yield from (path.name / inner for inner in _folders_in(path, way_here))
 
 
 def _is_skipped(name: str) -> bool:
-    """What tools leave beside their data: _SUCCESS, hidden files, Excel's lock files and checksums."""
+    """What tools leave beside their data: _SUCCESS, hidden files, lock files, checksums, marks of folders."""
+    if name.endswith("_$folder$"):
+        return True
     return name.startswith(("_", ".", "~$")) or Path(name).suffix.lower() in _CHECKSUMS
 
 

@@ -1,11 +1,9 @@
 """The folder that `reportgen.log` writes. It is stored data: add fields with defaults, or raise `FORMAT`."""
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
@@ -13,6 +11,7 @@ from pydantic import JsonValue, ValidationError
 from reportgen.config import Cost, ScoreKind
 from reportgen.errors import DataError
 from reportgen.inputs.sources.files import File, unreadable
+from reportgen.locations import Location, Locator, is_folder
 from reportgen.results.base import Stored
 
 FORMAT = 1
@@ -52,7 +51,7 @@ class Manifest(Stored):
 
 @dataclass(frozen=True)
 class RunFolder:
-    path: Path
+    path: Location
     shown: str
     manifest: Manifest
     manifest_file: File
@@ -85,19 +84,28 @@ def agreed_positive(manifests: Sequence[Manifest | None]) -> str | None:
     return agreed([manifest.positive for manifest in told or known])
 
 
-def open_run_folder(base: Path, given: str, shown: str | None = None) -> RunFolder | None:
+def open_run_folder(locator: Locator, given: str, shown: str | None = None) -> RunFolder | None:
     """None if the path leads to anything else."""
-    path = base / os.path.expanduser(given)  # noqa: PTH111 (Path's methods raise on an unusable path)
+    path = locator.locate(given)
+    if not is_folder(path):
+        return None
     shown = (shown or given).rstrip("/")
-    if _TEMPORARY_NAME.fullmatch(path.name) and os.path.isdir(path):  # noqa: PTH112
+    if _TEMPORARY_NAME.fullmatch(path.name):
         raise DataError(
             f"{shown}: is a temporary folder of reportgen.log, and not a run. Leave out the names that start "
             "with a dot, and delete it if no job is writing it."
         )
-    if not os.path.isfile(path / MANIFEST):  # noqa: PTH113
+    if not _has_manifest(path):
         return None
     file = File.at(path / MANIFEST, f"{shown}/{MANIFEST}")
     return RunFolder(path, shown, _read_manifest(file), file)
+
+
+def _has_manifest(folder: Location) -> bool:
+    try:
+        return (folder / MANIFEST).is_file()
+    except OSError:  # reported when the folder's parts are looked for
+        return False
 
 
 def _read_manifest(file: File) -> Manifest:

@@ -6,7 +6,7 @@ To add a format, subclass `Part` in a file of its own, and list it in `_FORMATS`
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePath
 from typing import NoReturn
 
 from reportgen.config.settings import Read
@@ -21,6 +21,7 @@ from reportgen.inputs.tables.formats.numpy_arrays import Npy, Npz
 from reportgen.inputs.tables.formats.one_per_line import OnePerLine
 from reportgen.inputs.tables.formats.part import IsKnownName, Part
 from reportgen.inputs.tables.formats.text_file import COMPRESSIONS, TextFile
+from reportgen.locations import Location
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ _FORMATS = (
 )
 
 
-def format_of(path: Path) -> Format | None:
+def format_of(location: Location) -> Format | None:
+    path = PurePath(location.name)
     if path.name.lower().endswith(".parquet.gzip"):  # as the manual of pandas names it
         return _PARQUET
     if path.suffix.lower() in COMPRESSIONS:

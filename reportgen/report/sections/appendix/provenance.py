@@ -52,8 +52,11 @@ def _first_of_each(files: Sequence[_RunAndFile]) -> list[_RunAndFile]:
 
 
 def _file_row(run: str, source: Source) -> Row:
+    notes = [] if source.role == "predictions" else [source.role.replace("_", " ")]
+    if source.delta_version is not None:
+        notes.append(f"Delta version {source.delta_version}")
     return [
-        Cell(source.path, "" if source.role == "predictions" else source.role.replace("_", " ")),
+        Cell(source.path, ", ".join(notes)),
         Cell(run),
         ABSENT if source.bytes is None else Cell(size(source.bytes), value=source.bytes),
         Cell(source.sha256[:_HASH_DIGITS]) if source.sha256 else ABSENT,

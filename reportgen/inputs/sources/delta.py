@@ -1,0 +1,137 @@
+"""The Parquet files of a Delta table's current version, as `deltalake` reads them from the table's log."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import pyarrow as pa
+
+from reportgen.errors import DataError, MissingDependencyError, ReportgenError
+from reportgen.formatting import listed
+from reportgen.inputs.sources.files import File
+from reportgen.locations import Location, Url, download_all
+
+LOG = "_delta_log"
+_LAST_CHECKPOINT = "_last_checkpoint"
+_COMMIT_OR_CHECKPOINT = re.compile(r"(\d{20})\.(json|checkpoint\..*(json|parquet))")
+_EXPORT = "Export the table as Parquet."
+# With these, each file that the log lists holds its rows as they are, unless one of the first two is in use.
+_READABLE_FEATURES = {
+    *("columnMapping", "deletionVectors"),
+    *("timestampNtz", "typeWidening", "v2Checkpoint", "vacuumProtocolCheck", "variantType"),
+}
+
+
+def current_files(folder: Location, shown: str) -> list[File]:
+    """Their partition values are the log's, since a folder's name need not show them."""
+    version, additions = _read_log(folder, shown)
+    if not additions:
+        raise DataError(
+            f"{shown}: version {version} of this Delta table has no rows. Check the job that wrote it."
+        )
+    if any(addition["deletion_vector"] for addition in additions):
+        raise DataError(
+            f"{shown}: this Delta table has deletion vectors, which are not read, so deleted rows would "
+            "count. Run `REORG TABLE ... APPLY (PURGE)` on it, or export it as Parquet."
+        )
+    if isinstance(folder, Url):
+        folder.list_all_beneath()
+    return [replace(_file(folder, shown, addition), delta_version=version) for addition in additions]
+
+
+def _file(folder: Location, shown: str, addition: dict[str, Any]) -> File:
+    inner = Path(unquote(addition["path"]))
+    if urlsplit(addition["path"]).scheme or inner.is_absolute() or ".." in inner.parts:
+        raise DataError(
+            f"{shown}: this Delta table has files outside its folder, as a shallow clone does. Name the "
+            "table that holds them, or export this one as Parquet."
+        )
+    if not (folder / inner).is_file():
+        raise DataError(
+            f"{shown}: its part {inner.as_posix()} is in the Delta log, but is not there. Restore it, or "
+            "write the table again."
+        )
+    partition = {column: _as_text(value) for column, value in (addition.get("partition") or {}).items()}
+    return File.at(folder / inner, f"{shown.rstrip('/')}/{inner.as_posix()}", partition)
+
+
+def _as_text(value: object) -> str:
+    """As a folder named column=value would have it."""
+    if value is None:
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _read_log(folder: Location, shown: str) -> tuple[int, list[dict[str, Any]]]:
+    try:
+        import deltalake
+    except ImportError:
+        raise MissingDependencyError(
+            f"{shown}: is a Delta table, which needs deltalake. Install it with "
+            '`pip install "ml-reportgen[delta]"`.'
+        ) from None
+    with _with_local_log(folder) as local:
+        try:
+            table = deltalake.DeltaTable(local.resolve().as_uri())
+            _refuse_unreadable_features(table, shown)
+            additions = pa.table(table.get_add_actions())
+        except ReportgenError:
+            raise
+        except Exception as error:  # its Rust core raises plain ones too
+            complaint = " ".join(str(error).replace(str(local.resolve()), shown).split())[:200]
+            raise DataError(
+                f"{shown}: the log of this Delta table cannot be read ({complaint}). {_EXPORT}"
+            ) from None
+    wanted = [name for name in ("path", "partition", "deletion_vector") if name in additions.schema.names]
+    return table.version(), additions.select(wanted).to_pylist()
+
+
+def _refuse_unreadable_features(table: Any, shown: str) -> None:
+    if unknown := sorted(set(table.protocol().reader_features or ()) - _READABLE_FEATURES):
+        raise DataError(f"{shown}: this Delta table uses {listed(unknown)}, which is not read. {_EXPORT}")
+    if table.metadata().configuration.get("delta.columnMapping.mode", "none").lower() != "none":
+        raise DataError(f"{shown}: this Delta table uses column mapping, which is not read. {_EXPORT}")
+
+
+@contextmanager
+def _with_local_log(folder: Location) -> Iterator[Path]:
+    """deltalake has a client of its own, which would need the credentials and the address a second time."""
+    if isinstance(folder, Path):
+        yield folder
+        return
+    files = _current_log(folder / LOG)
+    with tempfile.TemporaryDirectory(prefix="reportgen-") as local:
+        download_all(files)
+        for file in files:
+            target = local / file.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file.download(), target)
+        yield Path(local)
+
+
+def _current_log(log: Url) -> list[Url]:
+    """From its last checkpoint on."""
+    versions = {
+        file: int(named[1]) for file in log.iterdir() if (named := _COMMIT_OR_CHECKPOINT.fullmatch(file.name))
+    }
+    first = _checkpointed_version(log / _LAST_CHECKPOINT)
+    if first not in versions.values():  # it was made after the listing
+        first = 0
+    sidecars = list((log / "_sidecars").iterdir()) if (log / "_sidecars").is_dir() else []
+    return [file for file, version in versions.items() if version >= first] + sidecars
+
+
+def _checkpointed_version(pointer: Url) -> int:
+    """The pointer is only a shortcut, and its writer may have been cut off."""
+    content = pointer.read_bytes() if pointer.is_file() else b"{}"
+    try:
+        return int(json.loads(content)["version"])
+    except (ValueError, KeyError, TypeError):
+        return 0

@@ -1,0 +1,83 @@
+"""From a path or URL, as the user wrote it, to the place that it means."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen.errors import InputError
+from reportgen.locations.failures import RefusedError
+from reportgen.locations.spelling import START, is_url, names_one_file, protocol_of
+from reportgen.locations.store import Store, current_store
+from reportgen.locations.url import Url
+
+Location = Path | Url
+
+_URL_AS_A_PATH = re.compile(r"(?:\w+::)*([A-Za-z][A-Za-z0-9+._-]+):/")  # Path keeps one of the two slashes
+
+
+@dataclass(frozen=True)
+class Rooted:
+    """A path that may hold wildcards, and the folder that it starts from."""
+
+    root: Location
+    start: str  # how the user wrote the root: s3://, or nothing for the config's folder
+    path: Path
+
+    def spelling_of(self, path: Path) -> str:
+        return self.start + path.as_posix()
+
+
+@dataclass(frozen=True)
+class Locator:
+    folder: Location = field(default_factory=Path)  # that relative paths start from
+    store: Store = field(default_factory=current_store)
+
+    @classmethod
+    def beside(cls, file: Location) -> "Locator":
+        return cls(file.parent, file.store) if isinstance(file, Url) else cls(file.parent)
+
+    def hide_credentials(self, given: str) -> str:
+        """What `locate` takes, and what may be shown."""
+        return self.store.credentials.hide(given)
+
+    def locate(self, given: str) -> Location:
+        if names_one_file(given):
+            return Url(given, self.store)
+        rooted = self.rooted(given)
+        return rooted.root / rooted.path
+
+    def rooted(self, given: str) -> Rooted:
+        if start := START.match(given):
+            is_local = protocol_of(given) == "file"
+            root = Path("/" * start[0].endswith("///")) if is_local else Url(start[0], self.store)
+            return Rooted(root, start[0], Path(given[start.end() :]))
+        path = Path(os.path.expanduser(given))  # noqa: PTH111  (Path's raises on an unknown ~name)
+        return Rooted(Path() if path.is_absolute() else self.folder, "", path)
+
+
+def locate(given: str | os.PathLike[str]) -> Location:
+    """A path or URL that stands alone, as an argument does."""
+    if not (isinstance(given, str) and is_url(given)):
+        return Path(given)
+    locator = Locator()
+    return locator.locate(locator.hide_credentials(given))
+
+
+def is_folder(path: Location) -> bool:
+    """False too where we may not look."""
+    if isinstance(path, Path):
+        return os.path.isdir(path)  # noqa: PTH112 (Path's raises without permission, or on an unusable path)
+    try:
+        return path.is_dir()
+    except RefusedError:
+        return False
+
+
+def refuse_url(folder: str | os.PathLike[str], purpose: str) -> None:
+    """Or a local folder named s3: would be made."""
+    if start := _URL_AS_A_PATH.match(os.fspath(folder)):
+        raise InputError(
+            f"{purpose} must be a local folder, and not a URL ({start[1]}://). Give a local one, and copy it "
+            "to or from the store."
+        )
