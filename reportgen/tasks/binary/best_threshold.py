@@ -199,9 +199,8 @@ def _constrained(
     def limits(critical: float, design_effect: float) -> tuple[float, float]:
         strict, lenient = extremes(critical, design_effect)
         low, high = wilson(value, rate.rows / design_effect, critical)
-        return value - math.hypot(value - low, value - strict), value + math.hypot(
-            high - value, lenient - value
-        )
+        below, above = math.hypot(value - low, value - strict), math.hypot(high - value, lenient - value)
+        return value - below, value + above
 
     # A row that eases the condition moves the threshold, which raises the rate by this much.
     critical, slack_se = critical_value(0.95), math.sqrt(at.plain_variance(slack_influence))

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Codes, Floats
 from reportgen.inference.intervals import wilson
 from reportgen.metrics.nonsmooth import Selected
 from reportgen.metrics.quantity import Lookup, Quantity, UndefinedError
+from reportgen.metrics.rows import ModelRows
 from reportgen.tasks.binary.ranking import Ranking, by_cell
 
 _EDGE_WIDTH = 2.0  # how many of its own standard errors a cut may move, for the slope of a curve there
@@ -18,7 +19,7 @@ class _Top:
 
     def __init__(self, ranking: Ranking, tp: Floats, fp: Floats, running: Floats, cut: float) -> None:
         """`running` rises with the steps, and `cut` is the amount of it that is taken."""
-        self._ranking, self._steps = ranking, len(tp)
+        self._ranking = ranking
         edge = int(np.searchsorted(running, cut))
         self.positives = np.diff(tp[: edge + 1], prepend=0, append=tp[-1])
         self.negatives = np.diff(fp[: edge + 1], prepend=0, append=fp[-1])
@@ -27,17 +28,20 @@ class _Top:
 
     def quantity(self, value: float, if_negative: Floats, if_positive: Floats) -> tuple[Quantity, float]:
         """With these influence values; and its variance, were the rows independent and of equal weight."""
-        ranking, steps_left = self._ranking, self._steps + 1 - len(if_negative)
+        ranking = self._ranking
         total = ranking.positives + ranking.negatives
         mean = (self.negatives @ if_negative + self.positives @ if_positive) / total
         negative_row, positive_row = ranking.row_weights
         variance = negative_row * (self.negatives @ (if_negative - mean) ** 2)
         variance += positive_row * (self.positives @ (if_positive - mean) ** 2)
+        influence = Lookup(self._cells_of, lambda: by_cell(if_negative, if_positive))
+        return Quantity(value, {influence: 1.0}), float(variance)
 
-        def table() -> Floats:
-            return by_cell(*(np.pad(own, (0, steps_left), "edge") for own in (if_negative, if_positive)))
-
-        return Quantity(value, {Lookup(ranking.cells_of, table): 1.0}), float(variance)
+    def _cells_of(self, rows: ModelRows) -> Codes:
+        """With all the steps below the top as one."""
+        cells = self._ranking.cells_of(rows)
+        pooled: Codes = np.minimum(cells, 2 * (len(self.share_taken) - 1) + (cells & 1))
+        return pooled
 
 
 def _trials_worth(share: float, variance: float, counted: float) -> float:
@@ -60,7 +64,8 @@ class TopRows:
         # A row that enters the top pushes out one at its edge, which is positive this often.
         reach = (_EDGE_WIDTH * math.sqrt(self._rows * (1 - share)) + 1) / self._rows * self._taken
         around = np.clip([self._taken - reach, self._taken + reach], 0, flagged[-1])
-        found_around = np.interp(around, np.append(0, flagged), np.append(0, tp))
+        reached = slice(int(np.searchsorted(flagged, around[1])) + 1)
+        found_around = np.interp(around, np.append(0, flagged[reached]), np.append(0, tp[reached]))
         self._edge_precision = float(np.diff(found_around)[0] / np.diff(around)[0])
 
     def _found_over(self, whole: float, if_negative: float, if_positive: float) -> tuple[Quantity, float]:
@@ -139,8 +144,7 @@ def _mean_recall(ranking: Ranking, most: float) -> Selected:
         further = allowed + critical * design_effect * ranking.row_weights[0]
         recall_further = float(tp[min(np.searchsorted(fp, further), len(tp) - 1)]) / ranking.positives
         down, up = one_negative * at_end, one_negative * (recall_further - heights[0])
-        return value - math.hypot(value - low, critical * down), value + math.hypot(
-            high - value, critical * up
-        )
+        below, above = math.hypot(value - low, critical * down), math.hypot(high - value, critical * up)
+        return value - below, value + above
 
     return Selected(quantity, variance, limits)
