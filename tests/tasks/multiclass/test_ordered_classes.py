@@ -1,16 +1,19 @@
 """`ordered: true`, against scikit-learn and the definitions written out."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from command_data import read_results, write_config
 from engine_data import CLASSES, predictions, values
 from oracles import evaluate_run, expanded, variants
 from sklearn import metrics as sk
 from statsmodels.stats.inter_rater import cohens_kappa
 
 import reportgen
+from reportgen.cli import main
 from reportgen.errors import ConfigError
 
 ROOT = Path(__file__).parents[3]
@@ -69,3 +72,27 @@ def test_the_sample_passes_its_gate_with_the_right_values():
         y = proba.columns.get_indexer("proba_" + pd.read_csv(folder / "truth.csv").y_true)
         expected = oracle(y, proba.to_numpy())
         assert {key: run.metrics[key].value for key in expected} == pytest.approx(expected)
+
+
+def test_a_gate_against_history_says_that_the_order_has_changed(tmp_path):
+    predictions("multiclass").to_csv(tmp_path / "model.csv", index=False)
+    gates = [{"metric": "class_mae", "max_drop": 9, "against": "accepted"}]
+
+    def message(classes):
+        config = write_config(tmp_path, task="multiclass", ordered=True, classes=classes, gates=gates)
+        main(
+            ["build", config, "--history", str(tmp_path / "past"), "--format", "json", "--out", str(tmp_path)]
+        )
+        return read_results(tmp_path)["gates"][0]["message"]
+
+    message([0, 1, 2, 3, 4, 5])
+    assert "the settings have changed" not in message([0, 1, 2, 3, 4, 5])
+    assert "the settings have changed" in message([5, 1, 2, 3, 4, 0])
+
+
+def test_the_example_of_the_docs():
+    page = (ROOT / "docs/ordered.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    names = {}
+    exec(code, names)
+    assert [run.name for run in names["results"].runs] == ["near", "far"]
