@@ -158,6 +158,8 @@ def intercept(t: BinaryTally) -> Quantity:
     """With the slope held at 1."""
     points = _Points(t)
     centre, ones = points.centre, np.ones((1, len(points.logits)))
+    if np.abs(points.logits + centre).min() > _CERTAIN - 1:
+        raise UndefinedError("every probability is exactly 0 or 1, which no shift moves")
     (value,), inverse = points.fit(ones, points.logits + centre, np.zeros(1))
 
     def residuals(rows: BinaryRows) -> Floats:

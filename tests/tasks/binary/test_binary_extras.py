@@ -93,6 +93,13 @@ def test_a_slope_with_no_finite_value_is_undefined(scores, says):
     assert fitted.sum() == pytest.approx(2)
 
 
+def test_probabilities_that_are_all_certain_have_no_intercept():
+    metrics = evaluate_run(
+        pd.DataFrame({"y_true": [0, 0, 1, 1], "y_score": [0.0, 1, 1, 1]}), "binary"
+    ).metrics
+    assert "exactly 0 or 1" in metrics["calibration_intercept"].reason
+
+
 def test_rows_that_are_certain_and_right_do_not_move_the_fit():
     frame, keys = predictions("binary"), ("calibration_slope", "calibration_intercept")
     certain = pd.DataFrame({"y_true": [0, 0, 1], "y_score": [0.0, 0.0, 1.0]})
