@@ -14,6 +14,8 @@ STUDIES = (
     "small_samples",
     "costs",
     "classifier_extras",
+    "quantile_findings",
+    "own_metrics",
     "weak_slices",
     "gaps",
     "sweeps",

@@ -19,7 +19,7 @@ from reportgen.inference.measurement import compute
 from reportgen.inputs import Dataset
 from reportgen.metrics.metric import Metric
 from reportgen.tasks import reading_of
-from simulation.worlds import SKILL, World, draw, population
+from simulation.worlds import LEVELS, SKILL, World, draw, population
 
 EQUAL, UNEQUAL = ("b", "a"), ("c", "a")
 CAUTIOUS = "Cautious"  # such metrics are a family of their own here, or they would flatter the others
@@ -41,6 +41,8 @@ def _generator(world: World) -> np.random.Generator:
 
 def plan_of(world: World, dataset: Dataset, **settings: object) -> Plan:
     runs = [{"name": name, "predictions": name} for name in SKILL]
+    if world.task == "quantile":
+        settings.setdefault("columns", {"y_quantiles": {level: str(level) for level in LEVELS}})
     return make_plan(load_config({"task": world.task, "runs": runs, **settings}, reading_of), dataset)
 
 
@@ -58,7 +60,8 @@ def score(outcome: Outcome, metric: Metric, found: Assessment, true: dict[str, f
     if estimate.low is not None and estimate.high is not None:
         outcome.covered[metric.key].append(estimate.low <= (true["a"] + true["b"]) / 2 <= estimate.high)
     if UNEQUAL in found.differences and (interval := found.differences[UNEQUAL].interval(0.95)):
-        gap = true["c"] - (true["a"] + true["b"]) / 2
+        better, equal = true["c"], (true["a"] + true["b"]) / 2
+        gap = abs(better) - abs(equal) if metric.direction == "zero" else better - equal
         outcome.difference_covered[metric.key].append(interval[0] <= gap <= interval[1])
     for comparison in compare_family(metric, {None: found}, [EQUAL], 0.95):
         outcome.false_alarm[metric.key].append(comparison.verdict != "inconclusive")

@@ -15,6 +15,9 @@ _SHARED = 0.8  # the correlation of each run's noise with a row's own difficulty
 _SEPARATION = 1.7
 _GROUP_EFFECT = 0.3
 _TRAINING_EFFECT = 0.06
+LEVELS = (0.1, 0.25, 0.75, 0.9)  # with no median, whose metrics are those of a regression
+_BELIEVED_SPREAD = 1.8  # of the errors. It is about 2, so the bands hold too little
+_QUANTILE_NOISE = 0.45  # so that some quantiles cross
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,12 @@ class World:
     repetitions: int = 1  # of the cross-validation
 
     def __post_init__(self) -> None:
-        if self.task not in ("binary", "multiclass", "multilabel", "regression"):
+        if self.task not in ("binary", "multiclass", "multilabel", "regression", "quantile"):
             raise ValueError(f"There is no world for the task {self.task} yet.")
+
+    @property
+    def has_amounts(self) -> bool:
+        return self.task in ("regression", "quantile")
 
     @property
     def shares(self) -> Floats:
@@ -88,10 +95,16 @@ def _noise(world: World, rng: np.random.Generator, shape: tuple[int, ...], group
     return noise
 
 
-def _predictions(world: World, output: Floats) -> Predictions:
+def _predictions(world: World, output: Floats, rng: np.random.Generator) -> Predictions:
     """From regression values, or from a logit for each class."""
     if world.task == "regression":
         return Predictions(output)
+    if world.task == "quantile":
+        noise = np.tile(
+            _QUANTILE_NOISE * rng.standard_normal((world.rows, len(LEVELS))), (world.repetitions, 1)
+        )
+        quantiles = output[:, None] + _BELIEVED_SPREAD * ndtri(LEVELS) + noise
+        return Predictions(output, np.asfortranarray(quantiles))
     if world.task == "multilabel":
         scores = np.asfortranarray(expit(output))
         return Predictions(bit_sets.from_matrix(scores >= 0.5), scores, scores)
@@ -103,7 +116,7 @@ def _predictions(world: World, output: Floats) -> Predictions:
 
 def _cross_validated(world: World, features: Floats, y: Floats | Codes, fold: Codes) -> Floats:
     """Really trains a model for each fold: least squares, or a nearest-centroid classifier."""
-    is_regression = world.task == "regression"
+    is_regression = world.has_amounts
     output = np.empty(len(y) if is_regression else (len(y), len(world.shares)))
     for held_out in range(fold.max() + 1):
         test = fold == held_out
@@ -124,7 +137,7 @@ def _cross_validated(world: World, features: Floats, y: Floats | Codes, fold: Co
 
 
 def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> list[RunData]:
-    n, is_regression = world.rows, world.task == "regression"
+    n, is_regression = world.rows, world.has_amounts
     level = 3_000 if world.heavy_tails else 30  # keeps the target above zero, for the relative errors
     group = None
     if world.groups:
@@ -170,12 +183,12 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
         if fold:
             features = np.hstack([seen, rng.standard_normal((n, 3))])
             outputs = [_cross_validated(world, features, y, split) for split in splits]
-            return _predictions(world, np.concatenate(outputs))
+            return _predictions(world, np.concatenate(outputs), rng)
         if is_regression:
-            return _predictions(world, level + 0.4 + seen[:, 0])
+            return _predictions(world, level + 0.4 + seen[:, 0], rng)
         if world.task == "multilabel":
-            return _predictions(world, skill * _SEPARATION * seen + logit(world.shares))
-        return _predictions(world, skill * signal.max() * seen + np.log(world.shares))
+            return _predictions(world, skill * _SEPARATION * seen + logit(world.shares), rng)
+        return _predictions(world, skill * signal.max() * seen + np.log(world.shares), rng)
 
     runs = []
     for name, skill in SKILL.items():
@@ -189,7 +202,7 @@ def _test_set(world: World, rng: np.random.Generator, luck: Floats | None) -> li
 
 
 def _dataset(world: World, runs: list[RunData]) -> Dataset:
-    classes = () if world.task == "regression" else tuple(map(str, range(len(world.shares))))
+    classes = () if world.has_amounts else tuple(map(str, range(len(world.shares))))
     return Dataset(tuple(runs), classes, 1 if world.task == "binary" else None)
 
 
