@@ -15,6 +15,7 @@ from reportgen.inputs.tables.in_memory import (
     check_same_order,
     is_matrix,
 )
+from reportgen.locations import Locator
 
 
 class NamedFrames:
@@ -118,7 +119,7 @@ def compared_with_names(
 def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
     """None for what can only be an array."""
     if isinstance(source, str | os.PathLike):
-        return str(os.fspath(source))
+        return Locator().hide_credentials(str(os.fspath(source)))
     if isinstance(source, Mapping):
         return frames.add(as_table({str(column): array for column, array in source.items()}, what), what)
     name = frames.name_of(source, what)

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reportgen.api.jobs import Job, Tracking
 from reportgen.api.results import Results
 from reportgen.errors import DataError, InputError, ReportgenWarning
+from reportgen.locations import Location, locate, one_visit, refuse_url
 from reportgen.report import write_reports
 from reportgen.results import StoredResults
 
@@ -43,7 +44,8 @@ def evaluate(
     with no accepted build is listed in `Results.unchecked`, or with `require_accepted` it fails.
     """
     tracking = Tracking(None if history is None else Path(history), accept, record, require_accepted)
-    evaluated = Job.of(config).evaluate(tracking, _warn)
+    with one_visit():
+        evaluated = Job.of(config).evaluate(tracking, _warn)
     evaluated.keep()
     return _public(evaluated.results)
 
@@ -54,7 +56,8 @@ def compare(runs: Mapping[str, Any], **settings: Any) -> Results:
     `settings` are the config's top-level keys. What they leave out, such as `task`, is inferred.
     Arrays are paired by position, and need the true values as `truth`.
     """
-    return _public(Job.inferred(runs, settings).evaluate(Tracking(), _warn).results)
+    with one_visit():
+        return _public(Job.inferred(runs, settings).evaluate(Tracking(), _warn).results)
 
 
 def write(
@@ -63,15 +66,23 @@ def write(
     """Writes any of html, pdf, json, md and junit into the folder `out`, and returns the files."""
     if not isinstance(results, StoredResults):
         raise InputError(f"write takes results and then a folder, but got {type(results).__name__} first.")
+    refuse_url(out, "`out`")
     return write_reports(results, Path(out), formats, _warn)
 
 
 def load(path: PathText) -> Results:
     """Opens a results.json."""
+    with one_visit():
+        return load_from(locate(path))
+
+
+def load_from(path: Location) -> Results:
     try:
-        stored = json.loads(Path(path).read_bytes())
+        stored = json.loads(path.read_bytes())
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}. Give the path of a results.json.") from None
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not whole JSON ({error}). Build it again.") from None
     version = stored.get("format") if isinstance(stored, dict) else None

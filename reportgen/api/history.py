@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.errors import InputError, ReportgenWarning
 from reportgen.history import HistoryRow, list_history
+from reportgen.locations import refuse_url
 from reportgen.metrics.metric import ALIASES
 from reportgen.metrics.naming import did_you_mean
 from reportgen.task_names import TASK_NAMES
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 def history_rows(
     folder: Path, name: str | None, metric: str | None, warn: Callable[[str], None]
 ) -> list[HistoryRow]:
+    refuse_url(folder, "The history")
     defaults = {str(task): task_named(task).primary for task in TASK_NAMES}
     key = None if metric is None else ALIASES.get(metric, metric)
     rows = list_history(folder, name, key, defaults, warn)

@@ -16,6 +16,7 @@ from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.test_sets import build_all
 from reportgen.history import History, Record, history_warnings
 from reportgen.inputs import infer_settings
+from reportgen.locations import Url, refuse_url
 from reportgen.results import StoredResults
 from reportgen.tasks import all_tasks, reading_of
 
@@ -32,6 +33,8 @@ class Tracking:
     require_accepted: bool = False
 
     def __post_init__(self) -> None:
+        if self.folder:
+            refuse_url(self.folder, "The history")
         if self.folder is None and (self.accept or not self.record):
             raise InputError("--accept and --no-record need a history folder. Add --history DIR.")
         if self.folder is None and self.require_accepted:
@@ -58,7 +61,7 @@ class Job:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Job":
+    def of(cls, source: str | os.PathLike[str] | Url | Mapping[str, Any]) -> "Job":
         named = NamedFrames()
         if isinstance(source, Mapping):
             source = config_with_names(source, named)

@@ -11,6 +11,7 @@ import typer
 
 from reportgen.cli.process import set_up_process
 from reportgen.cli.status import DONE, show_failure
+from reportgen.locations import locate, one_visit
 from reportgen.task_names import TASK_NAMES
 from reportgen.version import __version__
 
@@ -25,7 +26,7 @@ Formats = Annotated[
     str, typer.Option("--format", metavar="LIST", help="Any of html, pdf, json, md and junit, with commas.")
 ]
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Prediction files; the first is the baseline.")
+    list[str], typer.Argument(metavar="FILE...", help="Files or URLs; the first is the baseline.")
 ]
 TaskOption = Annotated[Task | None, typer.Option("--task", help="Default: inferred from the files.")]
 Positive = Annotated[str | None, typer.Option(metavar="LABEL", help="The positive class of a binary task.")]
@@ -108,7 +109,7 @@ def _global_options(
 )
 def build(
     configs: Annotated[
-        list[Path], typer.Argument(metavar="CONFIG...", help="YAML configs. Several get a subfolder each.")
+        list[str], typer.Argument(metavar="CONFIG...", help="YAML configs. Several get a subfolder each.")
     ],
     out: Out = None,
     formats: Formats = _DEFAULT_FORMATS,
@@ -130,7 +131,7 @@ def build(
 
     _import_plugins(plugins)
     tracking = Tracking(history, accept=accept, record=not no_record, require_accepted=require_accepted)
-    raise typer.Exit(building.build(configs, out, formats, tracking))
+    raise typer.Exit(building.build([locate(config) for config in configs], out, formats, tracking))
 
 
 @app.command(epilog=_examples("compare a.csv b.csv", "compare runs/*/test.parquet --positive fraud"))
@@ -191,24 +192,24 @@ def init(
 
 
 @app.command(epilog=_examples("validate churn.yaml"))
-def validate(config: Annotated[Path, typer.Argument(metavar="CONFIG")], plugins: Plugins = None) -> None:
+def validate(config: Annotated[str, typer.Argument(metavar="CONFIG")], plugins: Plugins = None) -> None:
     """Check a config and its files, and write nothing."""
     from reportgen.cli import validating
 
     _import_plugins(plugins)
-    validating.validate(config)
+    validating.validate(locate(config))
 
 
 @app.command(epilog=_examples("render reports/churn/results.json --format pdf"))
 def render(
-    results: Annotated[Path, typer.Argument(metavar="RESULTS_JSON")],
+    results: Annotated[str, typer.Argument(metavar="RESULTS_JSON")],
     out: Out = None,
     formats: Formats = _DEFAULT_FORMATS,
 ) -> None:
     """Write the report again from a results.json."""
     from reportgen.cli import building
 
-    raise typer.Exit(building.render(results, out, formats))
+    raise typer.Exit(building.render(locate(results), out, formats))
 
 
 class ListingFormat(StrEnum):
@@ -261,7 +262,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(args=argv, prog_name="reportgen")
+        with one_visit():
+            app(args=argv, prog_name="reportgen")
     except SystemExit as done:
         return int(done.code or DONE)
     except Exception as error:

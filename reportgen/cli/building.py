@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.api import load
+from reportgen.api.functions import load_from
 from reportgen.api.jobs import Job, Tracking
 from reportgen.cli.folders import (
     REPORTS,
@@ -23,12 +23,13 @@ from reportgen.config.test_sets import for_each_test_set
 from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
 from reportgen.inputs import with_plain_runs
+from reportgen.locations import Location
 from reportgen.report import LINK_FROM_A_REPORT, IndexEntry, chosen_formats, write_index, write_reports
 from reportgen.results import StoredResults
 from reportgen.tasks import reading_of
 
 
-def build(configs: Sequence[Path], out: Path | None, formats: str, tracking: Tracking) -> int:
+def build(configs: Sequence[Location], out: Path | None, formats: str, tracking: Tracking) -> int:
     chosen = chosen_formats(formats)
     check_out(out)
     if len(configs) > 1:
@@ -50,11 +51,11 @@ def compare(command: Command, out: Path | None, formats: str) -> int:
     return _show_outcome(results, written)
 
 
-def render(path: Path, out: Path | None, formats: str) -> int:
+def render(path: Location, out: Path | None, formats: str) -> int:
     """The gates were decided when it was built, so they do not set the exit status again."""
     chosen = chosen_formats(formats)
     check_out(out)
-    results = load(path)
+    results = load_from(path)
     folder = out or default_folder(results.name)
     written = write_reports(results, folder, chosen, warn)
     for file in written:
@@ -64,7 +65,9 @@ def render(path: Path, out: Path | None, formats: str) -> int:
     return DONE
 
 
-def _build_several(configs: Sequence[Path], root: Path, formats: Sequence[str], tracking: Tracking) -> int:
+def _build_several(
+    configs: Sequence[Location], root: Path, formats: Sequence[str], tracking: Tracking
+) -> int:
     """A config that fails does not stop the rest, and the index says as much of it as was known by then."""
     entries: list[IndexEntry] = []
     statuses = []
@@ -93,9 +96,9 @@ def _build_several(configs: Sequence[Path], root: Path, formats: Sequence[str], 
     return max(statuses)
 
 
-def _history_clashes(configs: Sequence[Path]) -> dict[Path, str]:
+def _history_clashes(configs: Sequence[Location]) -> dict[Location, str]:
     """Why each config is refused that would be gated against another's builds."""
-    owners: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    owners: dict[tuple[str, str], list[Location]] = defaultdict(list)
     for path in configs:
         with suppress(InputError):  # shown when its turn comes
             config = for_each_test_set(Job.of(path).config)[0]

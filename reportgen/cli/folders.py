@@ -8,6 +8,7 @@ from pathlib import Path
 from reportgen.cli.messages import warn
 from reportgen.errors import InputError
 from reportgen.formatting import listed
+from reportgen.locations import refuse_url
 from reportgen.report import FORMATS
 
 REPORTS = Path("reports")
@@ -18,6 +19,7 @@ _LONGEST_NAME = 80
 def check_out(out: Path | None) -> None:
     if out is None:
         return
+    refuse_url(out, "--out")
     for path in (out, *out.parents):
         if path.is_file():
             raise InputError(f"--out must be a folder, and {path} is a file.")

@@ -14,6 +14,7 @@ from reportgen.inputs import run_names
 from reportgen.inputs.columns.header import all_columns
 from reportgen.inputs.guessing.starter import config_lines
 from reportgen.inputs.guessing.suggesting import Suggester, Suggestion
+from reportgen.locations import Locator
 from reportgen.task_names import TASK_NAMES
 from reportgen.tasks import all_tasks
 
@@ -32,7 +33,10 @@ class Command:
 
     @classmethod
     def of(cls, name: str, flags: Mapping[str, Any], output_flags: Sequence[str] = ()) -> "Command":
-        runs = dict(zip(run_names(flags["files"]), flags["files"], strict=True))
+        hide = Locator().hide_credentials
+        files = [hide(file) for file in flags["files"]]
+        flags = {**flags, **{key: hide(flags[key]) for key in ("truth", "baseline") if flags[key]}}
+        runs = dict(zip(run_names(files), files, strict=True))
         plugin_flags = [word for plugin in flags["plugins"] or () for word in ("--plugin", plugin)]
         return cls(name, runs, settings_of(flags, runs), output_flags, plugin_flags)
 

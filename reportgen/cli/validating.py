@@ -1,7 +1,6 @@
 """What validate does."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.config import Config, load_config
@@ -13,10 +12,11 @@ from reportgen.evaluation.test_sets import Preparer
 from reportgen.formatting import counted
 from reportgen.inputs import check_files
 from reportgen.inputs.problems import Problems
+from reportgen.locations import Location
 from reportgen.tasks import reading_of
 
 
-def validate(path: Path) -> None:
+def validate(path: Location) -> None:
     configs = for_each_test_set(load_config(path, reading_of, also_check=_later_problems))
     preparer, sizes, problems = Preparer(), [], Problems()
     for config in configs:

@@ -17,14 +17,14 @@ from reportgen.config.settings import Settings
 from reportgen.config.task_rules import RulesOfTask
 from reportgen.config.values import NULLS
 from reportgen.errors import ConfigError
-from reportgen.locations import Locator, locate
+from reportgen.locations import Locator, Url, locate
 from reportgen.task_names import TASK_NAMES
 
 _MOST_SHOWN = 50
 
 
 def load_config(
-    source: str | os.PathLike[str] | Mapping[str, Any],
+    source: str | os.PathLike[str] | Url | Mapping[str, Any],
     rules_of: RulesOfTask,
     also_check: Callable[[Config], Iterable[str]] = lambda _: (),
 ) -> Config:
@@ -32,7 +32,7 @@ def load_config(
 
     `also_check` adds a later layer's messages, such as on metric names, to an error that is raised anyway.
     """
-    if not isinstance(source, str | os.PathLike | Mapping):
+    if not isinstance(source, str | os.PathLike | Url | Mapping):
         raise ConfigError(f"A config is the path of a YAML file, or a dict; got {type(source).__name__}.")
     document = from_object(source) if isinstance(source, Mapping) else read_yaml(locate(source))
     if not isinstance(document.data, dict):

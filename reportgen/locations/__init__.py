@@ -1,6 +1,6 @@
 """Where a user's file is: a local path, or a URL that fsspec opens. Only a URL's first use imports fsspec."""
 
-from reportgen.locations.credentials import without_credentials
+from reportgen.locations.credentials import has_hidden_credentials, without_credentials
 from reportgen.locations.locator import Location, Locator, Rooted, is_folder, locate, refuse_url
 from reportgen.locations.spelling import is_url, names_one_file
 from reportgen.locations.store import changed_while_read, one_visit
@@ -13,6 +13,7 @@ __all__ = [
     "Url",
     "changed_while_read",
     "download_all",
+    "has_hidden_credentials",
     "is_folder",
     "is_url",
     "locate",

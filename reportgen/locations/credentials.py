@@ -48,6 +48,10 @@ class Credentials:
         return stand_in
 
 
+def has_hidden_credentials(text: str) -> bool:
+    return _STAND_IN.search(text) is not None
+
+
 def without_credentials(text: str) -> str:
     """A URL as it may be shown."""
     return Credentials().hide(text)

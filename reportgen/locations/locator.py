@@ -56,8 +56,10 @@ class Locator:
         return Rooted(Path() if path.is_absolute() else self.folder, "", path)
 
 
-def locate(given: str | os.PathLike[str]) -> Location:
+def locate(given: str | os.PathLike[str] | Url) -> Location:
     """A path or URL that stands alone, as an argument does."""
+    if isinstance(given, Url):
+        return given
     if not (isinstance(given, str) and is_url(given)):
         return Path(given)
     locator = Locator()

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from reportgen.errors import DataError, ReportgenError
 from reportgen.locations.credentials import Credentials
-from reportgen.locations.failures import Failure, detail_of, explained, kind_of
+from reportgen.locations.failures import Failure, RefusedError, detail_of, explained, kind_of
 from reportgen.locations.filesystems import filesystem_of
 from reportgen.locations.spelling import is_web
 
@@ -75,8 +75,18 @@ class Store:
         return self._entries[address.full]
 
     def current_entry(self, address: Address) -> Entry | None:
-        info = self._ask_afresh(address, lambda filesystem, name: filesystem.info(name))
+        try:
+            info = self._ask_afresh(address, lambda filesystem, name: filesystem.info(name))
+        except RefusedError:
+            # To one who may list only a part of a bucket, S3 refuses what is no key, such as a folder.
+            if is_web(address.full) or self._is_listed_as_a_file(address):
+                raise
+            return _FOLDER if self.listing(address) else None
         return None if info is None else Entry.of(info)
+
+    def _is_listed_as_a_file(self, address: Address) -> bool:
+        infos = self._ask_afresh(address, lambda filesystem, name: filesystem.ls(name, detail=True)) or []
+        return [info["name"] for info in infos] == [self.filesystem(address)[1]]
 
     def listing(self, address: Address) -> Mapping[str, Entry]:
         if address.full not in self._listings:
@@ -105,7 +115,7 @@ class Store:
         if is_web(address.full):
             return []
         infos = self._ask_afresh(address, request) or []
-        _, name = self.ask(address, lambda filesystem, name: (filesystem, name))
+        _, name = self.filesystem(address)
         start = f"{name.strip('/')}/".lstrip("/")
         found = []
         for info in infos:
@@ -115,12 +125,15 @@ class Store:
                 found.append((inner.removeprefix(start).split("/"), entry))
         return sorted(found, key=lambda item: item[1].is_folder)
 
+    def filesystem(self, address: Address) -> tuple[Any, str]:
+        return self.ask(address, lambda filesystem, name: (filesystem, name))
+
     def copy_of(self, address: Address) -> Path | None:
         return self._copies.get(address.full)
 
     def download(self, address: Address) -> Path:
         if address.full not in self._copies:
-            listed, copy = self.entry(address), self.new_temporary_path()
+            listed, copy = self.entry(address), self._new_temporary_path()
             self.ask(address, lambda filesystem, name: filesystem.get_file(name, str(copy)))
             self.check_unchanged(address)
             if listed and listed.size not in (None, copy.stat().st_size):
@@ -133,7 +146,7 @@ class Store:
         if not (listed and now and listed.may_be(now)):
             raise changed_while_read(address.shown)
 
-    def new_temporary_path(self) -> Path:
+    def _new_temporary_path(self) -> Path:
         with self._lock:
             if self._folder is None:
                 self._folder = Path(tempfile.mkdtemp(prefix="reportgen-"))

@@ -14,7 +14,7 @@ _BUFFER_SIZE = 2**16
 _DOWNLOADS_AT_ONCE = 8
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Url:
     """Its text holds no credential. A request that fails raises a DataError, which holds none either."""
 
@@ -45,6 +45,12 @@ class Url:
     def _path(self) -> PurePosixPath:
         """From the bucket or host on."""
         return PurePosixPath(split_query(self.text)[0].removeprefix(self._start))
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """The bucket or host, with no user; the folders; and the name."""
+        host, *rest = self._path.parts or [""]
+        return host.rpartition("@")[2], *rest
 
     @property
     def name(self) -> str:
@@ -78,10 +84,6 @@ class Url:
         return self
 
     @property
-    def is_web(self) -> bool:
-        return is_web(self.text)
-
-    @property
     def entry(self) -> Entry | None:
         """As the store first told of it."""
         return self.store.entry(self._address) if self._path.parts else Entry(is_folder=True)
@@ -108,7 +110,7 @@ class Url:
 
         That name, and the filesystem's errors, may hold credentials.
         """
-        return self.store.ask(self._address, lambda filesystem, name: (filesystem, name))
+        return self.store.filesystem(self._address)
 
     def download(self) -> Path:
         """A temporary copy, which is made once."""
@@ -126,7 +128,7 @@ class Url:
     def open(self, mode: str = "rb") -> io.BufferedReader:
         """Without a copy, only what is read is fetched. A web server may not allow that, so it gives one."""
         assert mode == "rb"
-        if self.copy or self.is_web:
+        if self.copy or is_web(self.text):
             return self.download().open("rb")
         file = self.store.ask(self._address, lambda filesystem, name: filesystem.open(name, "rb"))
         return io.BufferedReader(_Stream(file, self.store, self._address), _BUFFER_SIZE)

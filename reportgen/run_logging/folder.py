@@ -20,6 +20,7 @@ from reportgen.inputs.sources.run_folders import (
     TRAINING_LOG,
     Manifest,
 )
+from reportgen.locations import without_credentials
 
 _REPLACEABLE = (".DS_Store", "Thumbs.db", PREDICTIONS, TRAINING_LOG, MANIFEST)  # in the order of removal
 _MOST_ATTEMPTS = 1_000  # an attempt fails each time that another process wins the same folder
@@ -30,7 +31,8 @@ def checked_target(folder: str | os.PathLike[str], *, overwrite: bool) -> Path:
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f'log takes a folder first, such as "runs/forest", but got {type(folder).__name__}.')
     if "://" in str(folder):
-        raise InputError(f"{folder}: log writes to a local folder. Copy the folder there afterwards.")
+        shown = without_credentials(str(folder))
+        raise InputError(f"{shown}: log writes to a local folder. Copy the folder there afterwards.")
     try:
         target = Path(folder).expanduser().resolve()
         if target == Path.cwd():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from reportgen.inputs.details.training_log import STEP_NAMES, training_curves
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables import arrow
 from reportgen.inputs.tables.in_memory import as_table, columns_of, is_pandas_frame
+from reportgen.locations import locate
 
 _NAME = "training_log"
 
@@ -22,7 +22,8 @@ _NAME = "training_log"
 def training_log_table(given: Any) -> pa.Table:
     """From a path, a frame, a dict of series as in Keras and XGBoost, or a list with a dict for each step."""
     if isinstance(given, str | os.PathLike):
-        table = SmallTable.of_file(Path(given), str(given), Read())
+        path = locate(given)
+        table = SmallTable.of_file(path, str(path), Read())
     else:
         table = SmallTable.of_frame(_with_steps(as_table(_series(given), _NAME)), _NAME)
     training_curves(table)  # refuses now what a build would refuse

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from reportgen.config.document import from_object, read_bytes, read_yaml
 from reportgen.config.values import as_parameter
-from reportgen.errors import ConfigError, DataError
+from reportgen.errors import ConfigError, DataError, InputError
 from reportgen.inputs.problems import all_quoted
 from reportgen.locations import Location, without_credentials
 
@@ -17,7 +17,7 @@ def read_params(file: Location) -> dict[str, JsonValue]:
     if file.suffix.lower() == ".json":
         try:
             document = from_object(json.loads(read_bytes(file)), file)
-        except ConfigError:
+        except InputError:
             raise
         except (ValueError, RecursionError) as error:
             raise DataError(f"{file}: not valid JSON ({error}). Correct it.") from None

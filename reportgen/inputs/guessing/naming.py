@@ -6,16 +6,23 @@ from pathlib import Path
 
 from reportgen.inputs.tables.formats import format_of
 from reportgen.inputs.tables.formats.text_file import COMPRESSIONS
+from reportgen.locations import Location, Url, locate
 
 NameParts = tuple[str, ...]  # a file's folders, and then its stem
 
 
 def run_names(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
     """The shortest distinct names: a.csv and b.csv give a and b, and so do a/out.csv and b/out.csv."""
-    located = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    located = [_as_absolute_path(locate(path)) for path in paths]
     parts = _without_shared_ending([_name_parts(path) for path in located])
     names = [_shortest(own, set(parts)) for own in parts]
     return _numbered(_with_suffixes(names, located))
+
+
+def _as_absolute_path(location: Location) -> Path:
+    if isinstance(location, Url):
+        return Path("/", *location.steps)
+    return Path(os.path.abspath(location))  # noqa: PTH100 (a link keeps its own name)
 
 
 def _without_shared_ending(parts: list[NameParts]) -> list[NameParts]:

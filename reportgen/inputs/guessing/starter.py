@@ -14,6 +14,7 @@ from reportgen.inputs.guessing.inferring import infer_settings, load_as, task_in
 from reportgen.inputs.guessing.naming import run_names
 from reportgen.inputs.guessing.task_guessing import GuessableTask
 from reportgen.inputs.loading import load_dataset
+from reportgen.locations import has_hidden_credentials
 from reportgen.task_names import TASK_NAMES
 
 _COMMENTS = {
@@ -51,6 +52,8 @@ def starter_config(
     runs = settings.pop("runs")
     lines = ["# Build with `reportgen build THIS_FILE`. Paths are relative to this file."]
     lines += [_comment(note) for note in (*notes, *dataset.notes)]
+    if any(map(has_hidden_credentials, [*sources.values(), settings.get("truth", "")])):
+        lines.append("# (hidden) stands for a URL's credentials. Put them back before you build.")
     lines += ["", *_keys(settings), "", "runs:"]
     for run, data in zip(runs, dataset.runs, strict=True):
         lines += _run_lines(run, data.columns)
