@@ -4,7 +4,11 @@
   const follow = () => {
     const reached = links.filter((link) => document.getElementById(link.hash.slice(1))?.getBoundingClientRect().top < 120);
     const current = reached.at(-1) ?? links[0];
+    if (!current || current.ariaCurrent) return;
     for (const link of links) link.ariaCurrent = link === current ? "true" : null;
+    // On a phone the bar is wider than the window.
+    const bar = current.parentElement;
+    bar.scrollLeft = current === links[0] ? 0 : current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2;
   };
   addEventListener("scroll", follow, { passive: true });
   follow();
@@ -25,6 +29,11 @@
 
 // Whatever scrolls must say so, and be reachable by keyboard.
 {
+  const hint = (box, sideways, down) => {
+    if (!down) return "Scroll sideways for the rest →";
+    const rows = all("tbody tr:not(.group)", box).length;
+    return `Scroll down for all ${rows} rows ↓${sideways ? " and sideways for the rest →" : ""}`;
+  };
   const mark = () => {
     const boxes = all(".scroll, .across-1").map((box) => ({
       box,
@@ -33,8 +42,13 @@
     }));
     for (const { box, sideways, down } of boxes) {
       box.classList.toggle("overflows", sideways);
-      if (sideways || down) box.tabIndex = 0;
-      else box.removeAttribute("tabindex");
+      if (sideways || down) {
+        box.tabIndex = 0;
+        box.dataset.hint = hint(box, sideways, down);
+      } else {
+        box.removeAttribute("tabindex");
+        delete box.dataset.hint;
+      }
     }
   };
   addEventListener("resize", mark);

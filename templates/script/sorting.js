@@ -1,4 +1,4 @@
-// A column's head sorts up, then down, then back to the first order. Rows stay in their own group.
+// A column's head sorts up, then down, then back to the first order. Rows stay in their group.
 {
   const NEXT = { none: "ascending", ascending: "descending", descending: "none" };
   const HINTS = { none: "Sort up", ascending: "Sort down", descending: "Back to the first order" };
@@ -40,8 +40,9 @@
       for (const cell of firstCells) cell.remove();
       ordered.forEach((row, at) => row.prepend(firstCells[at]));
     }
-    const groupsMove = byLabel || (isLabelled && groups.every(({ rows }) => rows.length === 1));
-    const ordered = sorted(groups, ({ body }) => body.rows[0].cells[column], groupsMove ? direction : "none");
+    // Where groups move too, they go by their heading or label, or else by the row that now leads each.
+    const leadingCell = ({ body }) => body.querySelector(column === 0 ? "tr" : "tr:not(.group)").cells[column];
+    const ordered = sorted(groups, leadingCell, "groupsMove" in table.dataset ? direction : "none");
     table.append(...ordered.map(({ body }) => body));
   }
 

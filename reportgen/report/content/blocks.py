@@ -40,6 +40,7 @@ class Cell:
     note: str | None = None  # a footnote
     style: LineStyle | None = None  # a sample of the run's line, before the text
     metric: Definition | None = None  # adds the metric's direction, and shows its definition
+    has_arrow: bool = True  # of the metric's direction; not where the values beside it are of something else
     plot: InlinePlot | None = None
     shade: float | None = None  # 0 to 1
 
@@ -58,6 +59,7 @@ class RowGroup:
     rows: Sequence[Row]
     head: Cell | None = None
     is_labelled: bool = False  # the first cell of the first row names the whole group
+    moves: bool = False  # sorting moves the group as a whole, and not only its rows within it
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from reportgen.report.content.blocks import Cell, Row, RowGroup, TableColumn, te
 
 def label_on_first_row(label: Cell, rows: Sequence[Row]) -> RowGroup:
     first, *others = rows
-    return RowGroup([[label, *first], *([Cell(), *row] for row in others)], is_labelled=True)
+    return RowGroup([[label, *first], *([Cell(), *row] for row in others)], is_labelled=True, moves=True)
 
 
 def rows_under_labels(
@@ -23,4 +23,4 @@ def rows_under_labels(
     if side_by_side:
         groups = [label_on_first_row(label, rows) for label, rows in labelled_rows]
         return [text_column(head), text_column("Run")], groups
-    return [text_column("Run")], [RowGroup(rows, label) for label, rows in labelled_rows]
+    return [text_column("Run")], [RowGroup(rows, label, moves=True) for label, rows in labelled_rows]

@@ -54,10 +54,12 @@ class FittedTable:
         return any(group.is_labelled for group in self.table.groups)
 
     @property
+    def groups_move(self) -> bool:
+        return len(self.table.groups) > 1 and all(group.moves for group in self.table.groups)
+
+    @property
     def is_sortable(self) -> bool:
-        """Rows move within their group, and labelled groups move as wholes."""
-        groups = self.table.groups
-        can_move = any(len(group.rows) > 1 for group in groups) or (self.is_labelled and len(groups) > 1)
+        can_move = self.groups_move or any(len(group.rows) > 1 for group in self.table.groups)
         return self.table.sortable and can_move
 
     @property

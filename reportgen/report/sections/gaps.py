@@ -109,8 +109,11 @@ def _protected_table(view: ResultsView, column: str, runs: Sequence[RunResult], 
         return [*start, *cells.estimate_cells([gap.change], signed=True)] if has_changes else start
 
     labelled_rows = [
-        (Cell(name), [row(gap) for gap in _of_runs(runs, [gap for gap in gaps if gap.name == name])])
-        for name in dict.fromkeys(gap.name for gap in gaps)
+        (
+            Cell(name, metric=view.results.definitions.get(key), has_arrow=False),
+            [row(gap) for gap in _of_runs(runs, [gap for gap in gaps if gap.metric == key])],
+        )
+        for key, name in {gap.metric: gap.name for gap in gaps}.items()
     ]
     heads, groups = rows_under_labels(
         "Metric", labelled_rows, one_run=not view.challengers, side_by_side=True

@@ -8,6 +8,7 @@ from reportgen.report.content import cells
 from reportgen.report.content.blocks import Cell, Row, Table, TableColumn
 from reportgen.report.content.tables import rows_under_labels
 from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.multiclass.distances import class_cell
 from reportgen.results import ClassResult, DataSummary, Definition, RunResult
 
 CLASS_METRICS = ("precision", "recall", "f1", "average_precision")
@@ -43,7 +44,7 @@ def class_table(view: ResultsView) -> Iterator[Table]:
 
     labelled_rows = []
     for result in shown:
-        label = Cell(result.name, f"({counted(result.rows, 'row')})")
+        label = class_cell(view, result.name, f"({counted(result.rows, 'row')})")
         values = _value_rows(result.name, by_run, metrics)
         labelled_rows.append((label, [[Cell(run.name), *row] for run, row in zip(runs, values, strict=True)]))
     names_length = max(len(result.name) for result in shown) + max(len(run.name) for run in runs)

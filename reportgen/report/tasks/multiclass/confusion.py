@@ -21,7 +21,7 @@ from reportgen.report.tasks.classification.confusion import (
     shaded_cell,
     with_rate,
 )
-from reportgen.report.tasks.multiclass.distances import has_ordered_classes
+from reportgen.report.tasks.multiclass.distances import class_cell, has_ordered_classes
 from reportgen.results import Confusion, RunResult
 
 # In classes.
@@ -123,7 +123,7 @@ def _commonest(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Tab
 
     rows = []
     for true, predicted in commonest_first[:_MOST_CONFUSIONS].tolist():
-        row = [Cell(labels[true]), Cell(labels[predicted])]
+        row = [class_cell(view, labels[true]), class_cell(view, labels[predicted])]
         row += [_confusion_cell(run, true, predicted) for run in runs]
         if not all_fit:
             worst = max(labelled, key=partial(_count, true=true, predicted=predicted))

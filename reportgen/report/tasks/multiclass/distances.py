@@ -18,6 +18,12 @@ def has_ordered_classes(view: ResultsView) -> bool:
     return "class_mae" in view.results.definitions
 
 
+def class_cell(view: ResultsView, name: str, aside: str = "") -> Cell:
+    """Ordered classes sort in their own order."""
+    place = list(view.results.data.class_shares).index(name) if has_ordered_classes(view) else None
+    return Cell(name, aside, value=place)
+
+
 def distance_table(view: ResultsView) -> Iterator[Table]:
     labelled = [run for run in view.runs if run.confusion]
     if not labelled or not has_ordered_classes(view):
