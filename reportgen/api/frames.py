@@ -42,7 +42,7 @@ class NamedFrames:
 
 def config_with_names(config: Mapping[str, Any], frames: NamedFrames) -> dict[str, Any]:
     """A copy of a dict that is not validated yet."""
-    named = _with_validation_named(config, "validation", frames)
+    named = _with_training_named(_with_validation_named(config, "validation", frames), frames)
     if "truth" in config:
         named["truth"] = frames.name_of(config["truth"], "truth")
     if isinstance(config.get("runs"), list | tuple):
@@ -56,6 +56,13 @@ def _with_validation_named(keys: Mapping[str, Any], what: str, frames: NamedFram
     if not isinstance(tuning, Mapping) or "using" not in tuning:
         return dict(keys)
     return {**keys, "threshold": {**tuning, "using": frames.name_of(tuning["using"], what)}}
+
+
+def _with_training_named(keys: dict[str, Any], frames: NamedFrames) -> dict[str, Any]:
+    forecast = keys.get("forecast")
+    if not isinstance(forecast, Mapping) or "train" not in forecast:
+        return keys
+    return keys | {"forecast": {**forecast, "train": frames.name_of(forecast["train"], "training data")}}
 
 
 def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
@@ -90,7 +97,7 @@ def compared_with_names(
 ) -> tuple[dict[str, str], dict[str, Any]]:
     """For `compare`, which takes arrays too: each run's path or name, and the settings."""
     given = {key: value for key, value in settings.items() if value is not None}
-    given = _with_validation_named(given, "validation", frames)
+    given = _with_training_named(_with_validation_named(given, "validation", frames), frames)
     sources, arrays = {}, {}
     for name, source in runs.items():
         what = f"run {name}"

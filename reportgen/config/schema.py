@@ -122,6 +122,7 @@ _DESCRIPTIONS = {
     "Forecast": {
         "train": "A table of past values, with the series, time and y_true columns.",
         "season": "How many time steps back the naive forecast looks, such as 7 for daily data.",
+        "where": "Keeps only these rows of `train`. It merges with the top-level `where`, key by key.",
     },
     "Gate": {
         "metric": "The key of the metric to test.",

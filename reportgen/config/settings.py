@@ -245,6 +245,7 @@ class OperatingPoints(Keys):
 class Forecast(Keys):
     train: FilePath
     season: Size = 1
+    where: dict[Text, KeptValues] = {}
 
 
 class Margin(Keys):

@@ -11,6 +11,7 @@ from reportgen.arrays import Codes, Mask
 from reportgen.inference.sample import PairedRows
 from reportgen.inputs import Partition, Predictions, RunData, Truth
 from reportgen.metrics.rows import ModelRows, Options, TrueRows
+from reportgen.metrics.series import SeriesOfRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,19 @@ class Batch:
         group = given.series if given.group is None else given.group  # a group holds its series whole
         if group is not None:
             group = np.unique(group, return_inverse=True)[1]
-        truth = TrueRows(given.y, given.weight, group, self.positions, given.time, given.repetitions)
+        series = None
+        if given.series is not None and given.series_names is not None:
+            series = SeriesOfRows(given.series_names, given.series)
+        truth = TrueRows(
+            given.y,
+            given.weight,
+            group,
+            self.positions,
+            given.time,
+            given.repetitions,
+            series=series,
+            times=given.times,
+        )
         return {
             name: [
                 kind(truth, one.predicted, one.score, one.probability, options, has_margins=one.has_margins)
@@ -60,6 +73,7 @@ class Batch:
             weight=_take(self.truth.weight, rows),
             group=_take(self.truth.group, rows),
             time=_take(self.truth.time, rows),
+            times=self.truth.times and self.truth.times.take(rows),
             series=_take(self.truth.series, rows),
             slices=tuple(_take_partition(partition, rows) for partition in self.truth.slices),
             ids=None if self.truth.ids is None else self.truth.ids.take(rows),

@@ -117,7 +117,11 @@ def sample_of(batches: Batches[Batch], task: Task, options: Options) -> Sample:
 def options_of(config: Config, dataset: Dataset) -> Options:
     settings = config.settings
     options = Options(
-        beta=settings.beta, classes=len(dataset.classes), positive=dataset.positive, **dict(settings.at)
+        beta=settings.beta,
+        classes=len(dataset.classes),
+        positive=dataset.positive,
+        naive_errors=dataset.naive_errors,
+        **dict(settings.at),
     )
     task = task_named(settings.task)
     options = options.skipping(frozenset(task.metrics.keys() - task.metrics_for(settings).keys()))

@@ -17,6 +17,7 @@ class RunSummary(Stored):
     settings: str  # a fingerprint of those that bear on the values
     metrics: Metrics
     params: dict[str, JsonValue] | None = None  # None in a record that an earlier version made
+    training_data: str | None = None  # a fingerprint of the scales that `forecast.train` gave
 
 
 class BuildFacts(Stored):

@@ -129,6 +129,8 @@ def _values(metric: Metric, sample: Sample) -> tuple[Measurement, dict[str, list
     if metric.needs == "probabilities":
         # A mean over every row, so a lone positive must not leave it less testable than none would.
         support = max(support, min(sample.design.effective_units, 2.0))
+    if metric.units:
+        support = min(support, metric.units(next(iter(sample.tallies.values()))[0]))
     measurement = Measurement(metric, sample.design, support)
     quantities: dict[str, list[Quantity]] = {}
     for run, tallies in sample.tallies.items():

@@ -64,6 +64,30 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
+class Times:
+    """Times as points on a line, for plots and for counting steps."""
+
+    values: Floats  # seconds since 1970, or the numbers as they were given
+    are_dates: bool
+
+    def take(self, rows: Codes) -> "Times":
+        return Times(self.values[rows], self.are_dates)
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveErrors:
+    """Of the seasonal naive forecast in `forecast.train`. Each array has an entry for each series there."""
+
+    shown: str  # the file, as messages name it
+    series: pa.Array  # their names; with no column of series, one empty name
+    pairs: Codes  # how many values have one a season earlier
+    absolute: Floats  # the mean absolute error; zero if the series is constant or has no pair
+    squared: Floats
+    first_time: float | None
+    fingerprint: str  # changes when a scale does
+
+
+@dataclass(frozen=True, eq=False)
 class Truth:
     """A test set of at least one row. Paired runs share one object."""
 
@@ -79,6 +103,8 @@ class Truth:
     details: RowDetails | None = None  # only with `worst_rows`
     features: Features | None = None  # only with `discover`
     fingerprint: str = ""  # tells one test set from another
+    series_names: pa.Array | None = None  # which `series` indexes
+    times: Times | None = None  # of each row, with `time`
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +161,7 @@ class Dataset:
     classes: tuple[str, ...] = ()  # in display order; exactly two when binary, none for regression
     positive: int | None = None  # index into `classes`, when binary
     truth_sources: tuple[Source, ...] = ()
+    naive_errors: NaiveErrors | None = None  # only with `forecast`
     dropped: dict[str, int] = field(default_factory=dict)  # a cause, such as "with no y_score in a.csv": rows
     notes: tuple[str, ...] = ()  # sentences on what was inferred rather than told, such as a column's role
     findings: tuple[Finding, ...] = ()  # on what was read as it stands, though it may not be meant so

@@ -23,6 +23,7 @@ from reportgen.inputs.details.logged import logged_facts, with_logged_details
 from reportgen.inputs.logged_classes import with_logged_classes
 from reportgen.inputs.pairing.appended import refuse_appended
 from reportgen.inputs.pairing.assembly import assemble
+from reportgen.inputs.pairing.naive_errors import with_naive_errors
 from reportgen.inputs.pairing.repetitions import for_each_repetition
 from reportgen.inputs.pairing.run_tables import RunTables, check_run
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
@@ -93,7 +94,8 @@ class _Loader:
             run.sources = (*own, *run.sources)
         truth_sources = self._opener.sources(settings.truth, "truth") if settings.truth else []
         dataset = assemble(settings, self._task, runs, self._tables, classes)
-        return replace(dataset, truth_sources=tuple(truth_sources), notes=(*dataset.notes, *self._notes))
+        dataset = replace(dataset, truth_sources=tuple(truth_sources), notes=(*dataset.notes, *self._notes))
+        return with_naive_errors(dataset, self._config, self._task, self._opener)
 
     def _run_folders(self) -> list[RunFolder | None]:
         """For each training. One that cannot be opened is reported when its rows are read."""

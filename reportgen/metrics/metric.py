@@ -66,6 +66,7 @@ class Metric:
     scorer: str | None = None  # scikit-learn's name for it in `scoring`, if that is unlike the function's
     requires: Requirement | None = None
     bounds_from: Callable[[Options], Bounds] | None = None  # where the settings narrow `bounds`
+    units: Callable[[Any], float] | None = None  # the most independent units, if it leaves some rows out
     # How far bins can have moved the value. A metric of scores needs none: `Tally.extremes` serves it.
     binning_error: Callable[[Any], float] | None = None
 

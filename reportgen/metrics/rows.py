@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask
+from reportgen.inputs.dataset import NaiveErrors, Times
+from reportgen.metrics.series import SeriesOfRows
 from reportgen.metrics.value_counts import SortedColumn, ValueCounts
 
 # "labels" are the predictions, also in regression. "margins" are scores that were given raw or as logits.
@@ -29,6 +31,7 @@ class Options:
     classes: int = 0
     positive: int | None = None
     error_costs: Floats | None = field(default=None, compare=False)  # [true class, predicted class]
+    naive_errors: NaiveErrors | None = field(default=None, compare=False)
     skipped: frozenset[str] = frozenset()  # the keys of the metrics that will not be asked of these rows
 
     @property
@@ -51,6 +54,8 @@ class TrueRows:
     time: Codes | None = None  # rises with the time. In a tally's statistics, it is the timeline's period
     copies: int = 1  # how often each row occurs. In a tally's statistics, 1 if groups or time allow for that
     most_values: int | None = None  # that a total may keep, on an engine that does not hold the rows
+    series: SeriesOfRows | None = None
+    times: Times | None = None  # of each row, as the user gave them
 
     def __len__(self) -> int:
         return len(self.y)

@@ -8,8 +8,10 @@ from reportgen.results.curves import (
     Histogram,
     LabelMixUp,
     Line,
+    OverTime,
     Scatter,
     ThresholdCounts,
+    WorstSeries,
 )
 from reportgen.results.data import DataSummary
 from reportgen.results.discovery import Discovery, WeakSlice
@@ -61,6 +63,7 @@ __all__ = [
     "LabelMixUp",
     "Line",
     "Look",
+    "OverTime",
     "Provenance",
     "Repeated",
     "ResultsOnTestSet",
@@ -82,5 +85,6 @@ __all__ = [
     "Verdict",
     "WeakSlice",
     "WorstRow",
+    "WorstSeries",
     "merit",
 ]

@@ -64,6 +64,23 @@ class LabelMixUp(Stored):
     share: float  # of the rows that truly have the missed label
 
 
+class OverTime(Stored):
+    """The means of some columns at each time or, of very many times, in each of some stretches."""
+
+    times: list[float]  # rising; a stretch has its first
+    are_dates: bool  # in seconds since 1970
+    means: dict[str, list[float]]  # by column, such as "true" and "predicted"
+
+
+class WorstSeries(Stored):
+    name: str
+    rows: int
+    mae: float
+    bias: float
+    mase: float | None = None
+    over_time: OverTime | None = None  # only of the very worst
+
+
 class Curves(Stored):
     roc: Line | None = None  # x: false positive rate, y: recall
     precision_recall: Line | None = None  # x: recall, rising from 0; y[i] holds from x[i-1] to x[i]
@@ -80,3 +97,5 @@ class Curves(Stored):
     within_error: Line | None = None  # x: absolute error; y: share of rows with at most that
     quantile_coverage: list[Coverage] | None = None  # by rising level
     band_coverage: list[Coverage] | None = None  # by rising width; the last is the outermost band
+    over_time: OverTime | None = None  # with `time`
+    worst_series: list[WorstSeries] | None = None  # with `series`; the worst first

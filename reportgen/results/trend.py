@@ -44,6 +44,7 @@ class TrendPoint(Stored):
     accepted: bool = False  # the build that `against: accepted` compares with
     test_set_changed: bool = False  # since the point before
     settings_changed: bool = False
+    training_data_changed: bool = False  # that of `forecast`
     runs: dict[str, dict[str, Estimate]]  # run: metric: estimate
     readings: list[GateReading] = []
     failures: int = 0  # failed checks on this test set

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from engine_data import TASKS, every_setting, predictions
+from engine_data import TASKS, every_setting, past_values, predictions
 
 from reportgen.api.jobs import Job
 from reportgen.engines import InMemory, in_memory
@@ -83,9 +83,8 @@ def test_every_value_error_p_value_and_curve_is_the_same_in_batches(task, design
         )
         for model, name in enumerate("abc")
     }
-    ready = prepared(
-        runs, task=task, columns=DESIGNS[design], slices=["half"], example_ids=True, **every_setting(task)
-    )
+    settings = every_setting(task) | past_values(task, DESIGNS[design])
+    ready = prepared(runs, task=task, columns=DESIGNS[design], slices=["half"], example_ids=True, **settings)
     whole = results(ready, in_memory)
     with_interval = [key for key, metric in ready.plan.metrics.items() if not metric.no_interval]
     assert all(whole[f"/runs/1/metrics/{key}/se"] > 0 for key in with_interval if key not in NO_SPREAD)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from engine_data import CLASSES, TASKS, every_setting, predictions, values
+from engine_data import CLASSES, TASKS, every_setting, past_values, predictions, values
 
 import reportgen
 from reportgen.tasks import task_named
@@ -11,7 +11,9 @@ pytestmark = [pytest.mark.parametrize("task", TASKS), pytest.mark.parametrize("s
 
 
 def evaluate(frame, task, **settings):
-    run = reportgen.compare({"m": frame}, task=task, **(every_setting(task) | settings)).runs[0]
+    run = reportgen.compare(
+        {"m": frame}, task=task, **(every_setting(task) | past_values(task) | settings)
+    ).runs[0]
     assert run.metrics.keys() == task_named(task).metrics.keys()
     return run
 

@@ -21,6 +21,19 @@ def every_setting(task, labels=range(CLASSES)):
     return {}
 
 
+def past_values(task, columns=None):
+    """The `forecast` of a task whose series, if `columns` names any, are `g`, and its times `day`."""
+    if task not in ("regression", "quantile"):
+        return {}
+    rng, named = np.random.default_rng(0), columns or {}
+    train = pd.DataFrame({"g": np.repeat(range(12), 9), "day": np.tile(range(-9, 0), 12)})
+    train["y_true"] = rng.gamma(9, size=len(train))
+    if "series" not in named:
+        train = train[train.g == 0]
+    kept = ["y_true", *(named[role] for role in ("series", "time") if role in named)]
+    return {"forecast": {"train": train[kept], "season": 2}}
+
+
 def predictions(task, rows=240, seed=0, model=0, skill=1.5, ties=False):
     """Tables with one seed share their true values, weights (`w`) and groups (`g`)."""
     shared, own = np.random.default_rng(seed), np.random.default_rng([seed, model, 1])

@@ -109,6 +109,9 @@ class References:
             yield "the test set has changed" + ("" if is_tested else ", so consider `significant: true`")
         if any(build.runs[run].settings != now.settings for build in builds):
             yield "the settings have changed"
+        is_scaled = planned.metric.only_with == "forecast"
+        if is_scaled and any(build.runs[run].training_data != now.training_data for build in builds):
+            yield "the training data has changed, and with it the scale"
         key = planned.metric.key
         if any(build.own_metrics.get(key) != self.now.own_metrics.get(key) for build in builds):
             yield f"the function of {key} has changed"

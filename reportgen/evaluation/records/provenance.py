@@ -20,6 +20,7 @@ from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pyarrow", "pandas")
 _BEAR_ON_VALUES = {"task", "confidence_level", "align", "missing"}
+_CHOOSE_FILES = {"forecast": {"train", "where"}}  # what they hold has a fingerprint of its own
 _POINTS_OF_EVERY_RECORD = ("fpr", "precision")  # the other keys of `at` count only when changed
 
 
@@ -65,7 +66,7 @@ def _operating_points(plan: Plan) -> dict[str, float]:
 def _shared_settings(plan: Plan) -> dict[str, Any]:
     # Only those that are given, so that other configs keep the fingerprint that their records have.
     keys = set(filter(plan.settings.gives, (*_BEAR_ON_VALUES, *plan.task.settings)))
-    settings = plan.settings.model_dump(mode="json", include=keys)
+    settings = plan.settings.model_dump(mode="json", include=keys, exclude=_CHOOSE_FILES)
     if "at" in settings:
         settings["at"] = _operating_points(plan)
         if not settings["at"]:

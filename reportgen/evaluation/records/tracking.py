@@ -46,6 +46,7 @@ def summarise(
                 settings=settings_fingerprint(plan, settings),
                 metrics=run.metrics,
                 params=run.params,
+                training_data=plan.dataset.naive_errors.fingerprint if plan.dataset.naive_errors else None,
             )
             for run, data, settings in zip(runs, plan.dataset.runs, plan.settings.runs, strict=True)
         },
@@ -117,6 +118,7 @@ def trend(plan: Plan, history: History, now: Summary) -> Trend:
                 accepted=build is now if now.accepted else build.recorded_ns in pinned,
                 test_set_changed=any(old.test_set != new.test_set for old, new in before),
                 settings_changed=any(old.settings != new.settings for old, new in before),
+                training_data_changed=any(old.training_data != new.training_data for old, new in before),
                 runs={
                     name: {key: run.metrics[key] for key in keys if key in run.metrics}
                     for name, run in runs.items()

@@ -17,7 +17,7 @@ from reportgen.inputs.dataset import Dataset, Partition, Predictions, RunData, T
 from reportgen.inputs.pairing.features import features
 from reportgen.inputs.pairing.fingerprint import fingerprint
 from reportgen.inputs.pairing.notes import notes_on
-from reportgen.inputs.pairing.partitions import group_codes, partition
+from reportgen.inputs.pairing.partitions import codes_and_names, group_codes, partition
 from reportgen.inputs.pairing.repetitions import check_same_rows, folds_of_all
 from reportgen.inputs.pairing.row_details import row_details
 from reportgen.inputs.pairing.run_tables import RunTables
@@ -26,6 +26,7 @@ from reportgen.inputs.pairing.slices import slice_partitions
 from reportgen.inputs.pairing.spare_columns import spare_columns
 from reportgen.inputs.pairing.testset import PairedTable, Selection, TestSet, only_kept
 from reportgen.inputs.problems import EXAMPLES
+from reportgen.inputs.tables.time_steps import distinct_times
 from reportgen.inputs.tables.times import time_codes
 from reportgen.inputs.tables.values import Column, Numbers, Texts
 from reportgen.results import Finding
@@ -95,7 +96,7 @@ def _truth(
     if id_column := test_set.ids or next(iter(test_set.reference.possible_ids), None):
         ids = id_column.texts.values if kept is None else id_column.texts.take(kept).values
     group = group_codes(columns["group"]) if "group" in columns else None
-    series = group_codes(columns["series"]) if "series" in columns else None
+    series, series_names = codes_and_names(columns["series"]) if "series" in columns else (None, None)
     if group is not None and series is not None:
         where = test_set.shared_columns["series"][1].rows.shown
         check_series_within_groups(columns["series"], series, columns["group"], group, where)
@@ -104,13 +105,18 @@ def _truth(
         plain_ids = _plain_ids(test_set, kept)
         where = test_set.shared_columns["repetition"][1].rows.shown
         check_same_rows(repetition, plain_ids, task.fingerprint_values(y, classes), where)
-    time = columns.get("time")
+    time = times = None
+    if isinstance(time_column := columns.get("time"), Texts):
+        time = time_codes(time_column)
+        times = distinct_times(time_column, time).take(time)
     return Truth(
         y=y,
         weight=weight,
         group=group,
-        time=time_codes(time) if isinstance(time, Texts) else None,
+        time=time,
+        times=times,
         series=series,
+        series_names=series_names,
         repetitions=len(repetition.names) if repetition else 1,
         slices=slice_partitions(settings.slices, columns),
         spare_columns=spare_columns(test_set, kept, settings),

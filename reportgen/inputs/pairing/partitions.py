@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.arrays import Codes
 from reportgen.inputs.dataset import Partition
@@ -24,9 +25,15 @@ def partition(name: str, column: Column, bins: Sequence[float] | None = None) ->
     return _in_use(name, [*names, EMPTY], np.where(codes < 0, len(names), codes))
 
 
-def group_codes(column: Column) -> Codes:
+def codes_and_names(column: Column) -> tuple[Codes, pa.Array]:
+    """Of groups or series, in order of appearance."""
     assert isinstance(column, Texts)
-    return to_codes(column.values.dictionary_encode().indices).copy()
+    encoded = column.values.dictionary_encode()
+    return to_codes(encoded.indices).copy(), encoded.dictionary
+
+
+def group_codes(column: Column) -> Codes:
+    return codes_and_names(column)[0]
 
 
 def between_edges(name: str, column: Numbers, edges: Sequence[float], cuts: Sequence[float]) -> Partition:

@@ -48,7 +48,7 @@ def with_each_repeat(entry: Entry, run: Run) -> Run:
     if not has_glob_of_repeats(run):
         return run
     (pattern,) = run.repeats
-    found, truth = _paths(entry, pattern), _real_paths(entry, [entry.config.settings.truth])
+    found, truth = _paths(entry, pattern), _real_paths(entry, _true_values(entry))
     found = {name: path for name, path in found.items() if _may_be_data(path, pattern.endswith("*"))}
     repeats = [name for name in _each_once(found) if _real(found[name]) not in truth]
     if len(repeats) < 2:
@@ -108,10 +108,13 @@ def _may_be_data(path: Location, any_suffix_matches: bool) -> bool:
 def _without_other_uses(entry: Entry, found: dict[str, Location]) -> list[str]:
     """Less the true values, and the other files of a run, such as a_log.csv beside a.csv."""
     runs = [*map(entry.filled_in, found), *(run for run in entry.config.settings.runs if run.name)]
-    taken = _real_paths(
-        entry, [entry.config.settings.truth, *(path for run in runs for path in _others(run))]
-    )
+    taken = _real_paths(entry, [*_true_values(entry), *(path for run in runs for path in _others(run))])
     return [name for name in _each_once(found) if _real(found[name]) not in taken]
+
+
+def _true_values(entry: Entry) -> list[str | None]:
+    settings = entry.config.settings
+    return [settings.truth, settings.forecast.train if settings.forecast else None]
 
 
 def _others(run: Run) -> Iterator[str | None]:

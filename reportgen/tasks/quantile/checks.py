@@ -18,6 +18,7 @@ from reportgen.tasks.evidence import (
 )
 from reportgen.tasks.quantile.shares import Span, levels_of, shares_held
 from reportgen.tasks.quantile.tally import QuantileRows, mean_pinball_loss, row_pinball_loss
+from reportgen.tasks.regression.forecast_checks import FORECAST_CHECKS
 from reportgen.tasks.regression.tally import true_counts
 
 # A smaller miss matters to nobody, however many rows prove it: 2 points for 80%, and half a point for 95%.
@@ -160,4 +161,10 @@ def worse_than_constants(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-CHECKS = (worse_than_constants, coverage_missed, quantiles_cross, partial(suspiciously_perfect, ("r2",)))
+CHECKS = (
+    worse_than_constants,
+    coverage_missed,
+    quantiles_cross,
+    partial(suspiciously_perfect, ("r2",)),
+    *FORECAST_CHECKS,
+)

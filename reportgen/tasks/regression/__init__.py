@@ -16,8 +16,8 @@ TASK = Task(
     tally=RegressionTally,
     families=FAMILIES,
     primary=("rmse",),
-    main=("rmse", "mae", "median_ae", "r2", "bias", "spearman"),
-    settings=("at",),
+    main=("rmse", "mae", "mase", "median_ae", "r2", "bias", "spearman"),
+    settings=("at", "forecast"),
     curves=trace_curves,
     checks=CHECKS,
     # Errors that only grow with the size of the true values, or with their spread, are no weakness.

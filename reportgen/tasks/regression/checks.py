@@ -17,6 +17,7 @@ from reportgen.tasks.evidence import (
     trivial,
 )
 from reportgen.tasks.regression import metrics
+from reportgen.tasks.regression.forecast_checks import FORECAST_CHECKS
 from reportgen.tasks.regression.metrics import covariance, predicted_variance, true_variance
 from reportgen.tasks.regression.tally import (
     RegressionRows,
@@ -137,4 +138,10 @@ def heavy_tails(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-CHECKS = (no_better_than_trivial, biased, partial(suspiciously_perfect, ("r2",)), heavy_tails)
+CHECKS = (
+    no_better_than_trivial,
+    biased,
+    partial(suspiciously_perfect, ("r2",)),
+    heavy_tails,
+    *FORECAST_CHECKS,
+)

@@ -12,7 +12,9 @@ from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, around, shares
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, Scatter
+from reportgen.tasks.regression.over_time import Columns, means_over_time
 from reportgen.tasks.regression.tally import RegressionRows, absolute_error, error, error_size_counts
+from reportgen.tasks.regression.worst_series import true_and_predicted, worst_series
 from reportgen.tasks.task import CurveSettings
 
 _SCATTER_CELLS = 90
@@ -59,15 +61,22 @@ def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict
         residuals = BinCounts.of(error(rows), rows.truth.weight, limits)
         return _ScatterCells.of(rows, axes[run]), _trend_sums(rows, axes[run].trend_edges), residuals
 
+    over_time, worst = means_over_time(samples, _values_and_errors), worst_series(samples)
     return {
         run: Curves(
             scatter=cells.scatter(),
             residual_trend=_trend(trend_sums),
             residuals=residuals.histogram(limits),
             within_error=_within_error(samples[run], run),
+            over_time=over_time.get(run),
+            worst_series=worst.get(run),
         )
         for run, (cells, trend_sums, residuals) in total_by_run(samples, count).items()
     }
+
+
+def _values_and_errors(rows: RegressionRows) -> Columns:
+    return {**true_and_predicted(rows), "error": error(rows), "absolute_error": absolute_error(rows)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,11 @@ from reportgen.tasks.regression.quantiles import (
     reach,
 )
 from reportgen.tasks.regression.ranks import rank_correlation, rank_correlation_error
+from reportgen.tasks.regression.scaled_errors import (
+    mean_absolute_scaled_error,
+    root_mean_squared_scaled_error,
+    series_with_scale,
+)
 from reportgen.tasks.regression.tally import (
     RegressionRows,
     RegressionTally,
@@ -29,7 +34,8 @@ errors = Family("Errors")
 relative = Family("Relative errors")
 fit = Family("Fit and correlation")
 deviances = Family("Deviances")
-FAMILIES = (errors, relative, fit, deviances)
+scaled = Family("Scaled errors")
+FAMILIES = (errors, relative, scaled, fit, deviances)
 unlisted = Family("Only for the tests of other metrics")
 
 
@@ -240,6 +246,34 @@ def msle(t: RegressionTally) -> Quantity:
 )
 def rmsle(t: RegressionTally) -> Quantity:
     return msle(t).sqrt()
+
+
+@scaled(
+    "mase",
+    "MASE",
+    "mean over series of MAE / naive MAE",
+    "The error against that of the seasonal naive forecast in the training data; below 1 is smaller.",
+    direction="lower",
+    bounds=POSITIVE,
+    only_with="forecast",
+    units=series_with_scale,
+)
+def mase(t: RegressionTally) -> Quantity:
+    return mean_absolute_scaled_error(t)
+
+
+@scaled(
+    "rmsse",
+    "RMSSE",
+    "mean over series of √(MSE / naive MSE)",
+    "Like MASE, with large errors counting most.",
+    direction="lower",
+    bounds=POSITIVE,
+    only_with="forecast",
+    units=series_with_scale,
+)
+def rmsse(t: RegressionTally) -> Quantity:
+    return root_mean_squared_scaled_error(t)
 
 
 @statistics.per_row(second_round=True)

@@ -24,7 +24,7 @@ _FEWEST_SUMMED = 5  # fewer values add up to the next too often by chance
 
 
 class RegressionReading(TaskReading):
-    config_keys = frozenset({"at"})
+    config_keys = frozenset({"at", "forecast"})
     at_keys = ("quantile", "power")
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:

@@ -37,6 +37,8 @@ _READING_ORDER = (
     "class_never_predicted",
     "biased",
     "miscalibrated",
+    "training_not_earlier",
+    "series_without_scale",
     "rows_dropped",
     "where_near_miss",
     "scores_unused",

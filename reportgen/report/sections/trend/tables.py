@@ -30,6 +30,7 @@ def _remarks(build: TrendPoint, is_latest: bool) -> Cell:
         f"from {build.other_config}": build.other_config is not None,
         "new test set": build.test_set_changed,
         "new settings": build.settings_changed,
+        "new training data": build.training_data_changed,
     }
     text = ", ".join(remark for remark in applies if applies[remark])
     return Cell(text, tone="" if build.gates_passed else "worse")
@@ -79,6 +80,7 @@ def _passed_over(builds: Sequence[TrendPoint], run_columns: int) -> Row:
         "not checked": sum(build.gates_passed and not build.gates_checked for build in builds),
         "with a new test set": sum(build.test_set_changed for build in builds),
         "with new settings": sum(build.settings_changed for build in builds),
+        "with new training data": sum(build.training_data_changed for build in builds),
     }
     remarks = ["not listed", *(f"{count:,} {what}" for what, count in counts.items() if count)]
     blanks = [Cell()] * run_columns

@@ -31,16 +31,18 @@ def events(builds: Sequence[TrendPoint]) -> list[tuple[Series, str]]:
             accepted += [position - half_width, position + half_width]
         if build.test_set_changed:
             new_data.append(position - 0.5)
-        if build.settings_changed:
+        if build.settings_changed or build.training_data_changed:
             new_settings.append(position - 0.4)
         if not build.gates_passed:
             failed.append(position)
         elif not build.gates_checked:
             unchecked.append(position)
+    has_new_training = any(build.training_data_changed for build in builds)
+    what_changed = "settings or training data" if has_new_training else "settings"
     events = [
         (Series("vspan", ACCEPTED, accepted), "accepted build"),
         (Series("vlines", NEW_DATA, new_data), "test set changed"),
-        (Series("vlines", NEW_SETTINGS, new_settings), "settings changed"),
+        (Series("vlines", NEW_SETTINGS, new_settings), f"{what_changed} changed"),
         (Series("rug", FAILED, failed), "gates failed"),
         (Series("rug", UNCHECKED, unchecked), "gates not checked"),
     ]

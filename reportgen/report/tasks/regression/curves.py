@@ -15,6 +15,7 @@ from reportgen.report.content.charts import (
 )
 from reportgen.report.content.styles import BLACK_LINE, REFERENCE_LINE, LineStyle
 from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.regression.forecasts import over_time
 from reportgen.results import Histogram, Scatter
 
 _RESIDUAL = "Residual (predicted − true)"
@@ -23,6 +24,7 @@ _SHOWN_SHARE = 0.99  # of the rows; the last few errors would squeeze the others
 
 
 def curves(view: ResultsView) -> Iterator[ChartFigure]:
+    yield from over_time(view)
     yield from _scatters(view)
     yield from _error_sizes(view)
 

@@ -1,0 +1,167 @@
+"""Reads `forecast.train`, and measures how far off the seasonal naive forecast is in each series."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Codes, Floats
+from reportgen.config import Config, Reading
+from reportgen.errors import DataError
+from reportgen.formatting import counted
+from reportgen.inputs.columns.header import Header, choose_a_column
+from reportgen.inputs.columns.opening import Opener
+from reportgen.inputs.columns.reader import RowReader
+from reportgen.inputs.columns.roles import Roles
+from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.task_reading import TaskReading
+from reportgen.inputs.dataset import Dataset, NaiveErrors, Times
+from reportgen.inputs.pairing.fingerprint import fingerprint
+from reportgen.inputs.pairing.partitions import codes_and_names
+from reportgen.inputs.problems import Problems, all_quoted, quoted
+from reportgen.inputs.tables import arrow
+from reportgen.inputs.tables.table import Table
+from reportgen.inputs.tables.time_steps import distinct_times, step_numbers
+from reportgen.inputs.tables.times import time_codes
+
+_ROUNDING = 1e-14  # of a series' values
+
+
+def with_naive_errors(dataset: Dataset, config: Config, task: TaskReading, opener: Opener) -> Dataset:
+    """The dataset itself, if the config has no `forecast`."""
+    forecast = config.settings.forecast
+    if forecast is None:
+        return dataset
+    rows = _read(config, dataset.runs[0].columns, task, opener)
+    errors, after_a_gap = _naive_errors(rows, forecast.season)
+    notes = list(dataset.notes)
+    if after_a_gap:
+        notes.append(
+            f"{rows.shown} has gaps, so the scaled errors leave out {counted(after_a_gap, 'value')} "
+            f"with none {counted(forecast.season, 'step')} earlier."
+        )
+    sources = (*dataset.truth_sources, *opener.sources(forecast.train, "training_data"))
+    return replace(dataset, naive_errors=errors, truth_sources=sources, notes=tuple(notes))
+
+
+def _read(config: Config, test_columns: dict[str, str], task: TaskReading, opener: Opener) -> Rows:
+    settings, problems = config.settings, Problems()
+    assert settings.forecast
+    reading = Reading(read=settings.read, where=settings.where | settings.forecast.where)
+    table = opener.table(settings.forecast.train, reading)
+    for name, values in settings.forecast.where.items():
+        if values is not None and Header(table).named(name) is None:
+            raise _lacks(table, name, "forecast.where")
+    roles = _find_roles(table, test_columns, settings.columns.y_true)
+    # An empty value is a gap in its series, not a fault.
+    rows = RowReader(table, roles, settings.model_copy(update={"missing": "drop"}), reading, task).read(
+        problems
+    )
+    problems.check()
+    for role in ("series", "time"):
+        if role in rows.gaps:
+            fix = "Fill it in, or remove the row."
+            raise table.fault(rows.gaps[role], rows.column(role), lambda _: "the value is missing", fix)
+    return rows
+
+
+def _find_roles(table: Table, test_columns: dict[str, str], y_true: str | None) -> Roles:
+    """The columns have the names that they have in the test set, or those of their roles."""
+    header, roles = Header(table), Roles()
+    names = {**test_columns, "y_true": y_true or test_columns["y_true"]}
+    for role in ("y_true", "series", "time"):
+        if role in names:
+            column = header.named(names[role]) or header.first([role])
+            if column is None:
+                raise _lacks(table, names[role], f"columns.{role}")
+            roles.columns[role] = column
+    others = [name for name in header.free if name not in table.where]
+    if others and not roles.has("time"):
+        raise DataError(
+            f"{table.shown}: nothing says in what order its rows are (it also has {all_quoted(others)}). "
+            "Name the column of times in columns.time.",
+            needs_config=True,
+        )
+    return roles
+
+
+def _lacks(table: Table, name: str, key: str) -> DataError:
+    return DataError(
+        f"{table.shown} (forecast.train): has no column {quoted(name)} for {key}. "
+        f"{choose_a_column(name, table.names)}"
+    )
+
+
+def _naive_errors(rows: Rows, season: int) -> tuple[NaiveErrors, int]:
+    """With them comes the number of values that have none a season earlier because of a gap."""
+    series, names = _series(rows)
+    steps, times = _steps(rows, series, season)
+    season = min(season, int(steps.max()) + 1)
+    # One number for each series and step, spaced so that a season earlier is never in another series.
+    keys = series.astype(np.int64) * (int(steps.max()) + 1 + season) + steps
+    order = np.argsort(keys, kind="stable")
+    _refuse_repeats(rows, keys, order)
+
+    column = rows.numbers("y_true")
+    assert column is not None
+    order = order[~column.missing()[order]]
+    keys, series, values = keys[order], series[order], column.values[order]
+    earlier = np.searchsorted(keys, keys - season)
+    has_earlier = keys[earlier] == keys - season
+    errors = (values - values[earlier])[has_earlier]
+    pairs = np.bincount(series[has_earlier], minlength=len(names))
+
+    def mean(of_each_pair: Floats) -> Floats:
+        means: Floats = np.bincount(series[has_earlier], of_each_pair, len(names)) / np.maximum(pairs, 1)
+        return means
+
+    absolute, squared = mean(np.abs(errors)), mean(errors**2)
+    absolute[absolute <= _ROUNDING * mean(np.abs(values[has_earlier]))] = 0
+    first_of_series = np.searchsorted(series, series)
+    is_past_first_season = keys - keys[first_of_series] >= season
+    naive = NaiveErrors(
+        shown=rows.shown,
+        series=names,
+        pairs=pairs,
+        absolute=absolute,
+        squared=squared,
+        first_time=None if times is None else float(times.values[0]),
+        fingerprint=fingerprint(names, absolute, squared, np.asarray),
+    )
+    return naive, int(np.count_nonzero(is_past_first_season & ~has_earlier))
+
+
+def _series(rows: Rows) -> tuple[Codes, pa.Array]:
+    if not rows.roles.has("series"):
+        return np.zeros(rows.size, np.intp), arrow.from_texts([""])
+    return codes_and_names(rows.texts("series"))
+
+
+def _steps(rows: Rows, series: Codes, season: int) -> tuple[Codes, Times | None]:
+    if rows.roles.has("time"):
+        codes = time_codes(rows.texts("time"))
+        times = distinct_times(rows.texts("time"), codes)
+        return step_numbers(times, season)[codes], times
+    # With no times, the rows of each series are taken as they come.
+    order = np.argsort(series, kind="stable")
+    steps = np.empty(rows.size, np.int64)
+    steps[order] = np.arange(rows.size) - np.searchsorted(series[order], series[order])
+    return steps, None
+
+
+def _refuse_repeats(rows: Rows, keys: Codes, order: Codes) -> None:
+    is_repeat = np.zeros(rows.size, dtype=bool)
+    is_repeat[order[1:]] = np.diff(keys[order]) == 0
+    if not is_repeat.any():
+        return
+    if rows.roles.has("series"):
+        fix = "The training data needs one value for each series and time."
+    else:
+        fix = "If the file has several series, name their column in columns.series."
+    times = rows.texts("time")
+    raise rows.table.fault(
+        is_repeat,
+        rows.column("time"),
+        lambda row: f"{quoted(times.text(row))} occurs twice in its series",
+        fix,
+    )

@@ -1,0 +1,123 @@
+"""Values and errors over time, and the worst series."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reportgen.formatting import number
+from reportgen.report.content.blocks import Block, Cell, RowGroup, Table, number_column, text_column
+from reportgen.report.content.cells import count_cell
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, reference_level
+from reportgen.report.content.text import clipped
+from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.regression.time_axis import TRUE_LINE, averaging_remark, line_over_time, time_axis
+from reportgen.results import OverTime, RunResult, WorstSeries
+
+_LONGEST_NAME = 60
+
+
+def over_time(view: ResultsView) -> Iterator[ChartFigure]:
+    timed = [(run, run.curves.over_time) for run in view.plotted if run.curves.over_time]
+    if not timed:
+        return
+    runs = [run for run, _ in timed]
+    remarks = averaging_remark(view, timed[0][1]) + view.first_training_remark(runs)
+    yield _values(view, timed, remarks)
+    yield _errors(view, timed, remarks)
+
+
+def _values(view: ResultsView, timed: list[tuple[RunResult, OverTime]], remarks: str) -> ChartFigure:
+    """Runs with test sets of their own have true values of their own, so each then gets a chart."""
+    if view.results.data.paired:
+        by_chart = {"": timed}
+    else:
+        with_panel = view.for_panels([run for run, _ in timed])
+        by_chart = {run.name: [(run, means)] for run, means in timed if run in with_panel}
+    charts = []
+    for title, shown in by_chart.items():
+        lines = [line_over_time(means, "predicted", view.style(run)) for run, means in shown]
+        lines.append(line_over_time(shown[0][1], "true", TRUE_LINE))
+        alt = f"True and predicted values over time. {view.values_in_words('mae', [run for run, _ in shown])}"
+        axis = time_axis([means for _, means in shown], len(by_chart))
+        charts.append(Chart(title, axis, Axis("Value"), lines, alt))
+    runs = [run for shown in by_chart.values() for run, _ in shown]
+    caption = (
+        f"A good run follows the thin black line of the true values.{remarks}{view.left_out_remark(runs)}"
+    )
+    legend = [(TRUE_LINE, "True"), *view.legend(runs)]
+    return ChartFigure("True and predicted over time", caption, charts, legend, across=len(charts))
+
+
+def _errors(view: ResultsView, timed: list[tuple[RunResult, OverTime]], remarks: str) -> ChartFigure:
+    runs, axis = [run for run, _ in timed], time_axis([means for _, means in timed], 2)
+    sizes = [line_over_time(means, "absolute_error", view.style(run)) for run, means in timed]
+    signed = [line_over_time(means, "error", view.style(run)) for run, means in timed]
+    largest = max(max(line.y) for line in sizes)
+    charts = [
+        Chart(
+            "Size",
+            axis,
+            Axis("Absolute error", (0, largest * 1.05 or 1.0)),
+            sizes,
+            f"Absolute error over time. {view.values_in_words('mae', runs)}",
+        ),
+        Chart(
+            "Direction",
+            axis,
+            Axis("Predicted − true"),
+            [reference_level(0), *signed],
+            f"Signed error over time. {view.values_in_words('bias', runs)}",
+        ),
+    ]
+    caption = f"Errors that grow, or stay on one side of zero, mean that a run is drifting.{remarks}"
+    return ChartFigure("Error over time", caption, charts, view.legend(runs), short=True)
+
+
+def worst_series(view: ResultsView) -> Iterator[Block]:
+    having = [run for run in view.runs if run.curves.worst_series]
+    if not having:
+        return
+    runs = view.for_panels(having)
+    yield _worst_table(view, runs)
+    drawn = [(run, one) for run in runs for one in run.curves.worst_series or () if one.over_time]
+    if drawn:
+        charts = [_series_chart(view, run, one, max(len(drawn), 2)) for run, one in drawn]
+        title = "Each run's worst series" if view.challengers else "The worst series over time"
+        caption = "Each chart has a scale of its own."
+        yield ChartFigure(title, caption, charts, [(TRUE_LINE, "True"), *view.legend(runs)])
+
+
+def _series_chart(view: ResultsView, run: RunResult, series: WorstSeries, across: int) -> Chart:
+    means, name = series.over_time, clipped(series.name, _LONGEST_NAME)
+    assert means is not None
+    truth = line_over_time(means, "true", TRUE_LINE)
+    if len(means.times) == 1:  # a line through one point would not show
+        truth = replace(truth, kind="hline")
+    lines = [line_over_time(means, "predicted", view.style(run)), truth]
+    alt = f"True and predicted values of {name} over time. MAE: {number(series.mae)}."
+    title = f"{run.name}: {name}" if view.challengers else name
+    return Chart(title, time_axis([means], across), Axis("Value"), lines, alt)
+
+
+def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
+    is_scaled = all(one.mase is not None for run in runs for one in run.curves.worst_series or ())
+    groups = []
+    for run in runs:
+        rows = []
+        for one in run.curves.worst_series or ():
+            row = [Cell(clipped(one.name, _LONGEST_NAME)), count_cell(one.rows)]
+            if is_scaled and one.mase is not None:
+                row.append(Cell(number(one.mase), value=one.mase))
+            row.append(Cell(number(one.mae), value=one.mae))
+            row.append(Cell(number(one.bias, signed=True), value=one.bias))
+            rows.append(row)
+        groups.append(RowGroup(rows, view.name_cell(run) if view.challengers else None))
+    if is_scaled:
+        heads = ["Rows", "MASE", "MAE", "Bias"]
+        caption = "By MASE: above 1, the error exceeds that of the naive forecast in the training data."
+    else:
+        heads = ["Rows", "MAE", "Bias"]
+        caption = "By MAE, so series of large values tend to come first."
+    caption += " Some series come out worst by luck alone."
+    caption += view.first_training_remark(runs) + view.left_out_remark(runs)
+    columns = [text_column("Series"), *map(number_column, heads)]
+    return Table("The worst series", caption, columns, groups, sortable=False)
