@@ -45,6 +45,19 @@ def test_the_commonest_confusions_count_the_runs_that_get_no_column():
     ]
 
 
+def test_the_hardest_classes_count_the_runs_that_get_no_row():
+    truth = np.repeat(["ant", "bee", "cat", "dog"], 20)
+    runs = {}
+    for index in range(6):
+        predicted = truth.copy()
+        predicted[0] = "bee"
+        if index > 2:
+            predicted[60:] = "cat"
+        runs[f"run {index}"] = pd.DataFrame({"y_true": truth, "y_pred": predicted})
+    rows = Page(experiments.evaluate(runs, task="multiclass")).rows("Each class against the rest")
+    assert rows[1][0].startswith("dog")
+
+
 def test_ordered_classes_show_how_far_off_the_predictions_are():
     frame = pd.DataFrame({"y_true": [1, 1, 1, 2, 3, 3, 4, 5, 5, 5], "y_pred": [1, 2, 5, 3, 3, 3, 2, 5, 5, 5]})
     page = Page(experiments.evaluate({"run": frame}, task="multiclass", ordered=True))

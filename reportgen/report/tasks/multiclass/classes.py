@@ -38,8 +38,8 @@ def class_table(view: ResultsView) -> Iterator[Table]:
     metrics = _metrics_with_values(view, runs)
     if not metrics:
         return
-    by_run = [{result.name: result for result in run.classes} for run in runs]
-    classes = _hardest_first(runs[0].classes, by_run)
+    by_run = _by_name(runs)
+    classes = _hardest_first(runs[0].classes, _by_name(with_classes))
     shown = classes[:_MOST_CLASSES]
 
     labelled_rows = []
@@ -56,12 +56,18 @@ def class_table(view: ResultsView) -> Iterator[Table]:
         caption = f"The {len(shown)} hardest of {len(classes):,} classes"
     else:
         caption = "Hardest first"
-    caption += f", by F1, with {view.level} intervals."
+    caption += (
+        f", by F1{' over all runs' if len(runs) < len(with_classes) else ''}, with {view.level} intervals."
+    )
     if len(runs) > 1 and not view.results.data.paired:
         caption += f" The rows counted are those of {runs[0].name}."
     caption += view.left_out_remark(runs, with_classes)
     columns = [*name_columns, *(TableColumn(cells.metric_cell(metric)) for metric in metrics)]
     yield Table("Each class against the rest", caption, columns, groups)
+
+
+def _by_name(runs: Sequence[RunResult]) -> list[_ClassesByName]:
+    return [{result.name: result for result in run.classes} for run in runs]
 
 
 def _metrics_with_values(view: ResultsView, runs: Sequence[RunResult]) -> list[Definition]:
