@@ -13,9 +13,9 @@ SCRIPT = """
 import sys
 import pandas as pd
 import reportgen
-from reportgen.tasks.regression import metrics
+from reportgen.tasks.regression.metrics import relative
 
-exec(sys.stdin.buffer.read(), vars(metrics))
+exec(sys.stdin.buffer.read(), vars(relative))
 frame = pd.DataFrame({"y_true": [5.5, 6.5, 7.5, 8.5], "y_pred": [8.5, 5.5, 8.5, 5.5]})
 estimate = reportgen.compare({"m": frame}, task="regression").runs[0].metrics["overshoot_share"]
 print(estimate.value, estimate.se)

@@ -16,9 +16,9 @@ from reportgen.tasks.evidence import (
     suspiciously_perfect,
     trivial,
 )
-from reportgen.tasks.regression import metrics
 from reportgen.tasks.regression.forecast_checks import FORECAST_CHECKS
-from reportgen.tasks.regression.metrics import covariance, predicted_variance, true_variance
+from reportgen.tasks.regression.metrics import fit
+from reportgen.tasks.regression.metrics.fit import covariance, predicted_variance, true_variance
 from reportgen.tasks.regression.tally import (
     RegressionRows,
     RegressionTally,
@@ -75,7 +75,7 @@ def _is_useless(evidence: Evidence, run: RunResult, is_correlated: bool) -> bool
     # a shortfall must also pass this margin for a correlation, which takes all the rows to vary alike.
     margin = _PLAIN_ERRORS / math.sqrt(sample.design.effective_units)
     is_beyond_margin = r2.value < -2 * relative_spread * margin
-    if is_beyond_margin and is_clearly_below(evidence.strict_estimate(run.name, metrics.r2(tally)), 0):
+    if is_beyond_margin and is_clearly_below(evidence.strict_estimate(run.name, fit.r2(tally)), 0):
         return True
     # The slope of the true values on the predictions is 1 for a sound model, however weak, and 0 for noise.
     slope = tally.mean(covariance) / spread

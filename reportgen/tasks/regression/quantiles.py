@@ -70,7 +70,7 @@ def median_binning_error(t: RegressionTally) -> float:
     return limits.highest - limits.lowest
 
 
-@statistics.per_batch(second_round=True)
+@statistics.per_batch(second_round=True, serves=("d2_absolute", "d2_pinball"))
 def true_weight_around(rows: RegressionRows, t: RegressionTally) -> dict[float, tuple[float, float]]:
     """For the quantiles that D² scores start from: the weight below a window on each, and up to its top."""
     if t[true_counts].is_exact:

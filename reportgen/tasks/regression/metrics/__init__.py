@@ -1,0 +1,5 @@
+"""The regression metrics, which also serve the median of a quantile task."""
+
+from reportgen.tasks.regression.metrics import deviances, errors, fit, relative, scaled
+
+FAMILIES = (errors.errors, relative.relative, scaled.scaled, fit.fit, deviances.deviances)
