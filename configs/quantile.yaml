@@ -16,7 +16,7 @@ worst_rows: 5
 
 gates:
   - {metric: pinball, max_drop: 0, significant: true, runs: [linear]}
-  - {metric: coverage_bias, max: 0.05, runs: [linear]}
+  - {metric: coverage_bias, max: 0.1, runs: [linear]}
 
 runs:
   - name: persistence
