@@ -81,9 +81,10 @@ def measure_all(plan: Plan, engine: Engine, progress: Progress) -> Measurements:
 def comparisons(plan: Plan, measured: Measurements) -> list[Comparison]:
     """Slices are a family of their own, so that adding one never changes an overall verdict."""
     overall, sliced, pairs = [], [], plan.against_baseline
+    named = {plan.primary.key, *plan.gated, *(plan.main if plan.settings.metrics else ())}
     for key, metric in plan.metrics.items():
         can_be_better = not (metric.no_interval or metric.is_descriptive)
-        is_asked_for = key in measured.in_slices and metric.direction != "one"
+        is_asked_for = key in named and metric.direction != "one"
         if can_be_better or is_asked_for:
             overall += compare_family(metric, {None: measured.overall[key]}, pairs, plan.level)
             sliced += compare_family(metric, measured.in_slices.get(key, {}), pairs, plan.level)

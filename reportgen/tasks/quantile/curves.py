@@ -7,6 +7,8 @@ from reportgen.inference.sample import Sample
 from reportgen.results import Coverage, Curves
 from reportgen.tasks.quantile.levels import central_bands
 from reportgen.tasks.quantile.shares import Span, levels_of, shares_held
+from reportgen.tasks.quantile.tally import QuantileRows, is_covered
+from reportgen.tasks.regression.over_time import Columns, means_over_time
 from reportgen.tasks.task import CurveSettings
 
 
@@ -14,7 +16,7 @@ def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict
     levels = levels_of(samples)
     under = [Span(None, index) for index in range(len(levels))]
     bands = sorted((Span(*band) for band in central_bands(levels)), key=lambda span: span.nominal(levels))
-    curves = {}
+    curves, over_time = {}, means_over_time(samples, _band_and_truth)
     for run, shares in shares_held(samples, [*under, *bands]).items():
         estimates = estimates_of_first_training(samples[run], run, list(shares.values()), settings.level)
         points = {
@@ -24,5 +26,11 @@ def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict
         curves[run] = Curves(
             quantile_coverage=[points[span] for span in under],
             band_coverage=[points[span] for span in bands],
+            over_time=over_time.get(run),
         )
     return curves
+
+
+def _band_and_truth(rows: QuantileRows) -> Columns:
+    covered = is_covered(rows).astype(float)
+    return {"true": rows.y, "low": rows.quantile(0), "high": rows.quantile(-1), "covered": covered}

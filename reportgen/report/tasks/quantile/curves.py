@@ -6,6 +6,7 @@ from dataclasses import replace
 from reportgen.formatting import percent
 from reportgen.report.content.charts import Chart, ChartFigure, Series, diagonal, percent_axis
 from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.quantile.over_time import over_time
 from reportgen.results import Coverage, RunResult
 
 _MOST_RUNS_WITH_INTERVALS = 3
@@ -16,6 +17,7 @@ Drawn = Sequence[tuple[RunResult, list[Coverage]]]
 
 def curves(view: ResultsView) -> Iterator[ChartFigure]:
     yield from _coverage(view)
+    yield from over_time(view)
 
 
 def _coverage(view: ResultsView) -> Iterator[ChartFigure]:

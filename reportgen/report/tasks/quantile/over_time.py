@@ -1,0 +1,94 @@
+"""Each run's band over time, and how much it holds as time passes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.formatting import percent
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series, percent_axis, reference_level
+from reportgen.report.content.styles import FAILED, Legend
+from reportgen.report.content.view import ResultsView
+from reportgen.report.tasks.quantile.facts import levels_of
+from reportgen.report.tasks.regression.time_axis import TRUE_LINE, averaging_remark, line_over_time, time_axis
+from reportgen.results import OverTime, RunResult
+
+_ROWS_PER_STRETCH = 30  # the coverage of fewer is mostly noise
+_FEWEST_STRETCHES, _MOST_STRETCHES = 3, 30
+
+Timed = list[tuple[RunResult, OverTime]]
+
+
+def over_time(view: ResultsView) -> Iterator[ChartFigure]:
+    if timed := _timed(view.for_panels(view.runs)):
+        yield _bands(view, timed)
+    timed = _timed(view.plotted)
+    has_band = len(levels_of(view.results)) > 1
+    if timed and has_band and all(_stretches(run, means) >= _FEWEST_STRETCHES for run, means in timed):
+        yield _coverage(view, timed)
+
+
+def _timed(runs: list[RunResult]) -> Timed:
+    return [(run, run.curves.over_time) for run in runs if run.curves.over_time]
+
+
+def _bands(view: ResultsView, timed: Timed) -> ChartFigure:
+    levels, runs = levels_of(view.results), [run for run, _ in timed]
+    values = [value for _, means in timed for name in ("true", "low", "high") for value in means.means[name]]
+    padding = (max(values) - min(values)) * 0.04 or 1.0
+    value_axis = Axis("Value", (min(values) - padding, max(values) + padding))
+    marks_misses = len(levels) > 1 and all(run.rows == len(means.times) for run, means in timed)
+    charts = []
+    for run, means in timed:
+        style = replace(view.style(run), width=0.6, dashes=(), marker=None)
+        series = [Series("band", style, means.times, means.means["low"], means.means["high"])]
+        series += [line_over_time(means, end, style) for end in ("low", "high")]
+        series.append(line_over_time(means, "true", replace(TRUE_LINE, width=0.8)))
+        if marks_misses:
+            series.append(_misses(means))
+        alt = f"Predicted quantiles and true values over time. {view.values_in_words('pinball', [run])}"
+        charts.append(Chart(run.name, time_axis([means]), value_axis, series, alt))
+    legend: Legend = [(TRUE_LINE, "True"), *([(FAILED, "Outside the band")] if marks_misses else [])]
+    if len(levels) > 1:
+        title = "The band over time"
+        caption = f"The shaded band runs from the {levels[0]:g} to the {levels[-1]:g} quantile."
+    else:
+        title, caption = "The quantile over time", f"The coloured line is the {levels[0]:g} quantile."
+    if remark := averaging_remark(view, timed[0][1]):
+        caption += f"{remark} Means vary less than single rows, so this does not show the coverage."
+    caption += view.first_training_remark(runs) + view.left_out_remark(runs)
+    return ChartFigure(title, caption, charts, legend, across=1, short=True)
+
+
+def _misses(means: OverTime) -> Series:
+    missed = [index for index, covered in enumerate(means.means["covered"]) if not covered]
+    return Series(
+        "points", FAILED, [means.times[at] for at in missed], [means.means["true"][at] for at in missed]
+    )
+
+
+def _stretches(run: RunResult, means: OverTime) -> int:
+    return min(run.rows // _ROWS_PER_STRETCH, len(means.times), _MOST_STRETCHES)
+
+
+def _coverage(view: ResultsView, timed: Timed) -> ChartFigure:
+    levels, runs = levels_of(view.results), [run for run, _ in timed]
+    nominal = levels[-1] - levels[0]
+    lines = []
+    for run, means in timed:
+        parts = np.array_split(np.column_stack([means.times, means.means["covered"]]), _stretches(run, means))
+        times, shares = np.array([part.mean(axis=0) for part in parts]).T
+        lines.append(Series("line_with_points", view.style(run), times.tolist(), shares.tolist()))
+    chart = Chart(
+        "",
+        time_axis([means for _, means in timed]),
+        percent_axis("Coverage"),
+        [reference_level(nominal), *lines],
+        f"Coverage over time. {view.values_in_words('coverage', runs)}",
+    )
+    caption = (
+        f"The dotted line is the nominal {percent(nominal)}. Each point is the mean coverage over the times in "
+        f"one of {len(lines[0].x)} stretches, of about {runs[0].rows // len(lines[0].x):,} rows each."
+    )
+    caption += view.first_training_remark(runs) + view.left_out_remark(runs)
+    return ChartFigure("Coverage over time", caption, [chart], view.legend(runs), across=1, short=True)
