@@ -50,6 +50,9 @@ _RECORD_PROBLEMS = """() => {
     addEventListener("error", (event) => problems.push(event.message ?? "failed to load"), true);
     addEventListener("securitypolicyviolation", (event) => problems.push(`refused ${event.blockedURI}`));
 }"""
+_SERIOUS_FAULTS = """axe.run({resultTypes: ["violations"]}).then(({violations}) => violations
+    .filter(({impact}) => impact === "serious" || impact === "critical")
+    .map(({id, nodes}) => [id, nodes.slice(0, 5).map(node => `${node.html} ${node.failureSummary}`)]))"""
 _FORBID_SCRIPT = """<head><meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
 
 
@@ -147,3 +150,9 @@ class Browser:
     def problems(self):
         """Errors of the page's script, and whatever the page failed or was forbidden to load."""
         return self.value("problems")
+
+    def serious_faults(self):
+        """What axe-core rates serious or critical: each rule that is broken, with a few of the places."""
+        self.driver.set_script_timeout(300)
+        self.driver.execute_script((TOOLS / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8"))
+        return self.value(_SERIOUS_FAULTS)

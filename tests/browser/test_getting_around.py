@@ -1,0 +1,89 @@
+"""Links and focus, a phone's width, and the page without script."""
+
+import experiments
+import pytest
+from selenium.webdriver.support.wait import WebDriverWait
+
+# Swipes to the end of whatever scrolls. Lists the names and headings then out of view, and missing hints.
+LOST_IN_SWIPING = """[...document.querySelectorAll('.scroll, .across-1')].flatMap(box => {
+    if (box.scrollWidth <= box.clientWidth + 1) return [];
+    box.scrollLeft = box.scrollWidth;
+    const frame = box.getBoundingClientRect();
+    const isOut = element => {
+        const range = new Range();
+        range.selectNodeContents(element);
+        const {left, right} = range.getBoundingClientRect();
+        return left < frame.left - 1 || right > frame.right + 1;
+    };
+    const kept = [...box.querySelectorAll('tbody .name, .group div, .labelled tbody tr > :first-child')];
+    const lost = kept.filter(element => element.textContent.trim() && isOut(element));
+    const says = getComputedStyle(box, '::before').content !== 'none' && box.tabIndex === 0;
+    return [...lost.map(element => element.textContent), ...(says ? [] : [`no hint: ${box.ariaLabel}`])];
+})"""
+SCROLLING = "[...document.querySelectorAll('.overflows')].map(box => box.ariaLabel ?? box.className)"
+
+
+def wait_for_focus(browser, text):
+    WebDriverWait(browser.driver, 10, poll_frequency=0.05).until(
+        lambda _: browser.value("document.activeElement.textContent") == text
+    )
+
+
+def test_going_back_returns_the_keyboard_to_the_link_that_it_followed(browser, demo):
+    browser.open(demo / "branded/report.html")
+    browser.press("TAB", "TAB", "TAB", "ENTER")
+    assert 0 < browser.value("document.querySelector('#gates h2').getBoundingClientRect().top") < 200
+    browser.driver.back()
+    wait_for_focus(browser, "Gates")
+    browser.press("TAB")
+    wait_for_focus(browser, "Slices")
+
+    browser.focus(".bar .up")
+    browser.press("ENTER")
+    WebDriverWait(browser.driver, 10, poll_frequency=0.05).until(lambda driver: driver.title == "Reports")
+    assert browser.find_all("a[href='./nightly-trend/report.html']")
+    browser.driver.back()
+    wait_for_focus(browser, "← All reports")
+
+
+@pytest.mark.parametrize("sample", ["binary", "sweep", "nightly-trend"])
+def test_on_a_phone_what_scrolls_says_so_and_keeps_its_names_and_headings(browser, demo, sample):
+    browser.open(demo / sample / "report.html", width=390)
+    assert len(browser.value(SCROLLING)) > 3
+    assert browser.value(LOST_IN_SWIPING) == []
+
+
+@pytest.mark.parametrize("experiment", [experiments.awkward_text, experiments.twenty_runs])
+def test_on_a_phone_nothing_overflows_fails_or_is_fetched(browser, saved, experiment):
+    browser.open(saved(experiment), width=375)
+    assert browser.value("document.documentElement.scrollWidth") <= 375
+    assert browser.value(LOST_IN_SWIPING) == []
+    assert browser.value("[...document.images].every(image => image.naturalWidth > 0)")
+    assert browser.problems() == []
+
+
+def test_on_a_phone_a_short_name_is_not_broken(browser, saved):
+    def details(index, _):
+        return {"params": {"random_state": index, "estimator": "RandomForestClassifier" + "s" * index}}
+
+    browser.open(saved(lambda: experiments.evaluate(experiments.plain_frames(), details, task="binary")), 375)
+    lines = """[...document.querySelectorAll('#runs tbody tr > *')].map(cell => {
+        const range = new Range();
+        range.selectNodeContents(cell.querySelector('strong') ?? cell);
+        return range.getClientRects().length
+    })"""
+    assert browser.value(lines) == [1] * 8
+
+
+def test_on_a_desktop_three_runs_need_no_scrolling_and_without_script_lose_only_the_controls(browser, demo):
+    text = (
+        "[...document.querySelectorAll('h2, p, dd, .table, .matrix, figcaption')].map(one => one.innerText)"
+    )
+    browser.open(demo / "binary/report.html")
+    assert browser.value(SCROLLING) == []
+    browser.value("document.querySelectorAll('.slider, .key, .run-name').forEach(one => one.remove())")
+    with_script = browser.value(text)
+    browser.open(demo / "binary/report.html", script=False)
+    assert browser.find_all(".sort") == []
+    assert not browser.find(".slider").is_displayed()
+    assert set(with_script) <= set(browser.value(text))
