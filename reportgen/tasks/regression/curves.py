@@ -13,7 +13,13 @@ from reportgen.metrics.thinning import CURVE_POINTS, around, shares
 from reportgen.metrics.value_counts import ValueCounts
 from reportgen.results import Curves, Line, Scatter
 from reportgen.tasks.regression.over_time import Columns, means_over_time
-from reportgen.tasks.regression.tally import RegressionRows, absolute_error, error, error_size_counts
+from reportgen.tasks.regression.tally import (
+    RegressionRows,
+    absolute_error,
+    error,
+    error_size_counts,
+    predicted_counts,
+)
 from reportgen.tasks.regression.worst_series import true_and_predicted, worst_series
 from reportgen.tasks.task import CurveSettings
 
@@ -35,15 +41,8 @@ class _Axes:
     trend_edges: Floats
 
     @classmethod
-    def of(cls, sample: Sample, run: str) -> "_Axes":
-        def count(_: str, rows: RegressionRows) -> tuple[ValueCounts, ValueCounts]:
-            truth = rows.truth
-            return truth.value_counts(rows.predicted, weighted=False), truth.value_counts(
-                error(rows), weighted=False
-            )
-
-        predicted, errors = total_by_run({run: sample}, count)[run]
-        bins = int(np.clip(sample.design.rows // _ROWS_PER_TREND_BIN, 1, _TREND_BINS))
+    def of(cls, predicted: ValueCounts, errors: ValueCounts, rows: int) -> "_Axes":
+        bins = int(np.clip(rows // _ROWS_PER_TREND_BIN, 1, _TREND_BINS))
         return cls(
             predicted_sketch=predicted.row_quantiles(_SKETCH),
             error_sketch=errors.row_quantiles(_SKETCH),
@@ -52,8 +51,21 @@ class _Axes:
         )
 
 
+def _rows_at_each_value(run: str, rows: RegressionRows) -> tuple[ValueCounts, ValueCounts]:
+    """Of the predictions, and of the errors."""
+    truth = rows.truth
+    if truth.weight is None:
+        predicted = predicted_counts(rows)  # already sorted
+    else:
+        predicted = truth.value_counts(rows.predicted, weighted=False)
+    return predicted, truth.value_counts(error(rows), weighted=False)
+
+
 def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
-    axes = {run: _Axes.of(sample, run) for run, sample in samples.items()}
+    axes = {}
+    for run, sample in samples.items():  # one at a time, since the counts are as large as the rows
+        predicted, errors = total_by_run({run: sample}, _rows_at_each_value)[run]
+        axes[run] = _Axes.of(predicted, errors, sample.design.rows)
     # The runs share a range. It leaves out their wildest errors, which would squeeze the rest into one bin.
     limits = widened(Range.of(np.array([own.bulk_of_errors for own in axes.values()])))
 
@@ -116,7 +128,10 @@ class _ScatterCells:
 
 def _trend_sums(rows: RegressionRows, edges: Floats) -> Floats:
     """For each bin of the predictions: its weight, and its weighted sums of predictions and of errors."""
-    codes, bins = np.searchsorted(edges, rows.predicted), len(edges) + 1
+    edges_below = np.zeros(len(rows.predicted), np.uint8)
+    for edge in edges:  # with so few, quicker than a search
+        edges_below += rows.predicted > edge
+    codes, bins = edges_below.astype(np.intp), len(edges) + 1
     return np.array(
         [rows.truth.sum_by(codes, bins, values) for values in (None, rows.predicted, error(rows))]
     )

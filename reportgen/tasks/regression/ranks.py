@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats
+from reportgen.arrays import Floats
 from reportgen.metrics.quantity import Quantity, RowValues
+from reportgen.metrics.rows import TrueRows
 from reportgen.metrics.sums import Sums
-from reportgen.metrics.value_counts import ValueCounts, midway
+from reportgen.metrics.value_counts import SortedColumn, ValueCounts, midway
 from reportgen.tasks.regression.tally import (
     RegressionRows,
     RegressionTally,
@@ -17,19 +18,29 @@ from reportgen.tasks.regression.tally import (
 )
 
 
-def _ranks(counts: ValueCounts, total: float) -> Floats:
+def _ranks(weights: Floats, total: float) -> Floats:
     """Of each distinct value, from -1/2 to 1/2. Ties share the middle."""
-    ranks = midway(counts.counts)
+    ranks = midway(weights)
     ranks /= total
     ranks -= 0.5
     return ranks
 
 
-def _places(rows: RegressionRows, t: RegressionTally) -> tuple[Codes, Codes]:
-    """Each row's index into the distinct true values, and into the distinct predictions."""
-    return rows.truth.sorted_y.places_in(t[true_counts]), rows.sorted_predictions.places_in(
-        t[predicted_counts]
-    )
+class _Side:
+    """The true or the predicted values of one batch, ranked among those of all the batches."""
+
+    def __init__(self, column: SortedColumn, whole: ValueCounts, total: float) -> None:
+        self.counts = whole.with_gaps()
+        self.places = column.places_in(whole).astype(np.intp)  # the type that NumPy looks up fastest
+        self.ranks = _ranks(self.counts.counts, total).take(self.places)
+
+    def sum_at_each_value(self, truth: TrueRows, values: Floats | None = None) -> Floats:
+        return truth.sum_by(self.places, len(self.counts.values), values)
+
+
+def _sides(rows: RegressionRows, t: RegressionTally) -> tuple[_Side, _Side]:
+    true = _Side(rows.truth.sorted_y, t[true_counts], t.total)
+    return true, _Side(rows.sorted_predictions, t[predicted_counts], t.total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,49 +59,46 @@ class _RankSums(Sums):
 
 @statistics.per_batch(second_round=True)
 def rank_sums(rows: RegressionRows, t: RegressionTally) -> _RankSums:
-    true, predicted, truth = t[true_counts].with_gaps(), t[predicted_counts].with_gaps(), rows.truth
-    true_place, predicted_place = _places(rows, t)
-    a, b = _ranks(true, t.total)[true_place], _ranks(predicted, t.total)[predicted_place]
+    (true, predicted), truth = _sides(rows, t), rows.truth
+    a, b = true.ranks, predicted.ranks
     return _RankSums(
         aa=truth.sum(a * a),
         bb=truth.sum(b * b),
         ab=truth.sum(a * b),
-        b_at_true=truth.sum_by(true_place, len(true.values), b),
-        a_at_predicted=truth.sum_by(predicted_place, len(predicted.values), a),
-        weight_at_true=None if true.is_exact else truth.sum_by(true_place, len(true.values)),
-        weight_at_predicted=None
-        if predicted.is_exact
-        else truth.sum_by(predicted_place, len(predicted.values)),
+        b_at_true=true.sum_at_each_value(truth, b),
+        a_at_predicted=predicted.sum_at_each_value(truth, a),
+        weight_at_true=None if true.counts.is_exact else true.sum_at_each_value(truth),
+        weight_at_predicted=None if predicted.counts.is_exact else predicted.sum_at_each_value(truth),
     )
 
 
 def rank_correlation(t: RegressionTally) -> Quantity:
     """rho = Σab / √(Σa² Σb²). A row counts for itself, and also lifts the rank of every row above it."""
     sums = t[rank_sums]
-    scale = np.sqrt(sums.aa / t.total * (sums.bb / t.total))
-    rho = sums.ab / t.total / scale
+    scale = np.sqrt(sums.aa * sums.bb)
+    rho = sums.ab / scale
 
-    def of_one_side(counts: ValueCounts, squares: float, other_ranks: Floats) -> Floats:
-        """For each distinct value, the part of a row's influence that needs no rank of the other side."""
-        shrink = rho / (squares / t.total)
-        # The slope of rho with respect to the rank of each distinct value. They sum to zero, so lifting
-        # the values above a row does the opposite of lifting those below it.
-        slopes = _ranks(counts, t.total) * counts.counts * -shrink
-        slopes += other_ranks / scale
-        part = midway(slopes) / -t.total
-        part -= _ranks(counts, t.total) ** 2 * (shrink / 2)
-        return part
+    def through_ranks(side: _Side, squares: float, other_ranks: Floats) -> Floats:
+        """How each row moves Σab through this side's ranks, less rho's share of how it moves their squares.
+
+        The other side's ranks sum to zero, so lifting the values above a row does the opposite of lifting
+        those below it. Ranks are evenly spread whatever the values, so only ties change their squares.
+        """
+        part = midway(other_ranks)
+        part /= -t.total
+        ties = np.square(side.counts.counts)
+        ties *= sums.ab / squares / (8 * t.total**2)
+        part += ties
+        return part.take(side.places)
 
     def influence(rows: RegressionRows) -> Floats:
-        true, predicted = t[true_counts].with_gaps(), t[predicted_counts].with_gaps()
-        true_place, predicted_place = _places(rows, t)
-        values: Floats = _ranks(true, t.total)[true_place] / scale
-        values *= _ranks(predicted, t.total)[predicted_place]
-        values += of_one_side(true, sums.aa, sums.b_at_true)[true_place]
-        values += of_one_side(predicted, sums.bb, sums.a_at_predicted)[predicted_place]
+        true, predicted = _sides(rows, t)
+        values = through_ranks(true, sums.aa, sums.b_at_true)
+        values += through_ranks(predicted, sums.bb, sums.a_at_predicted)
+        values += true.ranks * predicted.ranks
         return values
 
-    return Quantity(rho, {RowValues(influence): 1 / t.total})
+    return Quantity(rho, {RowValues(influence): 1 / scale})
 
 
 def rank_correlation_error(t: RegressionTally) -> float:
@@ -100,7 +108,7 @@ def rank_correlation_error(t: RegressionTally) -> float:
     def angle(counts: ValueCounts, weights: Floats | None, squares: float) -> float:
         if weights is None:
             return 0.0
-        offsets = _ranks(counts.with_gaps(), t.total) - (midway(weights) / t.total - 0.5)
+        offsets = _ranks(counts.with_gaps().counts, t.total) - _ranks(weights, t.total)
         variances = offsets**2
         variances[1::2] += (weights[1::2] / t.total) ** 2 / 12  # of the ranks within a gap
         return float(np.arcsin(min(np.sqrt((weights * variances).sum() / squares), 1.0)))

@@ -61,12 +61,14 @@ def error(rows: RegressionRows) -> Floats:
 
 @statistics.per_row()
 def absolute_error(rows: RegressionRows) -> Floats:
-    return np.abs(error(rows))
+    errors = error(rows)
+    return np.abs(errors, out=errors)
 
 
 @statistics.per_row()
 def squared_error(rows: RegressionRows) -> Floats:
-    return error(rows) ** 2
+    errors = error(rows)
+    return np.square(errors, out=errors)
 
 
 @statistics.per_batch()

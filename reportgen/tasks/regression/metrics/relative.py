@@ -44,9 +44,12 @@ def mape(t: RegressionTally) -> Quantity:
 
 @statistics.per_row()
 def symmetric_error(rows: RegressionRows) -> Floats:
-    size: Floats = np.abs(rows.y) + np.abs(rows.predicted)
-    np.divide(2 * absolute_error(rows), size, out=size, where=size > 0)
-    return size
+    size = np.abs(rows.y) + np.abs(rows.predicted)
+    size[size == 0] = 1  # such a row has no error
+    errors = absolute_error(rows)
+    errors /= size
+    errors *= 2
+    return errors
 
 
 @relative(
@@ -81,8 +84,11 @@ def wape(t: RegressionTally) -> Quantity:
 
 @statistics.per_row()
 def squared_log_error(rows: RegressionRows) -> Floats:
-    errors: Floats = np.square(np.log1p(rows.predicted) - np.log1p(rows.y))
-    return errors
+    """With one logarithm: ln(1 + larger) − ln(1 + smaller) = ln(1 + their difference / (1 + smaller))."""
+    errors = absolute_error(rows)
+    errors /= np.minimum(rows.y, rows.predicted) + 1
+    np.log1p(errors, out=errors)
+    return np.square(errors, out=errors)
 
 
 @relative(
