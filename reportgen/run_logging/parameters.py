@@ -15,17 +15,13 @@ from pydantic import JsonValue
 
 from reportgen.errors import InputError
 from reportgen.inputs.details.params import flattened
+from reportgen.inputs.sources.secrets import SECRET_NAME
 
 MOST_PARAMS = 10_000
 _MOST_ITEMS = 100  # of a list, a dict or an array that is a parameter's value
 _DEEPEST = 10
 _LONGEST_TEXT = 1_000
 _HIDDEN = "<hidden>"
-_SECRET_NAME = re.compile(
-    r"password|passwd|passphrase|secret|credential|authorization|(api|access|private|account)[_-]?key"
-    r"|(^|__|\.|(hf|hub|api|auth|access|bearer|session|refresh|github)[_-]?)token$",  # unlike pad_token
-    re.IGNORECASE,
-)
 _SECRET_TEXT = re.compile(
     r"(?<=://)[^/\s:@]*:[^/\s]+(?=@)"  # a URL's user and password
     r"|(?i:(?<=password=)|(?<=pwd=)|(?<=token=)|(?<=key=)|(?<=sig=)|(?<=signature=)|(?<=bearer ))[^\s&;]+"
@@ -66,7 +62,7 @@ def _safe_mapping(params: Mapping[Any, Any], within: tuple[int, ...]) -> dict[st
     safe = {}
     for key, value in params.items():
         name, item = _safe_text(str(key)), _safe(value, (*within, id(params)))
-        is_secret = _SECRET_NAME.search(name) and not isinstance(item, bool | None)
+        is_secret = SECRET_NAME.search(name) and not isinstance(item, bool | None)
         safe[name] = _HIDDEN if is_secret else item
     return safe
 

@@ -1,6 +1,5 @@
 """The names that tools, and people, give to the columns of a prediction file."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -117,14 +116,6 @@ ROW_NUMBERS = ("index", "idx", "row")
 ROLES = ("id", "y_true", "y_pred", "y_score", "y_proba")
 DEFAULT_PREFIX = "proba_"
 CLASS_MARK = "{class}"  # in columns.y_proba, where the class stands in each column's name
-_REPETITION = re.compile(
-    r"(cv_?|n_)?(rep|repeat|repetition|replicate|replication|resample|iter|iteration|round|trial|seed)s?"
-    r"(_?(id|idx|index|no|nr|num|number))?"
-)
-
-
-def is_named_like_repetition(column: str) -> bool:
-    return _REPETITION.fullmatch(loose_name(column)) is not None
 
 
 def recognise(columns: Iterable[str]) -> Layout | None:

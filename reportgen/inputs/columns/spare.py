@@ -12,9 +12,13 @@ from reportgen.arrays import Codes
 from reportgen.config import Settings
 from reportgen.errors import InputError
 from reportgen.inputs.columns.header import looked_for
-from reportgen.inputs.columns.layouts import LAYOUTS, is_named_like_repetition
+from reportgen.inputs.columns.layouts import LAYOUTS
 from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.columns.telling_names import is_named_like_group, is_named_like_time
+from reportgen.inputs.columns.telling_names import (
+    is_named_like_group,
+    is_named_like_repetition,
+    is_named_like_time,
+)
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables import arrow, numerals
 from reportgen.inputs.tables.cells import Cells

@@ -1,6 +1,8 @@
-"""Names of columns that suggest a group or a time."""
+"""Names of columns that suggest a group, a time or a repetition."""
 
 import re
+
+from reportgen.inputs.spelling import loose_name
 
 _TIME_WORDS = {"date", "datetime", "day", "ds", "hour", "month", "period", "time", "timestamp", "week"}
 _GROUP_WORDS = {
@@ -8,6 +10,11 @@ _GROUP_WORDS = {
     *("user", "customer", "speaker", "session", "site", "store", "series", "device", "document"),
     *("client", "account", "household"),
 }
+# The whole name, and not one word of it: sales_rep and max_iter count no repetitions.
+_REPETITION = re.compile(
+    r"((cv|outer|inner)_?|n_)?(rep|repeat|repetition|replicate|replication|resample|iter|iteration|round|trial|seed)s?"
+    r"(_?(id|idx|index|no|nr|num|number))?"
+)
 
 
 def words_in(name: str) -> set[str]:
@@ -21,3 +28,7 @@ def is_named_like_time(name: str) -> bool:
 
 def is_named_like_group(name: str) -> bool:
     return bool(words_in(name) & _GROUP_WORDS)
+
+
+def is_named_like_repetition(name: str) -> bool:
+    return _REPETITION.fullmatch(loose_name(name)) is not None

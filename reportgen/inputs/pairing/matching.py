@@ -12,8 +12,9 @@ from reportgen.errors import DataError, Remedy
 from reportgen.formatting import counted, listed
 from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.ids import Ids
-from reportgen.inputs.columns.layouts import ROW_NUMBERS, is_named_like_repetition
+from reportgen.inputs.columns.layouts import ROW_NUMBERS
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.telling_names import is_named_like_repetition
 from reportgen.inputs.pairing.series import time_ids, time_roles
 from reportgen.inputs.problems import EXAMPLES, Problems, quoted
 from reportgen.inputs.spelling import TIMESTAMP, loose_name

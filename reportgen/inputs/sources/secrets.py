@@ -1,4 +1,4 @@
-"""Keeps credentials out of the parameters and messages that come from a server."""
+"""Keeps credentials out of parameters, and out of the messages that come from a server."""
 
 import os
 import re
@@ -8,8 +8,9 @@ HIDDEN = "***"
 _USER_IN_URL = re.compile(r"(?<=://)\S*@")
 _QUERY_IN_URL = re.compile(r"(?<=[?&])([\w.-]+=)[^&\s'\"]+")
 SECRET_NAME = re.compile(
-    r"(password|passwd|secret|(api|access|secret)[_.-]?key|(access|auth|api|hf|hub|tracking|session|databricks)"
-    r"[_.-]?token|^token)$",
+    r"password|passwd|passphrase|secret|credential|authorization|(api|access|private|account)[_.-]?key"
+    r"|(^|__|\.|(hf|hub|api|auth|access|bearer|session|refresh|github|tracking|databricks)[_-]?)"
+    r"token$",  # unlike pad_token
     re.IGNORECASE,
 )
 

@@ -10,7 +10,11 @@ from reportgen.evaluation.conclude.findings.dependence import signs
 from reportgen.evaluation.conclude.findings.dependence.screened import Screened, screen
 from reportgen.formatting import percent
 from reportgen.inputs import Dataset, RunData, Truth
-from reportgen.inputs.columns.telling_names import is_named_like_group, is_named_like_time, words_in
+from reportgen.inputs.columns.telling_names import (
+    is_named_like_group,
+    is_named_like_repetition,
+    is_named_like_time,
+)
 from reportgen.inputs.dataset import SpareColumn
 from reportgen.results import Finding
 from reportgen.tasks.evidence import Evidence, about
@@ -22,8 +26,6 @@ _FEWEST_VALUES = 5
 # Errors also depend on ordinary features, so a column with an ordinary name must show much more.
 _FEWEST_VALUES_OF_ANY_COLUMN = 30
 _LEAST_CORRELATION_OF_ANY_COLUMN = 0.15
-
-_REPETITION_WORDS = {"rep", "repeat", "repeats", "repetition", "replicate", "iteration", "iter"}
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,7 @@ def _in_one_repetition(column: SpareColumn, run: RunData) -> SpareColumn:
 
 def _repeated(column: SpareColumn, screened: Sequence[Screened]) -> Iterator[_Cause]:
     for rows in screened:
-        if count := signs.repetitions(
-            rows, column.codes, is_named_so=bool(words_in(column.name) & _REPETITION_WORDS)
-        ):
+        if count := signs.repetitions(rows, column.codes, is_named_so=is_named_like_repetition(column.name)):
             yield _Cause(
                 f"each of the {count:,} values of “{column.name}” seems to hold the same rows again",
                 f"For repeated cross-validation, set `columns.repetition: {column.name}` and `columns.fold`. "
