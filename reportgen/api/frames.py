@@ -14,8 +14,14 @@ from reportgen.inputs.tables.in_memory import (
     check_same_length,
     check_same_order,
     is_matrix,
+    is_pandas_frame,
 )
+from reportgen.inputs.tables.in_memory_sets import are_scores, as_label_sets, holds_label_sets
 from reportgen.locations import Locator
+from reportgen.task_names import TASK_NAMES
+from reportgen.tasks import reading_of
+
+_KEYS_OF_SCORES = {"score_kind", "threshold"}
 
 
 class NamedFrames:
@@ -98,13 +104,16 @@ def compared_with_names(
     """For `compare`, which takes arrays too: each run's path or name, and the settings."""
     given = {key: value for key, value in settings.items() if value is not None}
     given = _with_training_named(_with_validation_named(given, "validation", frames), frames)
-    sources, arrays = {}, {}
+    sources, arrays, has_sets = {}, {}, _has_label_sets(given)
     for name, source in runs.items():
         what = f"run {name}"
         table_name = _table_name(source, what, frames)
         if table_name is None:
-            arrays[what] = as_array(source, what)
-            column = _prediction_column(arrays[what], given)
+            if has_sets and not are_scores(source, are_expected=bool(given.keys() & _KEYS_OF_SCORES)):
+                arrays[what], column = as_label_sets(source, what), "y_pred"
+            else:
+                arrays[what] = as_array(source, what)
+                column = _prediction_column(arrays[what], given)
             table_name = frames.add(pa.Table.from_arrays([arrays[what]], names=[column]), what)
         sources[str(name)] = table_name
     if len(sources) < len(runs):
@@ -119,8 +128,21 @@ def compared_with_names(
         check_same_length(arrays)
         given.setdefault("align", "position")  # not beside a table, whose ids would then be ignored
     if "truth" in given:
-        given["truth"] = _table_name(given["truth"], "truth", frames) or _truth_name(given["truth"], frames)
+        given["truth"] = _table_name(given["truth"], "truth", frames) or _truth_name(
+            given["truth"], frames, has_sets
+        )
     return sources, given
+
+
+def _has_label_sets(given: Mapping[str, Any]) -> bool:
+    for task in TASK_NAMES:
+        if task == str(given.get("task")).lower():
+            return reading_of(task).has_label_sets
+    truth = given.get("truth")
+    is_table = (
+        isinstance(truth, str | os.PathLike | Mapping) or hasattr(truth, "schema") or is_pandas_frame(truth)
+    )
+    return truth is not None and not is_table and holds_label_sets(truth)
 
 
 def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
@@ -137,11 +159,14 @@ def _prediction_column(array: pa.Array, given: Mapping[str, Any]) -> str:
     """A y_pred of probabilities beside two labels is taken as scores later, as it is in a file."""
     if is_matrix(array):
         return "y_proba"
-    return "y_score" if given.keys() & {"score_kind", "threshold"} else "y_pred"
+    return "y_score" if given.keys() & _KEYS_OF_SCORES else "y_pred"
 
 
-def _truth_name(values: Any, frames: NamedFrames) -> str:
-    array = as_array(values, "truth")
-    if is_matrix(array):
-        raise InputError("truth has several values in each row. For one-hot labels, give their argmax.")
+def _truth_name(values: Any, frames: NamedFrames, has_sets: bool) -> str:
+    array = as_label_sets(values, "truth") if has_sets else as_array(values, "truth")
+    if is_matrix(array) and not has_sets:
+        raise InputError(
+            "truth has several values in each row. For one-hot labels, give their argmax; for sets, "
+            'add task="multilabel".'
+        )
     return frames.add(pa.Table.from_arrays([array], names=["y_true"]), "truth")

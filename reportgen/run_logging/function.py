@@ -13,9 +13,11 @@ from reportgen.config import Cost, ScoreKind
 from reportgen.errors import InputError, ReportgenWarning
 from reportgen.inputs.sources.run_folders import PREDICTIONS, TRAINING_LOG, Manifest
 from reportgen.inputs.tables.in_memory import check_same_order
+from reportgen.inputs.tables.in_memory_sets import holds_label_sets
 from reportgen.run_logging.columns import labels_array, other_columns, rows_table, slice_columns
 from reportgen.run_logging.commit import current_commit
 from reportgen.run_logging.folder import checked_target, write_folder
+from reportgen.run_logging.label_sets import label_set_columns
 from reportgen.run_logging.models import outputs_of
 from reportgen.run_logging.outputs import Outputs
 from reportgen.run_logging.parameters import logged_params
@@ -61,11 +63,14 @@ def log(
         others
         | {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "y_proba": y_proba, "X": X, "id": id}
     )
-    true = labels_array(y_true, "y_true")
+    true = None if holds_label_sets(y_true) else labels_array(y_true, "y_true")
     outputs = Outputs(y_pred, y_score, y_proba, classes, positive, score_kind)
     if model is not None or X is not None:
         outputs = outputs_of(model, X, outputs)
-    predictions = predictions_of(outputs, true)
+    if true is None:
+        true, predictions = label_set_columns(y_true, outputs, classes)
+    else:
+        predictions = predictions_of(outputs, true)
     tables = {PREDICTIONS: rows_table(id, true, predictions.arrays, others)}
     if training_log is not None:
         tables[TRAINING_LOG] = training_log_table(training_log)

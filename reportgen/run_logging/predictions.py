@@ -53,7 +53,7 @@ class Predictions:
 
 
 def predictions_of(outputs: Outputs, true: pa.Array) -> Predictions:
-    _check_arguments(outputs)
+    check_arguments(outputs)
     predictions, labels = Predictions(), sorted_labels(true)
     if outputs.classes is not None:
         predictions.classes = class_names(outputs.classes)
@@ -74,7 +74,7 @@ def predictions_of(outputs: Outputs, true: pa.Array) -> Predictions:
     return predictions
 
 
-def _check_arguments(outputs: Outputs) -> None:
+def check_arguments(outputs: Outputs) -> None:
     scores = [scores for scores in (outputs.y_score, outputs.y_proba) if scores is not None]
     if not scores and outputs.y_pred is None:
         raise InputError("log needs predictions. Give y_pred, y_score or y_proba, or a model and X.")
@@ -103,8 +103,8 @@ def _add_scores(predictions: Predictions, outputs: Outputs, true: pa.Array, labe
     frame = as_frame(given, name)
     array = as_array(given if frame is None else frame, name)
     check_same_length({"y_true": true, name: array})
-    scores = _finite_numbers(array, name)
-    predictions.score_kind = outputs.score_kind or _score_kind(scores, name)
+    scores = finite_numbers(array, name)
+    predictions.score_kind = outputs.score_kind or score_kind_of(scores, name)
     if scores.ndim == 2:
         scored = _scored_classes(outputs, frame, predictions.classes, labels, scores.shape[1], name)
         _add_class_columns(predictions, scores, scored, name)
@@ -124,7 +124,7 @@ def _add_scores(predictions: Predictions, outputs: Outputs, true: pa.Array, labe
     predictions.add("y_score", arrow.from_numpy(scores))
 
 
-def _finite_numbers(array: pa.Array, name: str) -> Floats:
+def finite_numbers(array: pa.Array, name: str) -> Floats:
     try:
         scores = as_matrix(array, name) if is_matrix(array) else arrow.to_floats(array)
     except pa.ArrowException:
@@ -138,7 +138,7 @@ def _finite_numbers(array: pa.Array, name: str) -> Floats:
     return scores
 
 
-def _score_kind(scores: Floats, name: str) -> ScoreKind:
+def score_kind_of(scores: Floats, name: str) -> ScoreKind:
     """Scores that cannot be probabilities are only ranked, since nothing shows that they are logits."""
     if scores.min() >= -_NOISE and scores.max() <= 1 + _NOISE:
         return "probability"

@@ -96,7 +96,7 @@ def check_same_order(arrays: Mapping[str, Any]) -> None:
 def as_array(values: Any, name: str) -> pa.Array:
     """A value for each row or, from a matrix of several columns, a list of numbers for each."""
     try:
-        _check_size(values, name)
+        check_size(values, name)
         array = _converted(values, name)
         if is_matrix(array):
             array = _from_matrix(as_matrix(array, name))
@@ -118,25 +118,25 @@ def as_matrix(array: pa.Array, name: str) -> NDArray[Any]:
     width = int(lists.lengths.max(initial=0))
     if lists.faulty.any() or not width or (lists.lengths != width).any():
         raise _not_a_matrix(name)
-    _check_width(width, name)
+    check_width(width, name)
     return lists.as_matrix(width)
 
 
-def _check_size(values: Any, name: str) -> None:
+def check_size(values: Any, name: str) -> None:
     if isinstance(values, str | bytes | Mapping | set | frozenset) or not isinstance(values, Sized):
         raise DataError(f"{name} is a {type(values).__name__}. Give a list or an array.")
     if len(values) > MOST_ARRAY_ROWS:
         raise DataError(f"{name} has {len(values):,} rows, and the limit is {MOST_ARRAY_ROWS:,}.")
 
 
-def _check_width(width: int, name: str) -> None:
+def check_width(width: int, name: str) -> None:
     if width > MAX_CLASSES:
         raise DataError(f"{name} has {width:,} columns, and the limit is {MAX_CLASSES:,} classes.")
 
 
 def _converted(values: Any, name: str) -> pa.Array:
     if (frame := as_frame(values, name)) is not None:
-        _check_width(len(frame.columns), name)
+        check_width(len(frame.columns), name)
         columns = [as_array(column, name) for column in columns_of(frame, name).values()]
         if len(columns) == 1:
             return columns[0]
@@ -180,7 +180,7 @@ def _from_numpy(values: NDArray[Any], name: str) -> pa.Array:
             "row, or one for each row and class."
         )
     if values.ndim == 2:
-        _check_width(values.shape[1], name)
+        check_width(values.shape[1], name)
         return _from_matrix(np.ma.filled(values.astype(np.float64), np.nan))
     valid = ~np.ma.getmaskarray(values)
     if values.dtype.kind == "b":

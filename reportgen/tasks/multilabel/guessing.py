@@ -1,12 +1,17 @@
 """How `compare` and `init` recognise a multilabel task."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from reportgen import bit_sets
 from reportgen.errors import InputError
 from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import TaskGuessing
+from reportgen.inputs.problems import all_quoted
+from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.label_sets import LabelSets
+from reportgen.inputs.tables.table import Table
 from reportgen.tasks.multiclass.label_sets import sets_of_labels
 from reportgen.tasks.multilabel.reading import columns, printed_lists
 from reportgen.tasks.multilabel.reading.cells import DEFAULT_SEPARATOR, SetsInColumn, sets_in_columns
@@ -20,10 +25,14 @@ def _recognise(files: Preview) -> str | None:
         return "`columns` gives each label a column"
     if given.positive is not None or not _may_hold_sets(files):
         return None
-    with suppress(InputError):  # the other tasks say what is wrong
-        sets = _true_sets(files)
-        if (bit_sets.sizes(sets.sets)[~sets.is_missing] != 1).any():  # unlike one-hot classes
-            return "a row can have several true labels"
+    try:
+        sets: LabelSets | None = _true_sets(files)
+    except InputError:  # the other tasks say what is wrong
+        sets = _unnamed_label_columns(files)
+        if sets and not _scores_each(files.tables[0], sets.spellings):
+            return None
+    if sets and (bit_sets.sizes(sets.sets)[~sets.is_missing] != 1).any():  # unlike one-hot classes
+        return "a row can have several true labels"
     return None
 
 
@@ -50,11 +59,47 @@ def _true_sets(files: Preview) -> LabelSets:
     search.find_y_true()
     table, roles = search.header.table, search.roles
     if by_label := roles.column_sets.get("y_true"):
-        return sets_in_columns(
-            table.read([(column, "label") for column in by_label.values()]), table, by_label
-        )
+        return _sets_in(table, by_label)
     column = roles.columns["y_true"]
     return SetsInColumn(table.read([(column, "text")]), table, column, None).read()
 
 
-GUESSING = TaskGuessing(recognise=_recognise, starter_gate="{metric: f1_micro, min: 0.5}")
+def _sets_in(table: Table, by_label: Mapping[str, str]) -> LabelSets:
+    return sets_in_columns(table.read([(column, "label") for column in by_label.values()]), table, by_label)
+
+
+def _unnamed_label_columns(files: Preview) -> LabelSets | None:
+    """Of a `truth` that has nothing but ids, slices and a column of 0s and 1s named after each label."""
+    if not files.given.truth or files.given.columns.y_true:
+        return None
+    with suppress(InputError):
+        _true_sets(files)
+        return None
+    search = files.search_of_truth()
+    table, by_label = search.header.table, columns.named_after_labels(search)
+    with suppress(InputError):
+        if len(by_label) > 1:
+            return _sets_in(table, by_label)
+    return None
+
+
+def _scores_each(table: Table, labels: Sequence[str]) -> bool:
+    """By the header alone. An array of scores comes as the one column y_proba."""
+    names = [loose_name(name) for name in table.names]
+    return names == ["y_proba"] or all(
+        any(name.endswith(loose_name(label)) for name in names) for label in labels
+    )
+
+
+def _complete(files: Preview, settings: dict[str, Any]) -> list[str]:
+    sets = _unnamed_label_columns(files)
+    if sets is None:
+        return []
+    labels = list(sets.spellings)
+    settings["columns"] = {**settings.get("columns", {}), "y_true": dict(zip(labels, labels, strict=True))}
+    if not files.given.labels:
+        settings.setdefault("classes", labels)  # which is also the order of an array's columns
+    return [f"The true labels were taken from the columns {all_quoted(labels)}."]
+
+
+GUESSING = TaskGuessing(recognise=_recognise, complete=_complete, starter_gate="{metric: f1_micro, min: 0.5}")

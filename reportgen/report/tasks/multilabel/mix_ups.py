@@ -25,7 +25,8 @@ def mix_up_table(view: ResultsView) -> Iterator[Table]:
     columns += [TableColumn(view.name_cell(run)) for run in runs]
     caption = (
         f"Rows in which the one label is missed and the other wrongly given, as {view.amounts} and as shares "
-        f"of the rows with the missed label. The commonest first{', over all runs' if len(labelled) > 1 else ''}."
+        "of the rows with the missed label. The commonest first"
+        f"{', over all runs' if len(labelled) > 1 else ''}."
     )
     caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
     yield Table("Labels taken for each other", caption, columns, [RowGroup(rows)])

@@ -179,8 +179,8 @@ class SetsInColumn:
                 )
             if len(code_of_spelling) > MAX_CLASSES or len(distinct) > len(texts):
                 raise DataError(
-                    f"{self._where}: has more than {MAX_CLASSES:,} different labels, which is the limit (such "
-                    f"as {all_quoted(texts[:3])}). Check label_separator. {_FOR_SCORES}",
+                    f"{self._where}: has more than {MAX_CLASSES:,} different labels, which is the limit "
+                    f"(such as {all_quoted(texts[:3])}). Check label_separator. {_FOR_SCORES}",
                     needs_config=True,
                 )
             code_at_position = [*(code_of_text[text] for text in texts), -1]  # the last is for position -1

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from reportgen.errors import DataError
-from reportgen.inputs.columns.header import Header
-from reportgen.inputs.columns.layouts import COMMON, DEFAULT_PREFIX, ROLES, VAGUE_SCORES
+from reportgen.inputs.columns.header import Header, named_columns
+from reportgen.inputs.columns.layouts import CLASS_MARK, COMMON, DEFAULT_PREFIX, ROLES, VAGUE_SCORES
 from reportgen.inputs.columns.role_search import RoleSearch
 from reportgen.inputs.columns.roles import is_prediction
 from reportgen.inputs.problems import quoted
 from reportgen.inputs.spelling import loose_name
+from reportgen.tasks.multilabel.reading.cells import sets_in_columns
 
 _OWN_PREFIXES = {"y_true": "y_true_", "y_pred": "y_pred_", "y_proba": DEFAULT_PREFIX}
 # What people often write. These are only guesses, and the report states each one.
@@ -72,6 +73,13 @@ def _prefixed(search: RoleSearch, role: str, prefix: str) -> dict[str, str]:
     }
 
 
+def named_after_labels(search: RoleSearch) -> dict[str, str]:
+    """Every column that has no other use."""
+    named = set(map(loose_name, named_columns(search.reading)))
+    free = _prefixed(search, "y_true", CLASS_MARK)
+    return {label: column for label, column in free.items() if loose_name(column) not in named}
+
+
 def _guess_by_prefix(search: RoleSearch, role: str, prefixes: Sequence[str]) -> None:
     for prefix in prefixes:
         if not search.roles.has(role) and len(found := _prefixed(search, role, prefix)) > 1:
@@ -109,7 +117,24 @@ def find_predictions(search: RoleSearch) -> None:
     if may_guess and not roles.has("y_pred"):
         search.assign("y_pred", header.clear_candidate(_LIKELY_PREDICTED_NAMES, "y_pred"), guessed=True)
         _guess_by_prefix(search, "y_pred", _LIKELY_PREFIXES["y_pred"])
+        _guess_columns_named_after_labels(search)
         search.guess_y_pred_of_submission()
+
+
+def _guess_columns_named_after_labels(search: RoleSearch) -> None:
+    """As in a Kaggle submission. Beside true values in the same file, such columns could be those."""
+    labels, table = search.settings.classes, search.header.table
+    if not labels or search.reads_true_values or search.roles.has_predictions:
+        return
+    found = {label: column for label in labels if (column := Header(table).named(label))}
+    if len(found) == len(labels):
+        try:
+            sets_in_columns(table.read([(column, "label") for column in found.values()]), table, found)
+            role = "y_pred"
+        except DataError:
+            role = "y_proba"
+        search.assign_set(role, found)
+        search.roles.guessed.add(role)
 
 
 def _refuse_truth_as_prediction(search: RoleSearch) -> None:
@@ -118,6 +143,6 @@ def _refuse_truth_as_prediction(search: RoleSearch) -> None:
     for role, columns in roles.column_sets.items():
         if is_prediction(role) and (shared := true_columns.intersection(columns.values())):
             raise DataError(
-                f"{search.header.table.shown}: the column {quoted(min(shared))} is both y_true and {role}, so "
-                "the true values would be scored against themselves. Name another column."
+                f"{search.header.table.shown}: the column {quoted(min(shared))} is both y_true and {role}, "
+                "so the true values would be scored against themselves. Name another column."
             )

@@ -95,7 +95,7 @@ def _widths_of_lists(columns: Sequence[SetColumn], tables: Sequence[Rows]) -> It
 def _with_labels_of_places(
     found: NamesByKey, columns: Sequence[SetColumn], tables: Sequence[Rows]
 ) -> NamesByKey:
-    """With no `classes`, a list's places are the labels 0, 1, 2..., or else all the labels in sorted order."""
+    """With no `classes`, a list's places are the labels 0, 1, 2..., or else the labels in sorted order."""
     for rows, width in _widths_of_lists(columns, tables):
         orders = [list(one.sets.keys) for one in columns if one.sets.named_by == "columns"]
         is_renamed = any(table.reading.labels for table in tables)
@@ -121,7 +121,8 @@ def _name_places(column: SetColumn, classes: Classes) -> None:
             needs_config=True,
         )
     if column.sets.spellings != names:
-        note = f"Each list of 0s and 1s was taken to be in the order {all_quoted(names)}; `classes` sets another."
+        order = all_quoted(names)
+        note = f"Each list of 0s and 1s was taken to be in the order {order}; `classes` sets another."
         column.rows.table.notes = (*column.rows.table.notes, note)
         column.rows.values[column.role] = replace(column.sets, spellings=names)
 

@@ -111,8 +111,8 @@ class MultilabelReading(TaskReading):
                     run=None,
                     title="A label looks like a placeholder",
                     message=f"In {column.where}, {all_quoted(words)} was scored as a label.",
-                    advice="For a row with no label, leave the cell empty. If the labels are unknown, list it "
-                    "in read.missing_values. If it is a label, list the labels in `classes`.",
+                    advice="For a row with no label, leave the cell empty. If the labels are unknown, "
+                    "list it in read.missing_values. If it is a label, list the labels in `classes`.",
                 )
 
     def true_values(self, column: Column, classes: Classes) -> BitSets:
