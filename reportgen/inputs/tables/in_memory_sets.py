@@ -75,6 +75,8 @@ def _is_nested(values: Any) -> bool:
     """From a glance at the first rows, so that flat values cost no time."""
     if len(getattr(values, "shape", ())) == 2:
         return True
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return bool(pa.types.is_nested(values.type))
     if not isinstance(values, Collection) or getattr(values, "ndim", 1) != 1:
         return False
     cells = [cell for cell in islice(values, _ROWS_IN_GLANCE) if not isinstance(cell, str | bytes)]

@@ -69,6 +69,7 @@ FRAMES = {
         {"labels": {"LABEL_1": "news"}},
     ),
     "proba columns": (wide(P, "proba_").iloc[:, ::-1].assign(y_true=joined(Y)), {}),
+    "proba beside lists of 0 and 1": (wide(P, "proba_").assign(y_true=Y.tolist()), {}),
     "proba lists": (pd.DataFrame({"y_true": lists(Y), "y_proba": P.tolist()}), {}),
     "proba records": (pd.DataFrame({"y_true": lists(Y), "y_proba": wide(P).to_dict("records")}), {}),
     "proba as raw scores": (
@@ -192,5 +193,5 @@ def test_refusals(frame, settings, says):
 def test_paired_files_must_have_the_same_true_sets_in_any_form():
     reordered = pd.DataFrame({"y_true": [labels[::-1] for labels in lists(Y)], "y_pred": lists(H)})
     assert reportgen.compare({"a": WIDE, "b": reordered}).data.paired
-    with pytest.raises(reportgen.InputError, match="row 3.*Paired files must agree"):
+    with pytest.raises(reportgen.InputError, match=r"row 3.*Paired files must agree"):
         reportgen.compare({"a": WIDE, "b": with_cell(reordered, "y_true", NAMES)})

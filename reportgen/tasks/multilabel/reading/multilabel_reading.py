@@ -206,4 +206,5 @@ def _for_every_label(scores: Floats, rows: Rows, classes: Classes) -> Floats:
 
 def _in_class_order(column: Column, classes: Classes) -> BitSets:
     assert isinstance(column, LabelSets)
-    return column.recoded(classes.code_of)
+    # A list of 0s and 1s has a place for each class, in their order.
+    return column.sets if column.named_by == "places" else column.recoded(classes.code_of)
