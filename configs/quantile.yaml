@@ -2,8 +2,8 @@
 #   reportgen build configs/quantile.yaml
 title: Sea temperature off Peru, a month ahead
 description: >
-  Monthly surface temperature of the Niño 1+2 region in °C, from NOAA. The models are trained on 1950 to 1990,
-  and tested on 1991 to 2010.
+  Each month's departure from normal in °C, at the surface of the Niño 1+2 region, from NOAA. The models are
+  trained on 1950 to 1990, and tested on 1991 to 2010.
 task: quantile
 
 truth: ../sample_runs/quantile/truth.csv

@@ -17,10 +17,9 @@ def months() -> pd.DataFrame:
     """An anomaly is a month's departure from its mean in the training years."""
     by_year = elnino.load_pandas().data.set_index("YEAR")
     dates = pd.date_range(f"{by_year.index[0]:.0f}-01-01", periods=by_year.size, freq="MS")
-    rows = pd.DataFrame({"month": dates, "y_true": by_year.to_numpy().ravel()})
+    rows = pd.DataFrame({"month": dates, "degrees": by_year.to_numpy().ravel()})
     normals = by_year[by_year.index < FIRST_TEST_YEAR].mean().to_numpy()
-    rows["normal"] = np.tile(normals, len(by_year))
-    rows["anomaly"] = rows.y_true - rows.normal
+    rows["anomaly"] = rows.degrees - np.tile(normals, len(by_year))
     for lag in LAGS:
         rows[f"anomaly_{lag}"] = rows.anomaly.shift(lag)
     angle = 2 * np.pi * rows.month.dt.month / 12
@@ -46,7 +45,7 @@ def quantile() -> None:
     is_test = rows.month.dt.year >= FIRST_TEST_YEAR
     train, test = rows[~is_test], rows[is_test]
     season = np.where(test.month.dt.month.between(6, 11), "June to November", "December to May")
-    save(test[["month", "y_true"]].assign(season=season), "quantile/truth.csv")
+    save(test[["month"]].assign(y_true=test.anomaly, season=season), "quantile/truth.csv")
     for predict in (persistence, linear, boosting):
-        columns = {f"q{100 * level:02.0f}": test.normal + predict(train, test, level) for level in LEVELS}
+        columns = {f"q{100 * level:02.0f}": predict(train, test, level) for level in LEVELS}
         save(test[["month"]].assign(**columns), f"quantile/{predict.__name__}.csv")

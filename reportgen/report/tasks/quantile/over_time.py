@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.formatting import percent
-from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series, percent_axis, reference_level
+from reportgen.report.content.charts import Axis, Chart, ChartFigure, Series, reference_level
 from reportgen.report.content.styles import FAILED, Legend
 from reportgen.report.content.view import ResultsView
 from reportgen.report.tasks.quantile.facts import levels_of
@@ -79,16 +79,17 @@ def _coverage(view: ResultsView, timed: Timed) -> ChartFigure:
         parts = np.array_split(np.column_stack([means.times, means.means["covered"]]), _stretches(run, means))
         times, shares = np.array([part.mean(axis=0) for part in parts]).T
         lines.append(Series("line_with_points", view.style(run), times.tolist(), shares.tolist()))
+    lowest = min(nominal, *(share for line in lines for share in line.y))
     chart = Chart(
         "",
         time_axis([means for _, means in timed]),
-        percent_axis("Coverage"),
+        Axis("Coverage", (max(lowest - 0.1, 0.0), 1.0), unit="percent"),
         [reference_level(nominal), *lines],
         f"Coverage over time. {view.values_in_words('coverage', runs)}",
     )
     caption = (
-        f"The dotted line is the nominal {percent(nominal)}. Each point is the mean coverage over the times in "
-        f"one of {len(lines[0].x)} stretches, of about {runs[0].rows // len(lines[0].x):,} rows each."
+        f"The dotted line is the nominal {percent(nominal)}. Each point is the mean coverage over the times "
+        f"in one of {len(lines[0].x)} stretches, of about {runs[0].rows // len(lines[0].x):,} rows each."
     )
     caption += view.first_training_remark(runs) + view.left_out_remark(runs)
     return ChartFigure("Coverage over time", caption, [chart], view.legend(runs), across=1, short=True)
