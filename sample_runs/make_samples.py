@@ -12,6 +12,7 @@ import pandas as pd
 from label_sets import multilabel
 from measuring import SAMPLES, SEED, Model, cost, importances, perturbed, record, save, save_params, scaling
 from ordered_classes import ordered
+from quantile_forecasts import quantile
 from scipy.stats import loguniform, randint, uniform
 from sklearn import ensemble, linear_model
 from sklearn.base import clone
@@ -245,7 +246,17 @@ def regression() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for make in (binary, validation, nights, sweep, multiclass, ordered, multilabel, regression):
+        for make in (
+            binary,
+            validation,
+            nights,
+            sweep,
+            multiclass,
+            ordered,
+            multilabel,
+            quantile,
+            regression,
+        ):
             if make.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 print(f"Making the {make.__name__} samples")
                 make()

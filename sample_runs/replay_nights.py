@@ -37,11 +37,12 @@ def replay(out: Path) -> int:
 
 
 def join_index(out: Path) -> None:
-    """`reportgen build` lists only what it builds at once, and the other samples have no history."""
-    write_reports(reportgen.load(out / "results.json"), out, ["html"], print, LINK_FROM_A_REPORT)
+    """`reportgen build` lists only what it builds at once, and most samples have no history and no plugin."""
     entries = []
     for stored in sorted(out.parent.glob("*/results.json")):
         results, folder = reportgen.load(stored), stored.parent
+        if f'href="{LINK_FROM_A_REPORT}"' not in (folder / "report.html").read_text(encoding="utf-8"):
+            write_reports(results, folder, ["html"], print, LINK_FROM_A_REPORT)
         files = [one.file_name for one in FORMATS.values() if (folder / one.file_name).is_file()]
         entries.append(IndexEntry(results.name, folder.name, results, files))
     print(f"Wrote {write_index(entries, out.parent)}")
