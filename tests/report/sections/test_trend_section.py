@@ -96,6 +96,15 @@ def test_the_table_accounts_for_every_build(night):
     assert "1 build with none of these runs" in page.sections["trend"]
 
 
+def test_nights_that_fail_alike_are_listed_once(night):
+    night(north=4), night(north=5), night(north=6), night(south=4)
+    _, latest, (_, in_south), streak, (_, in_north) = Page(night()).rows("Gates that failed")
+    assert latest[0].startswith("1970-01-04")
+    assert "region=south" in in_south
+    assert streak[0].startswith("1970-01-01 00:00 to 1970-01-03 00:00 3 builds")
+    assert "region=north is 0.4" in in_north
+
+
 def test_a_rule_that_fails_everywhere_does_not_hide_another(night):
     gates = [IN_EACH_REGION | {"min": limit} for limit in (0.7, 0.8, 0.9)]
     night(north=5, south=5, gates=gates)

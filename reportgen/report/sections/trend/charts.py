@@ -57,8 +57,10 @@ def trend_figures(view: ResultsView, trend: Trend) -> Iterator[ChartFigure]:
         runs = _having(view, names)
         legend = [*view.legend(runs), *((series.style, label) for series, label in happenings)]
         caption = f"Oldest first, at even steps; the last is this build. Bands are {view.level} intervals."
-        if not set(in_figure).isdisjoint(trend.gated):
+        charts = [chart(quantity) for quantity in in_figure]
+        if any(series.style == LIMIT for one in charts for series in one.series):
             legend.insert(len(runs), (LIMIT, "gate's limit"))
+        if not set(in_figure).isdisjoint(trend.gated):
             caption += _limits_remark(trend, in_figure)
         if trend.earlier:
             caption += f" Leaves out {counted(trend.earlier, 'older build')}."
@@ -67,7 +69,7 @@ def trend_figures(view: ResultsView, trend: Trend) -> Iterator[ChartFigure]:
         yield ChartFigure(
             "Past builds, continued" if first else "Past builds",
             caption + view.left_out_remark(runs),
-            [chart(quantity) for quantity in in_figure],
+            charts,
             legend,
             across,
             short=len(quantities) > 1,

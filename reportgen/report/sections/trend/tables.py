@@ -10,15 +10,25 @@ from reportgen.report.content.blocks import Cell, Row, RowGroup, Table, TableCol
 from reportgen.report.content.view import ResultsView
 from reportgen.results import Trend, TrendPoint
 
-_LATEST = 10  # builds, and likewise failed builds
+_LATEST = 10  # builds, and likewise streaks of failed builds
 
 
 def _time(build: TrendPoint) -> str:
     return f"{datetime.fromisoformat(build.created):%Y-%m-%d %H:%M}"
 
 
-def _failed_newest_first(trend: Trend) -> list[TrendPoint]:
-    return [build for build in reversed(trend.points) if not build.gates_passed]
+def _what_failed(build: TrendPoint) -> object:
+    if build.gates_passed:
+        return None
+    # A record from before readings were kept tells its slices apart only by the message.
+    checks = [(one.rule, one.run, one.slice if build.readings else one.message) for one in build.failed_gates]
+    return build.failures, checks
+
+
+def _failing_streaks(trend: Trend) -> list[list[TrendPoint]]:
+    """Builds in a row that failed the same checks. Newest first, and so is each streak."""
+    streaks = groupby(reversed(trend.points), _what_failed)
+    return [list(builds) for failed, builds in streaks if failed]
 
 
 def _remarks(build: TrendPoint, is_latest: bool) -> Cell:
@@ -37,16 +47,16 @@ def _remarks(build: TrendPoint, is_latest: bool) -> Cell:
 
 
 def latest_builds(view: ResultsView, trend: Trend) -> Table:
-    """With the accepted and the latest failed ones, and a line for each stretch that it passes over."""
+    """With the accepted ones and those where a failure began, and a line for each stretch between."""
     runs, builds = view.leading(3), trend.points[::-1]
-    failed = [age for age, build in enumerate(builds) if not build.gates_passed][:_LATEST]
+    first_failures = [streak[-1] for streak in _failing_streaks(trend)[:_LATEST]]
     values = [
         cells.estimate_cells([build.runs.get(run.name, {}).get(view.primary.key) for build in builds])
         for run in runs
     ]
 
     def is_listed(age: int) -> bool:
-        return age < _LATEST or age in failed or builds[age].accepted
+        return age < _LATEST or builds[age].accepted or any(builds[age] is one for one in first_failures)
 
     def row(age: int) -> Row:
         build = builds[age]
@@ -92,20 +102,23 @@ def _passed_over(builds: Sequence[TrendPoint], run_columns: int) -> Row:
 
 
 def failed_gates(trend: Trend) -> Iterator[Table]:
-    failed = _failed_newest_first(trend)
-    if not failed:
+    streaks = _failing_streaks(trend)
+    if not streaks:
         return
-    groups = []
-    for build in failed[:_LATEST]:
-        aside = "this build" if build is trend.points[-1] else build.commit or ""
-        groups.append(RowGroup(list(_failures(build)), Cell(_time(build), aside)))
+    groups = [RowGroup(list(_failures(builds[0])), _streak_head(builds)) for builds in streaks[:_LATEST]]
     caption = "Newest first. Each failure names its run, and its slice if it has one."
-    if len(failed) > _LATEST:
-        caption += (
-            f" The latest {_LATEST} of {len(failed):,} failed builds; “reportgen history” lists the others."
-        )
-    yield Table(
-        "Gates that failed", caption, [text_column("Rule"), text_column("Failure")], groups, sortable=False
+    if older := sum(map(len, streaks[_LATEST:])):
+        caption += f" Leaves out {counted(older, 'older failed build')}, which “reportgen history” lists."
+    columns = [text_column("Rule"), text_column("Failure")]
+    yield Table("Gates that failed", caption, columns, groups, sortable=False)
+
+
+def _streak_head(builds: Sequence[TrendPoint]) -> Cell:
+    newest, oldest = builds[0], builds[-1]
+    if newest is oldest:
+        return Cell(_time(newest), newest.commit or "")
+    return Cell(
+        f"{_time(oldest)} to {_time(newest)}", f"{len(builds)} builds in a row; the values are the last one's"
     )
 
 
