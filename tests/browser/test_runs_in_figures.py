@@ -67,7 +67,7 @@ def test_any_run_can_be_shown_hidden_and_named(browser, saved):
 
     # Touch.
     browser.tap(inside(cost, "path[data-run='2']")[0])
-    assert inside(cost, ".run-name")[0].text == "run_2"
+    assert "run_2" in inside(cost, ".run-name")[0].text.split()  # with any that it may hide
     browser.tap(checkbox(roc, "run-key", "run_0"))
     assert 0 not in drawn(browser, roc) | drawn(browser, cost)
     assert "run_0" not in panel_titles(matrices)

@@ -29,9 +29,8 @@ class Scale:
 
     @property
     def label(self) -> str:
-        if self.axis.log:
-            return f"{self.axis.label} (log scale)"
-        return f"{self.axis.label} ({self.ticks.offset})" if self.ticks.offset else self.axis.label
+        remarks = ", ".join(filter(None, [self.ticks.offset, "log scale" if self.axis.log else ""]))
+        return f"{self.axis.label} ({remarks})" if remarks else self.axis.label
 
 
 @dataclass(frozen=True)

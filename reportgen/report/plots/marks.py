@@ -51,7 +51,7 @@ def _marks(series: Series, frame: Frame) -> Iterator[Mark]:
         case "line":
             yield line(style, _unbroken(x, y))
         case "steps":
-            yield line(style, _unbroken(np.repeat(x, 2)[:-1], np.repeat(y, 2)[1:]))
+            yield line(style, _unbroken(*_corners(x, y)))
         case "points":
             yield markers(style, _unbroken(x, y), diameter=6)
         case "line_with_points":
@@ -91,6 +91,13 @@ def _unbroken(*coordinates: Floats) -> list[Floats]:
     starts_and_ends = np.flatnonzero(np.diff(known)).reshape(-1, 2)
     points = points.clip(-_FAR_OUTSIDE, _FAR_OUTSIDE)
     return [points[start:end] for start, end in starts_and_ends]
+
+
+def _corners(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Of a line of steps. Where the height stays the same there is none, which keeps the file small."""
+    is_corner = np.ones(len(y), dtype=bool)
+    is_corner[1:-1] = y[1:-1] != y[2:]
+    return np.repeat(x[is_corner], 2)[:-1], np.repeat(y[is_corner], 2)[1:]
 
 
 def _uprights(x: Floats, low: Floats, high: Floats) -> list[Floats]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from reportgen.formatting import MINUS
@@ -19,6 +19,7 @@ _UNITS: dict[str, Callable[[float], str]] = {
     "bytes": size,
     "percent": lambda share: f"{share * 100:g}%",
 }
+_BASE_UNITS = {"seconds": "s", "bytes": "B", "percent": "share"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,12 @@ def _evenly_spaced(
 def _labels(axis: Axis, values: Sequence[Decimal]) -> tuple[list[str], str]:
     """A label for each value, and what they all leave out."""
     if axis.unit:
-        return [_UNITS[axis.unit](float(value)) for value in values], ""
+        labels = [_UNITS[axis.unit](float(value)) for value in values]
+        if len(set(labels)) == len(labels):
+            return labels, ""
+        # Rounded for the unit, values this close would all read alike.
+        labels, offset = _labels(replace(axis, unit=""), values)
+        return labels, f"{_BASE_UNITS[axis.unit]} {offset}".strip()
     largest, span = max(map(abs, values)), values[-1] - values[0]
     is_narrow = span < largest / 1000  # the labels would all start with the same digits
     if not is_narrow and (axis.log or 1e4 <= largest < 1e15):

@@ -66,6 +66,13 @@ def test_a_linear_axis_of_any_size(steps):
     assert found == pytest.approx([0, steps[1] - steps[0]], abs=(steps[1] - steps[0]) / 500)
 
 
+def test_times_that_round_alike_get_ticks_that_differ():
+    curve = Scaling(measure="train_seconds", points=Line(x=[10, 1000], y=[1.001, 1.003]), exponent=None)
+    svg = only_plot("criteria", scaling=[curve])
+    ticks = [text.text for text in svg.findall(".//{*}g[@text-anchor='end']/{*}text")]
+    assert len(set(ticks)) == len(ticks) >= 2
+
+
 @pytest.mark.parametrize("rows", [(100, 150), (110, 900), (1200, 60_000), (11, 990), (101, 90_000), (1, 1e9)])
 def test_a_log_axis_of_any_span(rows):
     curve = Scaling(measure="train_seconds", points=Line(x=rows, y=[1, 2]), exponent=None)

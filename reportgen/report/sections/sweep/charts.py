@@ -25,8 +25,8 @@ def parameter_figures(view: ResultsView, parameters: Sequence[SweptParameter]) -
     styles = {run: _style(view, run) if heights[run] == values[run] else OFF_THE_SCALE for run in values}
     legend = [(style, label) for style, label in _LABELS.items() if style in styles.values()]
     styles = {run: replace(style, run=run) for run, style in styles.items()}
-    to_number = view.runs if len(values) <= FEW_POINTS else [view.ranked[0], *view.plotted]
-    numbered = {run.name: styles[run.name] for run in to_number if run.name in styles}
+    notable = [view.ranked[0].name, view.baseline.name, *(view.results.look.runs or [])]
+    numbered = {run: styles[run] for run in styles if len(styles) <= FEW_POINTS or run in notable}
     legend += numbered_legend(view, numbered)
     caption = "A point for each run that sets the parameter. The other parameters vary too, and add scatter."
     caption += NUMBERS_REMARK

@@ -15,6 +15,7 @@ from reportgen.results.trend import GatedQuantity, GateReading
 _MARKERS_UP_TO = 40
 _CHARTS_IN_A_FIGURE = 6
 _MOST_CHARTS = 18
+_BANDS_UP_TO = 5000  # runs times builds. Beyond, the runs that a reader adds on screen have only a line
 _NO_VALUE = Estimate(value=None)
 
 _Limits = list[float | None]  # one for each build
@@ -47,6 +48,8 @@ def trend_figures(view: ResultsView, trend: Trend) -> Iterator[ChartFigure]:
     def chart(quantity: GatedQuantity) -> Chart:
         own, runs = courses[quantity], drawn[quantity]
         series = [one for run in runs for one in _line_with_band(view.style(run), own[run.name].estimates)]
+        if len(runs) * len(trend.points) > _BANDS_UP_TO:
+            series = [one for one in series if one.kind != "band"]
         series += _limit_lines(view, runs, own)
         alt = f"{counted(len(trend.points), 'build')}, up to this one. {_latest_in_words(runs, own)}"
         return Chart(_title(view, quantity), x_axis, Axis(""), [*series, *marks], alt)
