@@ -5,19 +5,18 @@ from functools import cache
 import experiments
 import many_runs
 import pytest
-from engine_data import TASKS
 from report_reading import html_of
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 
 def twelve_runs():
-    return many_runs.of_task("binary", 12)
+    return many_runs.of_kind("binary", 12)
 
 
 @cache
-def hundred_runs(task):
-    return html_of(many_runs.of_task(task, 100, rows=2000))
+def hundred_runs(kind):
+    return html_of(many_runs.of_kind(kind, 100, rows=2000))
 
 
 def open_report(browser, path, **options):
@@ -105,10 +104,10 @@ def test_names_that_are_markup_stay_text(browser, saved):
     assert browser.problems() == []
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_a_hundred_runs_stay_under_3_mb_and_can_all_be_shown(browser, tmp_path, task):
+@pytest.mark.parametrize("kind", many_runs.KINDS)
+def test_a_hundred_runs_stay_under_3_mb_and_can_all_be_shown(browser, tmp_path, kind):
     path = tmp_path / "report.html"
-    assert path.write_bytes(hundred_runs(task).encode()) < 3_000_000
+    assert path.write_bytes(hundred_runs(kind).encode()) < 3_000_000
     open_report(browser, path)
     training = figure(browser, "Training curves")
     browser.click(inside(training, "summary")[0])

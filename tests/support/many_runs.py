@@ -12,15 +12,17 @@ import pandas as pd
 
 # The cheapest run but for the baseline, and so on the Pareto front, though it is the second worst.
 CHEAP = "run_1"
+KINDS = [*engine_data.TASKS, "regression over time", "quantile over time"]
 
 
 @cache
-def of_task(task, runs, rows=240):
+def of_kind(kind, runs, rows=240):
     """A later run is better and slower. Each has parameters, a cost and a training log."""
+    task, over_time, _ = kind.partition(" over time")
     skills = np.linspace(0.5, 2.5, runs)
     frames = {
         f"run_{index}": engine_data.predictions(task, rows, model=index, skill=skill).assign(
-            sex=np.resize(["f", "m"], rows)
+            sex=np.resize(["f", "m"], rows), day=np.arange(rows) // 4, store=np.arange(rows) % 4
         )
         for index, skill in enumerate(skills)
     }
@@ -36,14 +38,11 @@ def of_task(task, runs, rows=240):
         }
 
     slices = [{"column": "sex", "protected": True}]
-    return experiments.evaluate(frames, details, task=task, slices=slices, **settings_of(task))
-
-
-def settings_of(task):
-    settings = engine_data.every_setting(task)
+    columns = {"time": "day", "series": "store"} if over_time else {}
     if task == "quantile":
-        settings["columns"] = {"y_quantiles": {0.1: "q10", 0.5: "q50", 0.9: "q90"}}
-    return settings
+        columns["y_quantiles"] = {0.1: "q10", 0.5: "q50", 0.9: "q90"}
+    settings = engine_data.every_setting(task)
+    return experiments.evaluate(frames, details, task=task, slices=slices, columns=columns, **settings)
 
 
 def screen_data(figure):

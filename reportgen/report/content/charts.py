@@ -50,14 +50,15 @@ class Chart:
     y: Axis
     series: Sequence[Series]
     alt: str  # for a reader who cannot see it
+    run: str | None = None  # that has the chart to itself, if the title is not just its name
 
 
 @dataclass(frozen=True)
 class ChartFigure:
     """Charts under one caption. `plots` draws them, which makes this a Figure.
 
-    On screen, a series in `view.style(run)` shows and hides with that run, and so does a chart whose title
-    is the run's name. To find the runs that paper leaves out, the section is asked again with a view of all.
+    On screen, a series in `view.style(run)` shows and hides with that run, and so does a chart that is
+    the run's own. To find the runs that paper leaves out, the section is asked again with a view of all.
     """
 
     title: str

@@ -25,6 +25,8 @@ def _panels(figure: AnyFigure) -> Sequence[Chart | Panel]:
 
 def _owner(view: ResultsView, panel: Chart | Panel) -> str | None:
     """The run that has the panel to itself. A class may share a run's name, but then has others' curves."""
+    if isinstance(panel, Chart) and panel.run is not None:
+        return panel.run
     if isinstance(panel, Chart) and runs_in(panel) - {panel.title}:
         return None
     return panel.title if panel.title in view.run_names else None

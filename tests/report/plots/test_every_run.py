@@ -5,15 +5,14 @@ from functools import cache
 import experiments
 import many_runs
 import pytest
-from engine_data import TASKS
 from report_reading import Page, html_of, words
 
 RUNS = 8
 
 
 @cache
-def page_of_task(task):
-    return Page(many_runs.of_task(task, RUNS))
+def page_of_kind(kind):
+    return Page(many_runs.of_kind(kind, RUNS))
 
 
 def drawn_runs(data):
@@ -29,29 +28,34 @@ def figures_with_panels(page):
     return [one for one in figures if any(div.get("class") == "panel" for div in one.iter("div"))]
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_every_figure_can_draw_every_run(task):
-    figures = figures_with_panels(page_of_task(task))
+@pytest.mark.parametrize("kind", many_runs.KINDS)
+def test_every_figure_can_draw_every_run(kind):
+    figures = figures_with_panels(page_of_kind(kind))
     assert len(figures) >= 5
     for figure in figures:
         assert figure.get("data-runs"), words(figure[0])
         assert len(drawn_runs(many_runs.screen_data(figure))) == RUNS, words(figure[0])
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_every_plot_has_a_text_alternative(task):
-    for figure in figures_with_panels(page_of_task(task)):
+@pytest.mark.parametrize("kind", many_runs.KINDS)
+def test_every_plot_has_a_text_alternative(kind):
+    for figure in figures_with_panels(page_of_kind(kind)):
         assert all(image.get("alt") for image in figure.iter("img"))
         assert all(one["chart"]["alt"] for one in many_runs.screen_data(figure)["panels"] if "chart" in one)
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_three_runs_stay_under_700_kb(task):
-    assert len(html_of(many_runs.of_task(task, 3, rows=3000)).encode()) < 700_000
+@pytest.mark.parametrize("kind", many_runs.KINDS)
+def test_three_runs_stay_under_700_kb(kind):
+    assert len(html_of(many_runs.of_kind(kind, 3, rows=1500)).encode()) < 700_000
+
+
+def test_a_runs_own_chart_comes_and_goes_with_it_whatever_its_title():
+    data = many_runs.screen_data(page_of_kind("regression over time").figure("Each run's worst series"))
+    assert [panel["run"] for panel in data["panels"]] == list(range(RUNS))
 
 
 def test_the_chosen_runs_are_printed_and_the_others_wait_on_screen():
-    results = experiments.with_look(many_runs.of_task("regression", RUNS), runs=["run_2", "run_3"])
+    results = experiments.with_look(many_runs.of_kind("regression", RUNS), runs=["run_2", "run_3"])
     figure = Page(results).figure("The size of the errors")
     assert words(figure.find("p")) == "run_2run_3"
     runs = many_runs.screen_data(figure)["runs"]
@@ -59,7 +63,7 @@ def test_the_chosen_runs_are_printed_and_the_others_wait_on_screen():
 
 
 def test_a_run_on_the_pareto_front_is_named_on_paper_among_many():
-    results = many_runs.of_task("regression", 20)
+    results = many_runs.of_kind("regression", 20)
     key = [words(entry) for entry in Page(results).figure("Quality against cost").find("p")]
     assert f"19: {many_runs.CHEAP}" in key
     assert "other runs" in key

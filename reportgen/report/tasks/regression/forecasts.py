@@ -95,7 +95,7 @@ def _series_chart(view: ResultsView, run: RunResult, series: WorstSeries, across
     lines = [line_over_time(means, "predicted", view.style(run)), truth]
     alt = f"True and predicted values of {name} over time. MAE: {number(series.mae)}."
     title = f"{run.name}: {name}" if view.challengers else name
-    return Chart(title, time_axis([means], across), Axis("Value"), lines, alt)
+    return Chart(title, time_axis([means], across), Axis("Value"), lines, alt, run.name)
 
 
 def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
