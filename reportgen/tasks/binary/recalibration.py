@@ -39,7 +39,8 @@ class _LogitBins:
         halves = logits.clip(-_LARGEST_HALF_FLOAT, _LARGEST_HALF_FLOAT).astype(np.float16)
         codes = (halves.view(np.uint16) >> _BITS_DROPPED).astype(np.intp)
         weighted = logits if weight is None else logits * weight
-        moments = np.array([np.bincount(codes, amounts) for amounts in (weight, weighted, weighted * logits)])
+        sums = [np.bincount(codes, amounts) for amounts in (weight, weighted, weighted * logits)]
+        moments = np.array(sums, np.float64)
         used = np.flatnonzero(moments[0])
         return cls(used, moments[:, used], Range.of(logits))
 

@@ -142,7 +142,7 @@ def _mean_recall(ranking: Ranking, most: float) -> Selected:
         low, high = wilson(value, trials / design_effect, critical)
         one_negative = min(design_effect / (most * negative_rows), 1.0)  # as a share of those allowed
         further = allowed + critical * design_effect * ranking.row_weights[0]
-        recall_further = float(tp[min(np.searchsorted(fp, further), len(tp) - 1)]) / ranking.positives
+        recall_further = float(tp[min(int(np.searchsorted(fp, further)), len(tp) - 1)]) / ranking.positives
         down, up = one_negative * at_end, one_negative * (recall_further - heights[0])
         below, above = math.hypot(value - low, critical * down), math.hypot(high - value, critical * up)
         return value - below, value + above

@@ -168,7 +168,8 @@ def lift_at_top(t: BinaryTally) -> Quantity:
 
 @statistics.per_row("margins", serves=("hinge",))
 def short_of_margin(rows: BinaryRows) -> Floats:
-    return np.maximum(1 - np.where(rows.positive, rows.score, -rows.score), 0)
+    shortfall: Floats = np.maximum(1 - np.where(rows.positive, rows.score, -rows.score), 0)
+    return shortfall
 
 
 @margins(

@@ -55,7 +55,8 @@ def _mean_steps_to(shares: Floats) -> Floats:
     at_or_below, at_or_above = np.cumsum(shares), np.cumsum(shares[::-1])
     down = np.append(0.0, np.cumsum(at_or_below[:-1]))
     up = np.append(0.0, np.cumsum(at_or_above[:-1]))[::-1]
-    return down + up
+    steps: Floats = down + up
+    return steps
 
 
 @ordered_labels(

@@ -91,7 +91,8 @@ def short_of_margin(rows: MulticlassRows) -> Floats:
         # Logits are kept as their softmax, whose logarithms differ by just as much.
         with np.errstate(divide="ignore"):
             own, best_other = np.log(own), np.log(best_other)
-    return np.maximum(1 - (own - best_other), 0)
+    shortfall: Floats = np.maximum(1 - (own - best_other), 0)
+    return shortfall
 
 
 @margins(
