@@ -19,7 +19,7 @@ def months() -> pd.DataFrame:
     dates = pd.date_range(f"{by_year.index[0]:.0f}-01-01", periods=by_year.size, freq="MS")
     rows = pd.DataFrame({"month": dates, "degrees": by_year.to_numpy().ravel()})
     normals = by_year[by_year.index < FIRST_TEST_YEAR].mean().to_numpy()
-    rows["anomaly"] = rows.degrees - np.tile(normals, len(by_year))
+    rows["anomaly"] = (rows.degrees - np.tile(normals, len(by_year))).round(2)
     for lag in LAGS:
         rows[f"anomaly_{lag}"] = rows.anomaly.shift(lag)
     angle = 2 * np.pi * rows.month.dt.month / 12
@@ -47,5 +47,5 @@ def quantile() -> None:
     season = np.where(test.month.dt.month.between(6, 11), "June to November", "December to May")
     save(test[["month"]].assign(y_true=test.anomaly, season=season), "quantile/truth.csv")
     for predict in (persistence, linear, boosting):
-        columns = {f"q{100 * level:02.0f}": predict(train, test, level) for level in LEVELS}
+        columns = {f"q{100 * level:02.0f}": predict(train, test, level).round(3) for level in LEVELS}
         save(test[["month"]].assign(**columns), f"quantile/{predict.__name__}.csv")
