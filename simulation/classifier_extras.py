@@ -64,8 +64,8 @@ PROMISED = [
 FURTHER = [
     _case("5,000 rows", World("binary", rows=5_000)),
     _case("overconfident", World("binary"), change=_overconfident_logits),
-    _case("5% positives", World("binary", rarest=0.05), holds_coverage=False),
-    _case("5 folds", World("binary", folds=5), holds_coverage=False),
+    _case("5% positives", World("binary", rarest=0.05)),
+    _case("5 folds", World("binary", folds=5)),
 ]
 
 
@@ -79,11 +79,9 @@ def _report(case: Case, outcome: Outcome, slack: float) -> list[str]:
         cells = [range_cell({key: rates[key] for key in keys}) for rates in (covered, differences, alarms)]
         print(f"| {case.world.task} | {case.name} | {kind} | {' | '.join(cells)} |")
     return [
-        f"{case.world.task} {key}, {case.name}: "
-        f"{covered[key]:.1%}, {differences[key]:.1%}, {alarms[key]:.1%}"
+        f"{case.world.task} {key}, {case.name}: {covered[key]:.1%}, {differences[key]:.1%}, {alarms[key]:.1%}"
         for key in case.keys
-        if alarms[key] > MOST_FALSE_ALARMS + slack
-        or (case.holds_coverage and min(covered[key], differences[key]) < LOWEST - slack)
+        if alarms[key] > MOST_FALSE_ALARMS + slack or min(covered[key], differences[key]) < LOWEST - slack
     ]
 
 
