@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # By file, so that what a file sets up, such as a server, is set up once.
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser --ignore tests/locations
 PIP := -m pip install --quiet --disable-pip-version-check
 # MLflow's server needs an older pyarrow than reportgen is pinned to, so it has an environment of its own.
 SERVER := $(VENV)/mlflow-server
@@ -11,7 +11,7 @@ LOWEST := $(VENV)/lowest
 # What the browser tests need and Debian does not package.
 BROWSER_TOOLS := $(VENV)/browser-tools
 
-.PHONY: demo test test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
+.PHONY: demo test test-remote test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -22,6 +22,11 @@ demo: $(VENV)/installed pdf-libraries
 
 test: $(VENV)/installed-dev $(SERVER)/installed test-tools
 	MLFLOW_SERVER_COMMAND=$(abspath $(SERVER))/bin/mlflow $(BIN)/python $(PYTEST) $(ARGS)
+
+# URLs and Delta tables, against servers on loopback: at the pinned versions, and at the lowest.
+test-remote: $(VENV)/installed-dev $(LOWEST)/installed
+	$(BIN)/python -m pytest tests/locations $(ARGS)
+	$(LOWEST)/bin/python -m pytest tests/locations -W ignore::DeprecationWarning $(ARGS)
 
 test-browser: $(VENV)/installed-dev browser-tools
 	BROWSER_TOOLS=$(abspath $(BROWSER_TOOLS)) $(BIN)/python -m pytest tests/browser $(ARGS)

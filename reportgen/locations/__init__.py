@@ -1,9 +1,10 @@
 """Where a user's file is: a local path, or a URL that fsspec opens. Only a URL's first use imports fsspec."""
 
 from reportgen.locations.credentials import has_hidden_credentials, without_credentials
+from reportgen.locations.failures import changed_while_read
 from reportgen.locations.locator import Location, Locator, Rooted, is_folder, locate, refuse_url
 from reportgen.locations.spelling import is_url, names_one_file
-from reportgen.locations.store import changed_while_read, one_visit
+from reportgen.locations.store import one_visit
 from reportgen.locations.url import Url, download_all
 
 __all__ = [

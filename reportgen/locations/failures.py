@@ -22,6 +22,7 @@ class Failure(Enum):
     NOT_TRUSTED = auto()
     NO_CONNECTION = auto()
     NO_ROOM = auto()
+    CHANGED = auto()
     OTHER = auto()
 
 
@@ -31,11 +32,13 @@ class RefusedError(DataError):
 
 def kind_of(error: Exception) -> Failure:
     """The causes come first: over HTTP, fsspec reports every failure as a missing file."""
-    causes = list(causes_of(error))
+    causes = list(_causes(error))
     classes = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
     status = _status(error)
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) or _is_refusal(error):
         return Failure.REFUSED
+    if status == HTTPStatus.PRECONDITION_FAILED or "FileExpired" in classes:  # s3fs asks for one version
+        return Failure.CHANGED
     if getattr(error, "errno", None) == errno.ENOSPC:
         return Failure.NO_ROOM
     if _NO_CREDENTIALS.search(classes):
@@ -74,8 +77,16 @@ def explained(kind: Failure, shown: str, detail: str) -> DataError:
             )
         case Failure.NO_ROOM:
             return DataError(f"{shown}: there is no room for a copy. Set TMPDIR to a folder that has more.")
+        case Failure.CHANGED:
+            return changed_while_read(shown)
         case Failure.OTHER:
             return DataError(f"{shown}: cannot be read ({detail}). Check the URL and the store's settings.")
+
+
+def changed_while_read(shown: str) -> DataError:
+    return DataError(
+        f"{shown}: changed while it was being read. Build again once the job that writes it has finished."
+    )
 
 
 def detail_of(error: Exception) -> str:
@@ -86,7 +97,7 @@ def detail_of(error: Exception) -> str:
     return type(error.__cause__ if is_wrapped else error).__name__
 
 
-def causes_of(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     """Clients wrap the errors of the libraries beneath them in their own."""
     seen = set()
     while error is not None and id(error) not in seen:
@@ -104,7 +115,7 @@ def _is_refusal(error: Exception) -> bool:
 
 def _status(error: Exception) -> int | None:
     """Where aiohttp, gcsfs and botocore keep a response's."""
-    for cause in causes_of(error):
+    for cause in _causes(error):
         response = getattr(cause, "response", None)
         metadata = response.get("ResponseMetadata", {}) if isinstance(response, dict) else {}
         for status in (vars(cause).get("status"), vars(cause).get("code"), metadata.get("HTTPStatusCode")):

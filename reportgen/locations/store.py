@@ -13,9 +13,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from reportgen.errors import DataError, ReportgenError
+from reportgen.errors import ReportgenError
 from reportgen.locations.credentials import Credentials
-from reportgen.locations.failures import Failure, RefusedError, detail_of, explained, kind_of
+from reportgen.locations.failures import (
+    Failure,
+    RefusedError,
+    changed_while_read,
+    detail_of,
+    explained,
+    kind_of,
+)
 from reportgen.locations.filesystems import filesystem_of
 from reportgen.locations.spelling import is_web
 
@@ -56,8 +63,8 @@ _FOLDER = Entry(is_folder=True)
 class Store:
     """Each folder is listed once and each file downloaded once, so that all steps see the same files."""
 
-    def __init__(self) -> None:
-        self.credentials = Credentials()
+    def __init__(self, credentials: Credentials | None = None) -> None:
+        self.credentials = credentials or Credentials()
         self._entries: dict[str, Entry | None] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
         self._walked: set[str] = set()
@@ -65,6 +72,10 @@ class Store:
         self._unusable: dict[str, tuple[Failure, str]] = {}  # by host, so that many runs wait for it once
         self._folder: Path | None = None
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[Credentials]]:
+        """Another process, such as a Spark executor, has none of this one's copies."""
+        return Store, (self.credentials,)
 
     def entry(self, address: Address) -> Entry | None:
         parent, _, name = address.full.rpartition("/")
@@ -187,12 +198,6 @@ class Store:
         if kind in (Failure.NO_CONNECTION, Failure.NO_CREDENTIALS):
             self._unusable[host] = kind, detail
         raise explained(kind, address.shown, detail)  # outside the handler, to hold no trace of that error
-
-
-def changed_while_read(shown: str) -> DataError:
-    return DataError(
-        f"{shown}: changed while it was being read. Build again once the job that writes it has finished."
-    )
 
 
 _VISITED: ContextVar[Store | None] = ContextVar("visited", default=None)

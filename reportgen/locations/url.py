@@ -11,6 +11,7 @@ from reportgen.locations.spelling import START, is_web, split_query
 from reportgen.locations.store import Address, Entry, Store
 
 _BUFFER_SIZE = 2**16
+_READ_AHEAD = 2**23  # s3fs would fetch 50 MB for a header
 _DOWNLOADS_AT_ONCE = 8
 
 
@@ -130,7 +131,9 @@ class Url:
         assert mode == "rb"
         if self.copy or is_web(self.text):
             return self.download().open("rb")
-        file = self.store.ask(self._address, lambda filesystem, name: filesystem.open(name, "rb"))
+        file = self.store.ask(
+            self._address, lambda filesystem, name: filesystem.open(name, "rb", block_size=_READ_AHEAD)
+        )
         return io.BufferedReader(_Stream(file, self.store, self._address), _BUFFER_SIZE)
 
     def read_bytes(self) -> bytes:

@@ -36,7 +36,8 @@ def current_files(folder: Location, shown: str) -> list[File]:
         raise DataError(
             f"{shown}: version {version} of this Delta table has no rows. Check the job that wrote it."
         )
-    if any(addition["deletion_vector"] for addition in additions):
+    # deltalake gives this column whenever the table's protocol allows deletion vectors.
+    if any(addition.get("deletion_vector") for addition in additions):
         raise DataError(
             f"{shown}: this Delta table has deletion vectors, which are not read, so deleted rows would "
             "count. Run `REORG TABLE ... APPLY (PURGE)` on it, or export it as Parquet."

@@ -1,0 +1,197 @@
+"""What is read from a store is what would be read from a disk."""
+
+import gzip
+import hashlib
+import json
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import fsspec
+import pandas as pd
+import pytest
+import yaml
+from command_data import read_results, write_config, write_run
+from fsspec.implementations.memory import MemoryFileSystem
+
+import reportgen
+from reportgen.inputs.sources.paths import find_files
+from reportgen.locations import Locator
+
+
+def save(path, wrong=10, **options):
+    """100 rows, whose accuracy is 1 - wrong / 100."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    write_run(Path(path), wrong, **options)
+
+
+def evaluate(*runs, **settings):
+    return reportgen.evaluate({"task": "binary", "primary_metric": "accuracy", "runs": list(runs)} | settings)
+
+
+def accuracies(results):
+    return {run.name: pytest.approx(run.metrics["accuracy"].value) for run in results.runs}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "a.jsonl", "a b+c%20[1]é.csv"])
+def test_a_file_is_downloaded_once_and_named_by_its_url_and_hash(s3, upload, name):
+    save("plain.csv")
+    if name.endswith(".parquet"):
+        pd.read_csv("plain.csv").to_parquet(name)
+    elif name.endswith(".jsonl"):
+        pd.read_csv("plain.csv").to_json(name, orient="records", lines=True)
+    else:
+        content = Path("plain.csv").read_bytes()
+        Path(name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    url = f"{upload()}/{name}"
+    results = reportgen.compare({"model": url})
+    assert accuracies(results) == {"model": 0.9}
+    (source,) = results.runs[0].sources
+    assert (source.path, source.sha256) == (url, hashlib.sha256(Path(name).read_bytes()).hexdigest())
+    assert [method for method, _ in s3.requests].count("GET") == 1
+
+
+@pytest.mark.parametrize(
+    "path", ["t", "t/", "t/*", "t/*/*.csv", "t/**/*.csv", "t/day=?/part-[01].csv", "t/**"]
+)
+def test_a_folder_or_a_glob_gives_its_parts_and_their_partitions(s3, upload, path):
+    save("t/day=1/part-0.csv", wrong=10)
+    save("t/day=2/part-1.csv", wrong=30, first_id=100)
+    for leftover in ("t/_temporary/day=1/part-0.csv", "t/.part-0.csv", "t_old/day=1/part-0.csv"):
+        save(leftover, wrong=100, first_id=200)
+    for mark in ("t/_SUCCESS", "t/day=1_$folder$"):
+        Path(mark).touch()
+    url = upload()
+    s3.put(f"{url.rpartition('/')[2]}/t/day=2/", b"")  # as the console marks a folder
+    (run,) = evaluate({"name": "a", "predictions": f"{url}/{path}"}, slices=["day"]).runs
+    assert [source.path for source in run.sources] == [
+        f"{url}/t/day=1/part-0.csv",
+        f"{url}/t/day=2/part-1.csv",
+    ]
+    by_day = {one.value: one.metrics["accuracy"].value for one in run.slices}
+    assert by_day == pytest.approx({"1": 0.9, "2": 0.7})
+
+
+def test_listing_the_parts_reads_none_and_takes_no_request_for_each_folder(s3, upload):
+    for day in range(30):
+        save(f"t/day={day}/part-0.csv", rows=4)
+    files = find_files(Locator(), f"{upload()}/t")
+    assert [file.partition for file in files] == [{"day": str(day)} for day in range(30)]
+    assert files[0].size == Path("t/day=0/part-0.csv").stat().st_size
+    assert not [path for _, path in s3.requests if path.endswith(".csv")]
+    assert len(s3.requests) < 30
+    with pickle.loads(pickle.dumps(files[0])).open() as stream:  # as on an executor
+        stream.seek(3)
+        assert stream.read(6) == b"y_true"
+    assert files[0].path.copy is None
+
+
+def test_patterns_repeats_and_side_files(upload):
+    for test_set, extra in (("may", 0), ("june", 5)):
+        for name, wrong in (("deep[2]", 10), ("wide", 20)):
+            save(f"sweep/{name}/{test_set}.csv", wrong + extra)
+            Path(f"sweep/{name}/params.json").write_text(json.dumps({"wrong": wrong}))
+        save(f"seeds/{test_set}/1.csv", 30)
+        save(f"seeds/{test_set}/2.csv", 40)
+    pd.read_csv("sweep/wide/may.csv")[["id", "y_true"]].to_csv("truth.csv", index=False)
+    Path("log.csv").write_text("epoch,loss\n1,0.5\n2,0.25\n")
+    Path("logo.svg").write_text("<svg xmlns='http://www.w3.org/2000/svg'/>")
+    url = upload()
+    results = evaluate(
+        {
+            "predictions": f"{url}/sweep/{{name}}/{{test_set}}.csv",
+            "params": f"{url}/sweep/{{name}}/params.json",
+        },
+        {"name": "seeds", "repeats": f"{url}/seeds/{{test_set}}/*.csv", "training_log": f"{url}/log.csv"},
+        truth=f"{url}/truth.csv",
+        test_sets=["may", "june"],
+        report={"logo": f"{url}/logo.svg"},
+    )
+    may, june = results.test_sets
+    assert accuracies(may) == {"deep[2]": 0.9, "wide": 0.8, "seeds": 0.65}
+    assert accuracies(june) == {"deep[2]": 0.85, "wide": 0.75, "seeds": 0.65}
+    assert [run.params for run in results.runs] == [{"wrong": 10}, {"wrong": 20}, {}]
+    assert list(results.runs[2].training_log) == ["loss"]
+    assert results.look.logo.startswith("data:image/svg+xml")
+
+
+def test_run_folders_bring_their_params(upload):
+    reportgen.log("runs/a", y_true=[0, 1, 1, 0], y_pred=[0, 1, 0, 0], params={"depth": 3})
+    reportgen.log("runs/b", y_true=[0, 1, 1, 0], y_pred=[0, 1, 1, 0], training_log={"loss": [2, 1]})
+    results = evaluate({"predictions": f"{upload()}/runs/{{name}}"})
+    assert accuracies(results) == {"a": 0.75, "b": 1}
+    assert results.runs[0].params == {"depth": 3}
+    assert list(results.runs[1].training_log) == ["loss"]
+
+
+def test_every_command_takes_urls(upload, run):
+    save("a.csv", 10)
+    save("b.csv", 20)
+    Path("configs").mkdir()
+    write_config(Path("configs"), runs=["../a"])
+    url = upload()
+    for name in ("a.csv", "b.csv"):
+        Path(name).unlink()
+    assert run("compare", f"{url}/a.csv", f"{url}/b.csv", "--out", "out", "--format", "json")[0] == 0
+    assert accuracies(reportgen.load("out/results.json")) == {"a": 0.9, "b": 0.8}
+    status, printed = run("init", f"{url}/a.csv", "--truth", f"{url}/b.csv")
+    assert status == 0
+    assert f'predictions: "{url}/a.csv"' in printed
+    assert run("validate", f"{url}/configs/nightly.yaml") == (
+        0,
+        f"{url}/configs/nightly.yaml is valid: 1 run, 100 rows.",
+    )
+    assert run("build", f"{url}/configs/nightly.yaml", "--history", "past", "--format", "json")[0] == 0
+    assert read_results(Path("reports/nightly"))["runs"][0]["metrics"]["accuracy"]["value"] == 0.9
+    assert run("render", f"{upload()}/out/results.json", "--format", "md")[0] == 0
+    assert accuracies(reportgen.load(f"{url}/out/results.json")) == {"a": 0.9, "b": 0.8}
+
+
+def test_a_second_build_sees_what_has_changed_and_no_copy_is_left(upload, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("copies")
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    save("t/0.csv", 10)
+    assert accuracies(reportgen.compare({"a": f"{upload()}/t"})) == {"a": 0.9}
+    save("t/0.csv", 20)
+    save("t/1.csv", 40, first_id=100)
+    assert accuracies(reportgen.compare({"a": f"{upload()}/t"})) == {"a": 0.7}
+    assert not list(temporary.glob("reportgen-*"))
+
+
+@pytest.fixture
+def google_in_memory():
+    """gs:// leads to a filesystem in this process, and never to Google."""
+
+    class Buckets(MemoryFileSystem):
+        protocol, store, pseudo_dirs = "gs", {}, [""]
+
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(path.removeprefix("gs://"))
+
+    registry = sys.modules["fsspec.registry"]._registry
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(registry, "gs", Buckets)
+        yield fsspec.filesystem("gs")
+
+
+def test_any_registered_protocol_serves(google_in_memory):
+    for name, wrong in (("a", 10), ("b", 20)):
+        save("run.csv", wrong)
+        google_in_memory.pipe(f"gs://lake/{name}/day=1/0.csv", Path("run.csv").read_bytes())
+    assert accuracies(evaluate({"predictions": "gs://lake/{name}"}, slices=["day"])) == {"a": 0.9, "b": 0.8}
+
+
+def test_local_files_import_no_library_for_urls_or_delta_tables():
+    save("t/0.csv")
+    runs = [{"name": "a", "predictions": "t"}, {"name": "b", "predictions": f"{Path.cwd().as_uri()}/t/*.csv"}]
+    Path("local.yaml").write_text(yaml.safe_dump({"task": "binary", "runs": runs}))
+    script = (
+        "import sys, reportgen; print(len(reportgen.evaluate('local.yaml').runs), "
+        "sys.modules.keys() & {'fsspec', 's3fs', 'deltalake', 'botocore'})"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "2 set()\n"
+    )
