@@ -23,12 +23,13 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], *,
     pool = ThreadPoolExecutor(min(cores + 1, _MOST_THREADS))
     try:
         # The context holds NumPy's settings for floating-point errors.
-        futures = [pool.submit(copy_context().run, _in_worker, function, item) for item in items]
+        futures = [pool.submit(copy_context().run, in_worker, function, item) for item in items]
         return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _in_worker(function: Callable[[Item], Result], item: Item) -> Result:
+def in_worker(function: Callable[[Item], Result], item: Item) -> Result:
+    """For a thread or a process that has a core's share of the work already."""
     _is_in_worker.set(True)
     return function(item)

@@ -14,8 +14,8 @@ from reportgen.engines import in_memory
 from reportgen.evaluation.conclude.gates.gaps import GapGate
 from reportgen.evaluation.measure.measurements import measure_all
 from reportgen.evaluation.plan import Plan, make_plan
-from reportgen.evaluation.progress import silent
 from reportgen.inputs import Dataset, Partition, Predictions, RunData, Truth
+from reportgen.progress import silent
 from reportgen.tasks import reading_of
 
 PROMISED_RATE = 0.05

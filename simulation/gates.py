@@ -15,9 +15,9 @@ from reportgen.evaluation.conclude.gates import decide
 from reportgen.evaluation.conclude.references import References
 from reportgen.evaluation.measure.measurements import Measurements, measure_all
 from reportgen.evaluation.plan import Plan, make_plan
-from reportgen.evaluation.progress import silent
 from reportgen.history import History, Record, RunSummary, Summary
 from reportgen.inputs import Dataset, Predictions, RunData, Truth
+from reportgen.progress import silent
 from reportgen.tasks import reading_of
 from simulation.seeded_models import Recipe, train
 

@@ -34,10 +34,11 @@ def evaluate(
     accept: bool = False,
     record: bool = True,
     require_accepted: bool = False,
+    engine: str | None = None,
 ) -> Results:
     """Evaluates a YAML file, or a dict with the same keys whose paths are relative to the working folder.
 
-    In a dict, a frame may stand for the path of any table.
+    In a dict, a frame may stand for the path of any table. `engine` takes the place of the config's.
 
     A failed gate raises nothing: see `Results.passed`. With a `history` folder the build is added to
     it unless `record` is false, and `accept` pins it for the gates with `against: accepted`. Such a gate
@@ -45,7 +46,7 @@ def evaluate(
     """
     tracking = Tracking(None if history is None else Path(history), accept, record, require_accepted)
     with one_visit():
-        evaluated = Job.of(config).evaluate(tracking, _warn)
+        evaluated = Job.of(config, engine).evaluate(tracking, _warn)
     evaluated.keep()
     return _public(evaluated.results)
 

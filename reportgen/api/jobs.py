@@ -12,11 +12,11 @@ from reportgen.config import Config, load_config
 from reportgen.errors import InputError
 from reportgen.evaluation.build import build, require_history
 from reportgen.evaluation.plan import naming_problems
-from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.test_sets import build_all
 from reportgen.history import History, Record, history_warnings
 from reportgen.inputs import infer_settings
 from reportgen.locations import Url, refuse_url
+from reportgen.progress import Progress, silent
 from reportgen.results import StoredResults
 from reportgen.tasks import all_tasks, reading_of
 
@@ -61,11 +61,12 @@ class Job:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, source: str | os.PathLike[str] | Url | Mapping[str, Any]) -> "Job":
+    def of(cls, source: str | os.PathLike[str] | Url | Mapping[str, Any], engine: str | None = None) -> "Job":
         named = NamedFrames()
         if isinstance(source, Mapping):
             source = config_with_names(source, named)
-        return cls(load_config(source, reading_of, also_check=naming_problems), named.by_name)
+        config = load_config(source, reading_of, also_check=naming_problems)
+        return cls(config.on_engine(engine), named.by_name)
 
     @classmethod
     def inferred(cls, runs: Mapping[str, Any], settings: Mapping[str, Any]) -> "Job":

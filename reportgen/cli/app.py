@@ -11,6 +11,7 @@ import typer
 
 from reportgen.cli.process import set_up_process
 from reportgen.cli.status import DONE, show_failure
+from reportgen.engine_names import ENGINE_NAMES
 from reportgen.locations import locate, one_visit
 from reportgen.task_names import TASK_NAMES
 from reportgen.version import __version__
@@ -20,6 +21,7 @@ _DEFAULT_FORMATS = "html,pdf,json"
 
 Task = StrEnum("Task", TASK_NAMES)  # type: ignore[misc]  # mypy wants the members written out
 
+Engine = StrEnum("Engine", ENGINE_NAMES)  # type: ignore[misc]
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write. Default: reports/NAME.")]
 Formats = Annotated[
@@ -29,6 +31,9 @@ Files = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Files or URLs; the first is the baseline.")
 ]
 TaskOption = Annotated[Task | None, typer.Option("--task", help="Default: inferred from the files.")]
+EngineOption = Annotated[
+    Engine | None, typer.Option("--engine", help="duckdb or spark, for more rows than memory holds.")
+]
 Positive = Annotated[str | None, typer.Option(metavar="LABEL", help="The positive class of a binary task.")]
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that has the true values.")]
 Baseline = Annotated[
@@ -123,6 +128,7 @@ def build(
         bool, typer.Option("--require-accepted", help="Fail those gates if there is no accepted build.")
     ] = False,
     no_record: Annotated[bool, typer.Option("--no-record", help="Only read the history.")] = False,
+    engine: EngineOption = None,
     plugins: Plugins = None,
 ) -> None:
     """Evaluate the runs that a config names, and write the report."""
@@ -131,7 +137,7 @@ def build(
 
     _import_plugins(plugins)
     tracking = Tracking(history, accept=accept, record=not no_record, require_accepted=require_accepted)
-    raise typer.Exit(building.build([locate(config) for config in configs], out, formats, tracking))
+    raise typer.Exit(building.build([locate(config) for config in configs], out, formats, tracking, engine))
 
 
 @app.command(epilog=_examples("compare a.csv b.csv", "compare runs/*/test.parquet --positive fraud"))
@@ -152,6 +158,7 @@ def compare(
     baseline: Baseline = None,
     out: Out = None,
     formats: Formats = _DEFAULT_FORMATS,
+    engine: EngineOption = None,
     plugins: Plugins = None,
 ) -> None:
     """Compare prediction files with no config."""
@@ -192,12 +199,16 @@ def init(
 
 
 @app.command(epilog=_examples("validate churn.yaml"))
-def validate(config: Annotated[str, typer.Argument(metavar="CONFIG")], plugins: Plugins = None) -> None:
+def validate(
+    config: Annotated[str, typer.Argument(metavar="CONFIG")],
+    engine: EngineOption = None,
+    plugins: Plugins = None,
+) -> None:
     """Check a config and its files, and write nothing."""
     from reportgen.cli import validating
 
     _import_plugins(plugins)
-    validating.validate(locate(config))
+    validating.validate(locate(config), engine)
 
 
 @app.command(epilog=_examples("render reports/churn/results.json --format pdf"))

@@ -29,12 +29,14 @@ from reportgen.results import StoredResults
 from reportgen.tasks import reading_of
 
 
-def build(configs: Sequence[Location], out: Path | None, formats: str, tracking: Tracking) -> int:
+def build(
+    configs: Sequence[Location], out: Path | None, formats: str, tracking: Tracking, engine: str | None = None
+) -> int:
     chosen = chosen_formats(formats)
     check_out(out)
     if len(configs) > 1:
-        return _build_several(configs, out or REPORTS, chosen, tracking)
-    results, written = _evaluate_and_write(Job.of(configs[0]), out, chosen, tracking)
+        return _build_several(configs, out or REPORTS, chosen, tracking, engine)
+    results, written = _evaluate_and_write(Job.of(configs[0], engine), out, chosen, tracking)
     mention_earlier_outputs([written[0].parent], written)
     return _show_outcome(results, written)
 
@@ -66,7 +68,7 @@ def render(path: Location, out: Path | None, formats: str) -> int:
 
 
 def _build_several(
-    configs: Sequence[Location], root: Path, formats: Sequence[str], tracking: Tracking
+    configs: Sequence[Location], root: Path, formats: Sequence[str], tracking: Tracking, engine: str | None
 ) -> int:
     """A config that fails does not stop the rest, and the index says as much of it as was known by then."""
     entries: list[IndexEntry] = []
@@ -76,7 +78,7 @@ def _build_several(
     for path in configs:
         entry = IndexEntry(name=path.stem, folder="", results=None, files=[])
         try:
-            job = Job.of(path)
+            job = Job.of(path, engine)
             folder = unused_folder_name(job.config.name, used=[str(earlier.folder) for earlier in entries])
             entry = replace(entry, name=job.config.name, folder=folder)
             if path in clashes:
@@ -116,7 +118,7 @@ def _history_clashes(configs: Sequence[Location]) -> dict[Location, str]:
 def _evaluate_and_write(
     job: Job, out: Path | None, formats: Sequence[str], tracking: Tracking, index_link: str | None = None
 ) -> tuple[StoredResults, list[Path]]:
-    with progress_display() as progress:
+    with progress_display(is_long=job.config.settings.engine != "memory") as progress:
         evaluated = job.evaluate(tracking, warn, progress)
         progress("Writing the report", 0, 0)
         folder = out or default_folder(job.config.name)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-_KEYS = ("task", "positive", "truth", "baseline")
+_KEYS = ("task", "positive", "truth", "baseline", "engine")
 _ROLES = ("y_true", "y_pred", "y_score", "id", "group", "time")
 
 
 def settings_of(flags: Mapping[str, Any], runs: Mapping[str, str]) -> dict[str, Any]:
     """`flags` are a command's parameters by name, and `runs` its files by name."""
-    settings: dict[str, Any] = {key: str(flags[key]) for key in _KEYS if flags[key] is not None}
+    settings: dict[str, Any] = {key: str(flags[key]) for key in _KEYS if flags.get(key) is not None}
     baseline = settings.get("baseline")
     if baseline is not None and baseline not in runs:  # a shell completes a path, and not a run's name
         settings["baseline"] = next((name for name, path in runs.items() if path == baseline), baseline)

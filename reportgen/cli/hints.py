@@ -53,7 +53,8 @@ def offering_what_works(command: Command) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not (error.remedies or error.needs_config):
+        # Each suggestion is tried on all the rows, which takes too long beyond memory.
+        if not (error.remedies or error.needs_config) or command.settings.get("engine", "memory") != "memory":
             raise
         *earlier, last = error.problems
         raise type(error)(*earlier, "\n".join([last, *_way_forward(command, error)])) from None

@@ -1,6 +1,7 @@
 """Progress and the short table. With no terminal, both are plain text."""
 
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,33 +11,52 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.cli.messages import one_line, print_stderr
-from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import number, with_interval
+from reportgen.progress import Progress, silent
 from reportgen.report.sections.gates import unchecked_lines
 from reportgen.report.sections.summary.test_sets import verdict_in_each
 from reportgen.results import Estimate, GateResult, StoredResults
 
 _OTHER_METRICS = 3
 _MOST_LINES = 20
+_SECONDS_BETWEEN_LINES = 10
+
+
+class _ProgressLines:
+    """For a log: a line as each stage starts, and then one now and again."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._last_time = 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if stage not in self._seen or time.monotonic() - self._last_time > _SECONDS_BETWEEN_LINES:
+            print_stderr(_stage_text(stage, done, total))
+            self._seen.add(stage)
+            self._last_time = time.monotonic()
+
+
+def _stage_text(stage: str, done: int, total: int) -> str:
+    return one_line(f"{stage} {done:,}/{total:,}" if total else stage)
 
 
 @contextmanager
-def progress_display() -> Iterator[Progress]:
+def progress_display(*, is_long: bool = False) -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield silent
+        yield _ProgressLines() if is_long else silent
         return
     from rich import progress
 
     columns = (
         progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}"),
+        progress.TextColumn("{task.description}", markup=False),
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
         task = display.add_task("Starting", total=None)
 
         def show_stage(stage: str, done: int, total: int) -> None:
-            display.update(task, description=f"{stage} {done:,}/{total:,}" if total else stage)
+            display.update(task, description=_stage_text(stage, done, total))
 
         yield show_stage
 

@@ -1,6 +1,7 @@
 """What validate does."""
 
 from dataclasses import replace
+from functools import partial
 
 from reportgen.cli.messages import one_line, print_stderr, warn
 from reportgen.config import Config, load_config
@@ -16,8 +17,9 @@ from reportgen.locations import Location
 from reportgen.tasks import reading_of
 
 
-def validate(path: Location) -> None:
-    configs = for_each_test_set(load_config(path, reading_of, also_check=_later_problems))
+def validate(path: Location, engine: str | None = None) -> None:
+    config = load_config(path, reading_of, also_check=partial(_later_problems, engine))
+    configs = for_each_test_set(config.on_engine(engine))
     preparer, sizes, problems = Preparer(), [], Problems()
     for config in configs:
         with problems.gathered():
@@ -28,17 +30,18 @@ def validate(path: Location) -> None:
 
 def _checked_size(preparer: Preparer, config: Config) -> str:
     """Shows the notes on one test set, and returns its size in words."""
-    dataset = preparer.prepare(config).plan.dataset
+    with preparer.prepared(config) as prepared:
+        dataset = prepared.plan.dataset
     place = f"On {config.test_set}: " if config.test_set else ""
     for note in dataset.notes:
         print_stderr(place + note)
     for finding in dataset.findings:
         warn(f"{place}{finding.message} {finding.advice}")
-    size = f"{counted(len(dataset.runs), 'run')}, {counted(len(dataset.runs[0].truth.y), 'row')}"
+    size = f"{counted(len(dataset.runs), 'run')}, {counted(dataset.runs[0].truth.extent.rows, 'row')}"
     return f"{size} in {config.test_set}" if config.test_set else size
 
 
-def _later_problems(config: Config) -> list[str]:
+def _later_problems(engine: str | None, config: Config) -> list[str]:
     """What the files show, as far as a config with faults says how to read them."""
     problems = list(naming_problems(config))
     config = for_each_test_set(config)[0]
@@ -47,7 +50,7 @@ def _later_problems(config: Config) -> list[str]:
         for run in config.settings.runs
         if run.name and (run.predictions or run.repeats) and not has_glob_of_repeats(run)
     )
-    if runs_with_files:
+    if runs_with_files and config.on_engine(engine).settings.engine == "memory":
         settings = config.settings.model_copy(update={"runs": runs_with_files})
         try:
             check_files(replace(config, settings=settings), reading_of(settings.task))

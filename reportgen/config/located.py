@@ -1,10 +1,13 @@
 """Settings together with where they came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reportgen.config.document import KeyPath, place
 from reportgen.config.settings import Settings
+from reportgen.engine_names import ENGINE_NAMES
+from reportgen.errors import ConfigError
+from reportgen.formatting import alternatives
 from reportgen.locations import Location, Locator
 
 
@@ -25,6 +28,14 @@ class Config:
     @property
     def name(self) -> str:
         return self.settings.name or (self.file.stem if self.file else "report")
+
+    def on_engine(self, engine: str | None) -> "Config":
+        """With that engine in place of the one that the settings name."""
+        if engine is None:
+            return self
+        if engine not in ENGINE_NAMES:
+            raise ConfigError(f"There is no engine {engine!r}. Choose {alternatives(ENGINE_NAMES)}.")
+        return replace(self, settings=self.settings.model_copy(update={"engine": str(engine)}))
 
     def resolve(self, path: str) -> Location:
         return self.locator.locate(path)

@@ -40,6 +40,7 @@ _DESCRIPTIONS = {
         "test_sets": "Names for {test_set} to stand for, in any path or `where` value.",
         "worst_rows": "Lists each contender's worst rows in the report. A count, or keys.",
         "truth": "A file of true values, slices and weights, when they are kept apart from the predictions.",
+        "engine": "Where the rows are: in memory, on this machine's disk (duckdb), or on a cluster (spark).",
         "align": "How the rows of the runs are paired.",
         "missing": "Whether a row with a missing value is an error, or is left out and counted.",
         "slices": "Columns to break the metrics down by.",

@@ -41,6 +41,7 @@ from reportgen.config.values import (
     in_own_case,
     shape,
 )
+from reportgen.engine_names import EngineName
 from reportgen.task_names import TaskName
 
 ScoreKind = Literal["probability", "logit", "raw", "confidence"]
@@ -306,6 +307,7 @@ class Settings(Reading):
     title: FreeText | None = None
     description: FreeText | None = None
     task: TaskName
+    engine: EngineName = "memory"
     positive: Text | None = None
     classes: Texts | None = None
     ordered: bool = False

@@ -1,6 +1,7 @@
 """A config to results: the one path that every command takes."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Codes
 from reportgen.config.located import Config
-from reportgen.engines import Engine, in_memory
+from reportgen.engines import Engine, opened, unserved
 from reportgen.errors import ConfigError, InputError
 from reportgen.evaluation.conclude import gates
 from reportgen.evaluation.conclude.findings import find_all
@@ -20,13 +21,13 @@ from reportgen.evaluation.measure.measurements import Measurements, comparisons,
 from reportgen.evaluation.measure.runs import run_results
 from reportgen.evaluation.measure.worst_rows import shared_mistakes
 from reportgen.evaluation.plan import Plan, make_plan, naming_problems
-from reportgen.evaluation.progress import Progress, silent
 from reportgen.evaluation.records import tracking
 from reportgen.evaluation.records.look import read_look
 from reportgen.evaluation.records.provenance import config_path, created, provenance
 from reportgen.evaluation.tuning import with_tuned_thresholds
 from reportgen.history import History, Record
-from reportgen.inputs import load_dataset, with_plain_runs
+from reportgen.inputs import with_plain_runs
+from reportgen.progress import Progress, silent
 from reportgen.results import DataSummary, Look, StoredResults
 from reportgen.tasks import reading_of
 
@@ -38,6 +39,8 @@ class Prepared:
     config: Config
     plan: Plan
     look: Look
+    engine: Engine
+    cleanup: ExitStack  # an engine beyond memory keeps the rows on disk until this is closed
 
 
 class Built(NamedTuple):
@@ -47,24 +50,29 @@ class Built(NamedTuple):
     record: Record  # which the caller may add to the history
 
 
-def prepare(config: Config, frames: Mapping[str, Any] | None = None) -> Prepared:
+def prepare(config: Config, frames: Mapping[str, Any] | None = None, progress: Progress = silent) -> Prepared:
     """Raises one error with every problem that it can find."""
+    if refusals := unserved(config):
+        raise ConfigError(*refusals)
     misnamed, reading = naming_problems(config), reading_of(config.settings.task)
     errors: list[InputError] = [ConfigError(*misnamed)] if misnamed else []
     try:
         look = read_look(config)
     except InputError as error:
         errors.append(error)
-    try:
-        config = with_plain_runs(config, reading, frames)
-        dataset = load_dataset(config, reading, frames)
-        if not misnamed:
-            plan = make_plan(config, with_tuned_thresholds(config, dataset, frames))
-    except InputError as error:
-        errors.append(error)
-    if errors:
+    if errors and config.settings.engine != "memory":  # whose files would take long to read
         raise type(errors[0]).of_all(errors)
-    return Prepared(config, plan, look)
+    with ExitStack() as cleanup:
+        try:
+            config = with_plain_runs(config, reading, frames)
+            dataset, engine = cleanup.enter_context(opened(config, reading, frames, progress))
+            if not misnamed:
+                plan = make_plan(config, with_tuned_thresholds(config, dataset, frames))
+        except InputError as error:
+            errors.append(error)
+        if errors:
+            raise type(errors[0]).of_all(errors)
+        return Prepared(config, plan, look, engine, cleanup.pop_all())
 
 
 def require_history(config: Config) -> None:
@@ -84,13 +92,13 @@ def build(
     require_accepted: bool = False,
     notes: Sequence[str] = (),
     progress: Progress = silent,
-    engine: Engine = in_memory,
+    engine: Engine | None = None,
 ) -> Built:
     config, plan, settings = prepared.config, prepared.plan, prepared.plan.settings
     moment, origin = created(), provenance(config, plan)
     # A value that overflows or divides by zero is caught as undefined where it is used.
     with np.errstate(all="ignore"):
-        measured = measure_all(plan, engine, progress)
+        measured = measure_all(plan, engine or prepared.engine, progress)
         progress("Tracing curves", 0, 0)
         runs = run_results(plan, measured)
         shared = shared_mistakes(measured.whole, measured.examined[0])
@@ -156,7 +164,7 @@ def _data(plan: Plan, measured: Measurements, notes: Sequence[str]) -> DataSumma
         class_shares=dict(zip(dataset.classes, design.class_shares.tolist(), strict=False)),
         positive=None if dataset.positive is None else dataset.classes[dataset.positive],
         weighted=baseline.truth.weight is not None,
-        groups=_distinct(truth.group),
+        groups=truth.extent.groups,
         series=_distinct(truth.series),
         times=_distinct(truth.time),
         folds=len(baseline.fold.names) // truth.repetitions if baseline.fold else None,

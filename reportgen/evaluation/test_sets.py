@@ -10,9 +10,9 @@ from reportgen.config.test_sets import for_each_test_set
 from reportgen.errors import ConfigError, InputError
 from reportgen.evaluation.build import Built, Prepared, prepare
 from reportgen.evaluation.conclude.across_test_sets import across_test_sets
-from reportgen.evaluation.progress import Progress, silent
 from reportgen.formatting import listed
 from reportgen.history import Record
+from reportgen.progress import Progress, silent
 from reportgen.results import ResultsOnTestSet, StoredResults
 
 
@@ -25,16 +25,19 @@ class Preparer:
         self._runs: list[str] = []
         self._shared_keys: dict[str, str] = {}
 
-    def prepare(self, config: Config) -> Prepared:
+    @contextmanager
+    def prepared(self, config: Config, progress: Progress = silent) -> Iterator[Prepared]:
         config = replace(config, settings=config.settings.model_copy(update=self._shared_keys))
         with _naming_the_test_set(config.test_set):
-            prepared = prepare(config, self._frames)
+            prepared = prepare(config, self._frames, progress)
+        with prepared.cleanup:
             runs = [run.name for run in prepared.plan.settings.runs]
             if not self._runs:
                 self._first_name, self._runs = config.test_set, runs
                 self._shared_keys = {"primary_metric": prepared.plan.primary.key}
-            self._require_same_runs(config, runs)
-        return prepared
+            with _naming_the_test_set(config.test_set):
+                self._require_same_runs(config, runs)
+            yield prepared
 
     def _require_same_runs(self, config: Config, runs: Sequence[str]) -> None:
         differences = []
@@ -70,7 +73,9 @@ def build_all(
     preparer, built = Preparer(frames), []
     for one in for_each_test_set(config):
         progress("Reading files", 0, 0)
-        built.append(build_one(preparer.prepare(one)))
+        with preparer.prepared(one, progress) as prepared:
+            built.append(build_one(prepared))
+        del prepared  # or its rows would stay while the next are read
     if not config.settings.test_sets:
         return built[0].results, [built[0].record]
     return _joined(dict(zip(config.settings.test_sets, built, strict=True)))

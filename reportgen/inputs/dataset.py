@@ -87,9 +87,21 @@ class NaiveErrors:
     fingerprint: str  # changes when a scale does
 
 
+@dataclass(frozen=True)
+class Extent:
+    """How large a test set is."""
+
+    rows: int
+    groups: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """A test set of at least one row. Paired runs share one object."""
+    """A test set of at least one row. Paired runs share one object.
+
+    On an engine beyond memory, these arrays and those of its runs hold a sample: the first rows, and some
+    of each class, slice and fold. Only batches have all the rows, so take sizes from `extent`.
+    """
 
     y: Codes | Floats  # indexes into Dataset.classes, or the regression target
     weight: Floats | None = None  # all above zero: a row of weight zero is no row
@@ -105,6 +117,14 @@ class Truth:
     fingerprint: str = ""  # tells one test set from another
     series_names: pa.Array | None = None  # which `series` indexes
     times: Times | None = None  # of each row, with `time`
+    whole: Extent | None = None  # only if the arrays are a sample
+
+    @property
+    def extent(self) -> Extent:
+        if self.whole:
+            return self.whole
+        groups = None if self.group is None else int(np.count_nonzero(np.bincount(self.group)))
+        return Extent(len(self.y), groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,5 +183,6 @@ class Dataset:
     truth_sources: tuple[Source, ...] = ()
     naive_errors: NaiveErrors | None = None  # only with `forecast`
     dropped: dict[str, int] = field(default_factory=dict)  # a cause, such as "with no y_score in a.csv": rows
+    zero_weight_rows: int = 0
     notes: tuple[str, ...] = ()  # sentences on what was inferred rather than told, such as a column's role
     findings: tuple[Finding, ...] = ()  # on what was read as it stands, though it may not be meant so

@@ -1,15 +1,16 @@
 """Reads every table that a config names, and pairs their rows."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.config import Config, Reading, Run
-from reportgen.errors import InputError
+from reportgen.config import Config, Reading, Run, Settings
+from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
+from reportgen.inputs.columns.capacity import refuse_too_large
 from reportgen.inputs.columns.headerless import missing_headers
 from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.role_search import Purpose
@@ -28,7 +29,6 @@ from reportgen.inputs.pairing.repetitions import for_each_repetition
 from reportgen.inputs.pairing.run_tables import RunTables, check_run
 from reportgen.inputs.pairing.testset import PairedTable, TestSet
 from reportgen.inputs.problems import Problems
-from reportgen.inputs.sources.run_folders import RunFolder
 from reportgen.inputs.tables.arrow import release_memory
 from reportgen.results import RunDetails
 
@@ -42,18 +42,46 @@ def load_dataset(config: Config, task: TaskReading, frames: Frames | None = None
         hasher = ThreadPoolExecutor(1)
         downloads = cleanup.enter_context(ExitStack())
         cleanup.callback(hasher.shutdown, cancel_futures=True)
-        dataset = _Loader(config, task, Opener(config, frames, hasher), downloads).load()
+        opener = Opener(config, frames, hasher)
+        refuse_too_large(opener, ((name, reading.read) for name, reading, _ in tables_named(config.settings)))
+        dataset = Loader(config, task, opener, downloads).load()
     release_memory()
-    return replace(dataset, notes=(*config.notes, *dataset.notes))
+    return with_last_notes(dataset, config)
+
+
+def with_last_notes(dataset: Dataset, config: Config) -> Dataset:
+    notes = [*config.notes, *dataset.notes]
+    if dataset.zero_weight_rows:
+        rows = counted(dataset.zero_weight_rows, "such row")
+        notes.append(f"A row of weight zero counts for nothing, so {rows} played no part.")
+    return replace(dataset, notes=tuple(notes))
+
+
+def tables_named(settings: Settings) -> Iterator[tuple[str, Reading, Purpose]]:
+    """The paths of the truth and the predictions. The first is the one that the others are paired with."""
+    if settings.truth:
+        yield settings.truth, _truth_reading(settings), "truth"
+    for run in _baseline_first(settings):
+        reading = settings.reading_for(run)
+        for number, path in enumerate(
+            filter(None, [*(run.repeats or [run.predictions]), *run.stress.values()])
+        ):
+            yield path, reading, "main" if number == 0 else "extra"
+
+
+def _baseline_first(settings: Settings) -> list[Run]:
+    return sorted(settings.runs, key=lambda run: run.name != settings.baseline_name)
 
 
 def check_files(config: Config, task: TaskReading, frames: Frames | None = None) -> None:
     """Only reads and pairs, so the rules between the config's keys need not hold."""
     with ExitStack() as downloads:
-        _Loader(config, task, Opener(config, frames), downloads).read()
+        opener = Opener(config, frames)
+        refuse_too_large(opener, ((name, reading.read) for name, reading, _ in tables_named(config.settings)))
+        Loader(config, task, opener, downloads).read()
 
 
-class _Loader:
+class Loader:
     def __init__(self, config: Config, task: TaskReading, opener: Opener, downloads: ExitStack) -> None:
         self._config, self._settings, self._task = config, config.settings, task
         self._opener, self._downloads = opener, downloads
@@ -63,21 +91,22 @@ class _Loader:
         self._logged_tables: set[str] = set()  # those that `mlflow.log_table` wrote
         self._notes: list[str] = []
         self._truth: Rows | None = None
-        self._test_set: TestSet | None = None
+        self.test_set: TestSet | None = None
 
-    def read(self) -> tuple[list[RunTables], Classes]:
-        self._config = with_logged_classes(self._config, self._task, self._run_folders())
+    def read(self, classes: Classes | None = None) -> tuple[list[RunTables], Classes]:
+        """`classes` are those of a larger test set, if the tables hold only some of its rows."""
+        self._config = with_logged_classes(self._config, self._task, self._opener.run_folders())
         self._settings = self._config.settings
         settings, problems = self._settings, self._problems
         if settings.truth:
-            self._truth = self._read(settings.truth, self._truth_reading(), "truth")
-        baseline_first = sorted(settings.runs, key=lambda run: run.name != settings.baseline_name)
-        runs = [self._load_run(run) for run in baseline_first]
+            self._truth = self._read(settings.truth, _truth_reading(settings), "truth")
+        runs = [self._load_run(run) for run in _baseline_first(settings)]
         for fault in missing_headers(self._tables, settings):
             problems.add(fault)
-        classes = Classes()
-        with problems.gathered():
-            classes = self._task.find_classes(self._config, self._tables)
+        if classes is None:
+            classes = Classes()
+            with problems.gathered():
+                classes = self._task.find_classes(self._config, self._tables)
         if not self._some_unreadable:
             for absent in absent_where_columns(self._config, None, [rows.table for rows in self._tables]):
                 problems.add(absent)
@@ -86,9 +115,11 @@ class _Loader:
         problems.check()
         return runs, classes
 
-    def load(self) -> Dataset:
+    def load(self, known_classes: Classes | None = None) -> Dataset:
         settings = self._settings
-        runs, classes = self.read()
+        runs, classes = self.read(known_classes)
+        if known_classes:  # so that none is left out with the rows that have it
+            settings = settings.model_copy(update={"classes": classes.names or None})
         for run in runs:
             own = [source for path, role in run.files for source in self._opener.sources(path, role)]
             run.sources = (*own, *run.sources)
@@ -96,30 +127,6 @@ class _Loader:
         dataset = assemble(settings, self._task, runs, self._tables, classes)
         dataset = replace(dataset, truth_sources=tuple(truth_sources), notes=(*dataset.notes, *self._notes))
         return with_naive_errors(dataset, self._config, self._task, self._opener)
-
-    def _run_folders(self) -> list[RunFolder | None]:
-        """For each training. One that cannot be opened is reported when its rows are read."""
-        paths = [path for run in self._settings.runs for path in run.repeats or [run.predictions]]
-        with suppress(InputError):
-            return [self._opener.run_folder(path) if path else None for path in paths]
-        return []
-
-    def _truth_reading(self) -> Reading:
-        """The top-level keys, and those names for the test set's own columns that only a run gives."""
-        settings = self._settings
-        names: dict[str, str | tuple[str, ...]] = {}
-        for columns in (*(run.columns for run in reversed(settings.runs)), settings.columns):
-            names |= {role: name for role in (*TEST_SET_ROLES, "fold") if (name := getattr(columns, role))}
-            if isinstance(columns.id, tuple) and not settings.columns.id:
-                names["id"] = columns.id
-        return Reading(
-            columns=settings.columns.model_copy(update=names),
-            read=settings.read,
-            layout=settings.layout,
-            where=settings.where,
-            labels=settings.labels,
-            label_separator=settings.label_separator,
-        )
 
     def _read(self, path: str, reading: Reading, purpose: Purpose) -> Rows | None:
         rows = self._opener.rows(path, reading, purpose, self._task, self._problems)
@@ -135,7 +142,7 @@ class _Loader:
     def _load_run(self, run: Run) -> RunTables:
         reading, loaded = self._settings.reading_for(run), RunTables(run)
         if self._settings.align == "independent":
-            self._test_set = None
+            self.test_set = None
         with self._problems.gathered():
             loaded.details, loaded.sources = read_details(self._config, run, self._opener.frames)
         for number, path in enumerate(self._prediction_paths(run, loaded)):
@@ -148,7 +155,7 @@ class _Loader:
             loaded.files.append((path, "stress"))
             if table := self._read_and_pair(path, reading, "extra"):
                 loaded.stress[name] = table
-        loaded.test_set = self._test_set
+        loaded.test_set = self.test_set
         return loaded
 
     def _add_logged_details(self, loaded: RunTables) -> None:
@@ -169,18 +176,18 @@ class _Loader:
         rows = self._read(path, reading, purpose)
         if rows is None:
             return None
-        if self._test_set is None:
+        if self.test_set is None:
             if self._truth:
-                self._test_set = TestSet(for_each_repetition(self._truth, rows), settings, self._problems)
+                self.test_set = TestSet(for_each_repetition(self._truth, rows), settings, self._problems)
             elif purpose == "main":
-                self._test_set = TestSet(rows, settings, self._problems)
-                return self._test_set.tables[0]
+                self.test_set = TestSet(rows, settings, self._problems)
+                return self.test_set.tables[0]
             else:
                 return None
         if settings.truth and not self._truth:
             return None
         has_own_rows = purpose == "main" and settings.align == "independent"
-        table = self._test_set.add(rows, self._problems, subset=has_own_rows)
+        table = self.test_set.add(rows, self._problems, subset=has_own_rows)
         release_memory()
         return table
 
@@ -206,3 +213,20 @@ class _Loader:
             return [name]
         self._some_unreadable = True
         return []
+
+
+def _truth_reading(settings: Settings) -> Reading:
+    """The top-level keys, and those names for the test set's own columns that only a run gives."""
+    names: dict[str, str | tuple[str, ...]] = {}
+    for columns in (*(run.columns for run in reversed(settings.runs)), settings.columns):
+        names |= {role: name for role in (*TEST_SET_ROLES, "fold") if (name := getattr(columns, role))}
+        if isinstance(columns.id, tuple) and not settings.columns.id:
+            names["id"] = columns.id
+    return Reading(
+        columns=settings.columns.model_copy(update=names),
+        read=settings.read,
+        layout=settings.layout,
+        where=settings.where,
+        labels=settings.labels,
+        label_separator=settings.label_separator,
+    )

@@ -4,7 +4,7 @@ from functools import partial
 from statistics import fmean
 
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
-from reportgen.evaluation.progress import Progress
+from reportgen.progress import Progress
 from reportgen.results import ClassResult, Curves
 
 _CLASSES_WITH_CURVES = 12

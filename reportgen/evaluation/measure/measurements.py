@@ -13,11 +13,11 @@ from reportgen.evaluation.measure.gaps import SlicedMetrics
 from reportgen.evaluation.measure.scope import Assessment, Scope, estimates_of
 from reportgen.evaluation.measure.standings import Standings, pairs_to_test, rank_runs, standings
 from reportgen.evaluation.plan import Plan
-from reportgen.evaluation.progress import Progress
 from reportgen.inference.influence import Pair
 from reportgen.inputs import RunData, Truth
 from reportgen.metrics.metric import Metric
 from reportgen.metrics.sums import Batches
+from reportgen.progress import Progress
 from reportgen.results import ClassResult, Comparison, SliceResult
 
 _MOST_EXAMINED = 5  # runs

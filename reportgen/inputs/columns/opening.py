@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config import Config, Reading, Settings
-from reportgen.errors import DataError
+from reportgen.errors import DataError, InputError
 from reportgen.inputs.columns.finding import find_roles
 from reportgen.inputs.columns.header import looked_for
 from reportgen.inputs.columns.layouts import recognise
@@ -56,6 +56,7 @@ class Opener:
         self._files: dict[str, list[File]] = {}
         self._digests: dict[Location, Future[Source]] = {}
         self._truth = TruthColumn()
+        self._holds_all_rows = config.settings.engine == "memory"
         self._shared = SharedTables(config.settings)
 
     def register(self, name: str, path: Path) -> None:
@@ -70,6 +71,13 @@ class Opener:
         if name not in self._run_folders and name not in self.frames:
             self._run_folders[name] = open_run_folder(self._config.locator, name)
         return self._run_folders.get(name)
+
+    def run_folders(self) -> list[RunFolder | None]:
+        """For each training. One that cannot be opened is reported when its rows are read."""
+        paths = [path for run in self._config.settings.runs for path in run.repeats or [run.predictions]]
+        with suppress(InputError):
+            return [self.run_folder(path) if path else None for path in paths]
+        return []
 
     def reading_of(self, table: Table, reading: Reading) -> Reading:
         """With what a run folder tells of its table."""
@@ -86,14 +94,19 @@ class Opener:
     def _whole_table(self, name: str, reading: Reading) -> Table:
         if name in self.frames:
             return Table.of_frame(name, self.frames[name], reading.read)
-        if name not in self._files:
-            self._files[name] = self._find_files(name)
-        download(self._files[name])
-        for file in self._files[name]:
+        files = self.files(name)
+        if self._holds_all_rows:
+            download(files)
+        for file in files:
             if self._hasher and file.path not in self._digests:
                 self._digests[file.path] = self._hasher.submit(file.describe, "")
         is_known_name = looked_for(self._config.settings, reading)
-        return Table.of_files(name, self._files[name], reading.read, is_known_name)
+        return Table.of_files(name, files, reading.read, is_known_name)
+
+    def files(self, name: str) -> list[File]:
+        if name not in self._files:
+            self._files[name] = self._find_files(name)
+        return self._files[name]
 
     def _find_files(self, name: str) -> list[File]:
         if folder := self.run_folder(name):
@@ -140,13 +153,20 @@ class Opener:
                 for file in self._files[name]
             ]
 
+    def check_unchanged(self) -> None:
+        for name in self._files:
+            self._check_unchanged(name)
+
     @contextmanager
     def _while_unchanged(self, name: str) -> Iterator[None]:
         """A change also explains whatever else went wrong, such as a file that seemed empty."""
         try:
             yield
         finally:
-            for file in self._files.get(name, []):
-                file.check_unchanged()
-            if folder := self._run_folders.get(name):
-                folder.manifest_file.check_unchanged()
+            self._check_unchanged(name)
+
+    def _check_unchanged(self, name: str) -> None:
+        for file in self._files.get(name, []):
+            file.check_unchanged()
+        if folder := self._run_folders.get(name):
+            folder.manifest_file.check_unchanged()

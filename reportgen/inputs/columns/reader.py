@@ -44,8 +44,7 @@ class RowReader:
     def read(self, problems: Problems) -> Rows:
         """Raises if the table cannot be read. A faulty column only goes to `problems`."""
         roles = self._roles
-        self._drop_needless_ids()
-        cells = self._table.read(self._requests())
+        cells = self._table.read(self.requests())
         rows = Rows(self._table, roles, self._reading, cells.size)
         for role in filter(roles.has, _SHARED_ROLES):
             with problems.gathered():
@@ -73,7 +72,8 @@ class RowReader:
         if roles.has("id") or not uses_ids:
             roles.possible_ids, roles.first_column = [], None
 
-    def _requests(self) -> list[tuple[str, ReadAs]]:
+    def requests(self) -> list[tuple[str, ReadAs]]:
+        self._drop_needless_ids()
         roles = self._roles
         read_as = {**_SHARED_ROLES, **self._task.read_as}
         requests = [(column, read_as.get(role, "number")) for role, column in roles.columns.items()]

@@ -12,6 +12,7 @@ from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import GuessableTask
 
 _READING_KEYS = (
+    "engine",
     "truth",
     "align",
     "columns",

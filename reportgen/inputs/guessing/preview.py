@@ -3,8 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 
-from reportgen.config import Config
+from reportgen.config import Config, Reading
 from reportgen.errors import InputError
+from reportgen.inputs.columns.capacity import refuse_too_large
 from reportgen.inputs.columns.finding import find_roles, find_true_column
 from reportgen.inputs.columns.opening import Frames, Opener
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
@@ -12,6 +13,7 @@ from reportgen.inputs.columns.roles import Roles
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.guessing.column_preview import ColumnPreview
 from reportgen.inputs.problems import Problems
+from reportgen.inputs.sharded.excerpts import top_of
 from reportgen.inputs.tables.table import Table
 
 
@@ -23,6 +25,9 @@ class Preview:
         self.given, self._reading = config.settings, reading
         opener, problems = Opener(config, frames), Problems()
         self._opener = opener
+        if self.given.engine == "memory":
+            paths = filter(None, [self.given.truth, *(run.predictions for run in self.given.runs)])
+            refuse_too_large(opener, ((path, self.given.read) for path in paths))
         self.tables: list[Table] = []  # one for each run
         # A run's own `where` is a pattern, which is not filled in yet.
         self._readings = {
@@ -31,9 +36,13 @@ class Preview:
         }
         for run in self.given.runs:
             with problems.gathered():
-                self.tables.append(opener.table(run.predictions or "", self._readings[run.predictions]))
+                self.tables.append(self._table(run.predictions or "", self._readings[run.predictions]))
         problems.check()
-        self._true_table = opener.table(self.given.truth, self.given) if self.given.truth else self.tables[0]
+        self._true_table = self._table(self.given.truth, self.given) if self.given.truth else self.tables[0]
+
+    def _table(self, name: str, reading: Reading) -> Table:
+        table = self._opener.table(name, reading)
+        return table if self.given.engine == "memory" else top_of(table)
 
     def _search(self, table: Table, purpose: Purpose, truth: TruthColumn) -> RoleSearch:
         reading = self.given if purpose == "truth" else self._readings[table.shown]

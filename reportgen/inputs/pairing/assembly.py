@@ -7,7 +7,6 @@ from functools import partial
 from reportgen.arrays import Codes
 from reportgen.config import Settings
 from reportgen.errors import DataError
-from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.compound_ids import IdsInRepetitions
 from reportgen.inputs.columns.roles import TEST_SET_ROLES
@@ -45,10 +44,6 @@ def assemble(
         *task.findings(tables, settings, classes),
         *(found for rows in tables for found in (*rows.table.findings, *rows.findings)),
     ]
-    if zero_weight := sum(selection.zero_weight_rows for selection in selections.values()):
-        notes.append(
-            f"A row of weight zero counts for nothing, so {counted(zero_weight, 'such row')} played no part."
-        )
     truths, dropped = {}, Counter[str]()
     for test_set, selection in selections.items():
         truths[test_set] = _truth(test_set, selection.kept, settings, task, classes)
@@ -64,6 +59,7 @@ def assemble(
         classes.names,
         classes.positive,
         dropped=dict(dropped),
+        zero_weight_rows=sum(selection.zero_weight_rows for selection in selections.values()),
         notes=tuple(notes),
         findings=_first_few(findings),
     )

@@ -77,7 +77,7 @@ def match(reference: Rows, other: Rows, settings: Settings, needed: Mask) -> Mat
     """`needed` marks the reference's rows that a strict match must find."""
     if settings.align == "position":
         return _by_position(reference, other, trusted=True)
-    pair = _shared_ids(reference, other)
+    pair = shared_ids(reference, other)
     if pair is None:
         _refuse_repeated_times(reference, other)
         return _by_first_column(reference, other) or _by_position(reference, other, trusted=False)
@@ -117,7 +117,7 @@ def _is_default_index(rows: Rows, ids: Ids) -> bool:
     return rows.is_index(ids) and unnamed and ids.are_row_numbers()
 
 
-def _shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
+def shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
     """Each table's id column, or else its series and time, or else the likeliest column that can serve."""
     if reference.ids and other.ids:
         return reference.ids, other.ids
@@ -201,16 +201,7 @@ def _by_first_column(reference: Rows, other: Rows) -> Match | None:
 def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
     """Unless the config says to trust the order, both tables need true values that can confirm it."""
     if reference.size != other.size:
-        fix = "Give both the same rows" if trusted else "Give both an id column (columns.id)"
-        if abs(reference.size - other.size) == 1:
-            fix = f"If the shorter has no header, name its columns in read.names. {fix}"
-        raise DataError(
-            f"{_shown_beside(other, reference)}: has {counted(other.size, 'row')}, but "
-            f"{_shown_beside(reference, other)} has {reference.size:,}, "
-            f"so they cannot be paired by position. {fix}, or use `align: independent` for different test "
-            "sets.",
-            needs_config=True,
-        ).mended_by(_BY_ID, _UNPAIRED)
+        raise unequal_lengths(reference, other, (reference.size, other.size), trusted=trusted)
     if not trusted and not all(rows.roles.has("y_true") for rows in (reference, other)):
         raise DataError(
             f"{other.shown}: shares no id column with {reference.shown}, so nothing shows that their rows "
@@ -221,6 +212,19 @@ def _by_position(reference: Rows, other: Rows, *, trusted: bool) -> Match:
     if not trusted:
         _refuse_reordered(reference, other)
     return Match()
+
+
+def unequal_lengths(reference: Rows, other: Rows, sizes: tuple[int, int], *, trusted: bool) -> DataError:
+    ours, theirs = sizes
+    fix = "Give both the same rows" if trusted else "Give both an id column (columns.id)"
+    if abs(ours - theirs) == 1:
+        fix = f"If the shorter has no header, name its columns in read.names. {fix}"
+    return DataError(
+        f"{_shown_beside(other, reference)}: has {counted(theirs, 'row')}, but "
+        f"{_shown_beside(reference, other)} has {ours:,}, so they cannot be paired by position. {fix}, "
+        "or use `align: independent` for different test sets.",
+        needs_config=True,
+    ).mended_by(_BY_ID, _UNPAIRED)
 
 
 def _refuse_reordered(reference: Rows, other: Rows) -> None:
@@ -251,9 +255,8 @@ def _shown_beside(rows: Rows, other: Rows) -> str:
 def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) -> DataError:
     rows = np.flatnonzero(absent)
     examples = [ids.texts.text(row) for row in rows[:EXAMPLES].tolist()]
-    shown = [quoted(example) for example in examples]
-    if len(rows) > EXAMPLES:
-        shown.append(f"{len(rows) - EXAMPLES:,} more")
+    count = having.table.count_faulty(("not in", _shown_beside(lacking, having)), absent)
+    shown = [*map(quoted, examples), *count.beyond(len(examples))]
     hint = ""
     if absent.all() or examples[0].startswith("0"):
         first_id = quoted(its_ids.texts.text(0))
@@ -262,7 +265,7 @@ def _lacks(lacking: Rows, its_ids: Ids, having: Rows, ids: Ids, absent: Mask) ->
         if len({bool(found and found["zone"]) for found in times}) > 1:
             hint += " Only one of the files has times with a time zone: give both a zone, or neither."
     return DataError(
-        f"{_shown_beside(lacking, having)}: lacks {counted(len(rows), 'id')} of "
+        f"{_shown_beside(lacking, having)}: lacks {counted(count.rows, 'id')} of "
         f"{_shown_beside(having, lacking)}: {listed(shown)} (the first is "
         f"at {having.place(int(rows[0]))}, column {quoted(ids.column)}).{hint} {_OTHER_ALIGNS}",
         needs_config=True,

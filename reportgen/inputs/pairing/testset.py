@@ -71,6 +71,15 @@ class Selection:
             causes.append(f"{counted(self.zero_weight_rows, 'row')} of weight zero")
         return ", ".join(causes)
 
+    def leaves_no_row(self, shown: str) -> "NoRowsLeftError":
+        error = NoRowsLeftError(f"{shown}: no row is left to evaluate ({self.causes()}). Check them.")
+        error.selection = self
+        return error
+
+
+class NoRowsLeftError(DataError):
+    selection: Selection
+
 
 class TestSet:
     """Rows are numbered as in the reference: the truth file, or else the baseline's."""
@@ -194,9 +203,7 @@ class TestSet:
             keep[rows] = False
         self._count_extra_ids(selection)
         if not keep.any():
-            raise DataError(
-                f"{self.reference.shown}: no row is left to evaluate ({selection.causes()}). Check them."
-            )
+            raise selection.leaves_no_row(self.reference.shown)
         selection.kept = None if keep.all() else np.flatnonzero(keep)
         return selection
 

@@ -1,6 +1,7 @@
 """Where a user finds a table's rows: in which file, and on which line or record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,17 @@ from reportgen.errors import DataError
 from reportgen.formatting import listed
 from reportgen.inputs.problems import EXAMPLES, quoted
 from reportgen.inputs.tables.formats.part import Part
+
+
+class FaultCount(NamedTuple):
+    rows: int
+    is_exact: bool  # else the table is a sample, and the whole may have more
+
+    def beyond(self, shown: int) -> list[str]:
+        """What follows that many examples in a list."""
+        if self.is_exact:
+            return [f"{self.rows - shown:,} more"] if self.rows > shown else []
+        return [f"at least {self.rows - shown:,} more" if self.rows > shown else "perhaps more"]
 
 
 class Places:
@@ -30,6 +42,10 @@ class Places:
             start += size
         return found
 
+    def count(self, kind: Hashable, faulty: Mask) -> FaultCount:
+        """`kind` tells this fault from the table's others."""
+        return FaultCount(int(np.count_nonzero(faulty)), is_exact=True)
+
     def fault(
         self,
         faulty: Mask,
@@ -46,8 +62,7 @@ class Places:
         if name is not None:
             where += f", column {quoted(name)}"
         likewise = [place if file == first_file else f"{file} {place}" for file, place in others]
-        if len(rows) > EXAMPLES:
-            likewise.append(f"{len(rows) - EXAMPLES:,} more")
+        likewise += self.count((name, fix), faulty).beyond(1 + len(others))
         description = what(int(rows[0]))
         if likewise:
             description += f" (likewise {listed(likewise)})"

@@ -1,7 +1,7 @@
 """A file, a set of parts or a DataFrame, seen as one table with named columns."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -11,10 +11,10 @@ import pyarrow as pa
 from reportgen.arrays import Codes, Mask
 from reportgen.config.settings import Read
 from reportgen.errors import DataError
-from reportgen.formatting import listed
+from reportgen.formatting import counted, listed
 from reportgen.inputs.problems import Problems, all_quoted
 from reportgen.inputs.sources.files import File
-from reportgen.inputs.spelling import loose_name
+from reportgen.inputs.spelling import loose_name, tidy
 from reportgen.inputs.tables.arrow import from_texts
 from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats import format_of, open_part
@@ -22,7 +22,7 @@ from reportgen.inputs.tables.formats.arrow_frames import ArrowFrame
 from reportgen.inputs.tables.formats.frames import Frame
 from reportgen.inputs.tables.formats.nested_fields import FieldPath
 from reportgen.inputs.tables.formats.part import Chunks, EmptyError, IsKnownName, Part, ReadAs
-from reportgen.inputs.tables.places import Places
+from reportgen.inputs.tables.places import FaultCount, Places
 from reportgen.inputs.tables.plain_types import plain
 from reportgen.inputs.tables.row_filter import RowFilter
 from reportgen.inputs.tables.shared_reads import SharedReads
@@ -36,10 +36,12 @@ _MOST_ROWS_IN_HEAD = 100_000  # with those that `where` leaves out
 
 
 class Table:
+    is_whole = True  # and not a sample of a larger one
+
     def __init__(self, shown: str, parts: Sequence[tuple[Part, Mapping[str, str]]], read: Read) -> None:
         """Each part comes with the columns that its folders' names give it."""
         self.shown, self.options = shown, read
-        self._parts = parts
+        self.parts = parts
         self._places = Places(shown, [])  # known once the rows are read
         first, _ = parts[0]
         self.names = list(first.names)
@@ -90,17 +92,17 @@ class Table:
 
     def keep_empty_rows(self) -> None:
         """Where a row of empty cells has a meaning. It is called before any read."""
-        for part, _ in self._parts:
+        for part, _ in self.parts:
             part.keep_empty_rows()
-        self.notes = tuple(dict.fromkeys([*self.notes, *self._parts[0][0].notes]))
+        self.notes = tuple(dict.fromkeys([*self.notes, *self.parts[0][0].notes]))
 
     def with_parts(self, adapt: Callable[[Part], Part]) -> "Table":
-        return Table(self.shown, [(adapt(part), partition) for part, partition in self._parts], self.options)
+        return Table(self.shown, [(adapt(part), partition) for part, partition in self.parts], self.options)
 
     @cached_property
     def fields(self) -> dict[str, FieldPath]:
         """The first part's nested fields, but for those whose name is also a column's."""
-        first, _ = self._parts[0]
+        first, _ = self.parts[0]
         columns = set(map(loose_name, self.names))
         return {name: path for name, path in first.fields.items() if loose_name(name) not in columns}
 
@@ -113,16 +115,13 @@ class Table:
         return self._read(requests, self._filter)
 
     def _read(self, requests: Sequence[tuple[str, ReadAs]], row_filter: RowFilter | None) -> Cells:
-        wanted: dict[str, ReadAs] = {}
-        for name, read_as in requests:
-            if wanted.setdefault(name, read_as) != read_as:
-                wanted[name] = "text"  # which can become either
+        wanted = as_wanted(requests)
         columns: dict[str, Chunks] = {name: [] for name in wanted}
         sized_parts, problems = [], Problems()
-        for part, partition in self._parts:
+        for part, partition in self.parts:
             with problems.gathered():
                 read = partial(self._shared.read, part) if self._shared else part.read
-                size, found = _read_part(part, partition, wanted, read)
+                size, found = read_part(part, partition, wanted, read)
                 sized_parts.append((part, size))
                 for name, chunks in found.items():
                     columns[name] += [chunk for chunk in chunks if len(chunk)]
@@ -132,6 +131,9 @@ class Table:
         self._places = Places(self.shown, sized_parts, row_filter.rows if row_filter else None)
         if not self._places.size:
             raise EmptyError.of(self.shown)
+        return self.cells(columns, requests)
+
+    def cells(self, columns: dict[str, Chunks], requests: Sequence[tuple[str, ReadAs]]) -> Cells:
         return Cells(
             columns,
             self._places,
@@ -147,10 +149,10 @@ class Table:
         wanted: dict[str, ReadAs] = dict.fromkeys(names, "text")
         columns: dict[str, Chunks] = {name: [] for name in names}
         sized_parts = []
-        for (part, partition), full_size in zip(self._parts, self._places.part_sizes, strict=True):
+        for (part, partition), full_size in zip(self.parts, self._places.part_sizes, strict=True):
             if not full_size:
                 continue
-            size, found = _read_part(part, partition, wanted, partial(part.head, rows=rows))
+            size, found = read_part(part, partition, wanted, partial(part.head, rows=rows))
             size = min(size, rows)
             sized_parts.append((part, size))
             for name, chunks in found.items():
@@ -177,6 +179,13 @@ class Table:
         ((file, place),) = self._places.of([row])
         return f"{file}, {place}"
 
+    def count_faulty(self, kind: Hashable, faulty: Mask) -> FaultCount:
+        return self._places.count(kind, faulty)
+
+    def counted(self, rows: int) -> str:
+        """For a message on some of its rows."""
+        return counted(rows, "row") if self.is_whole else f"at least {counted(rows, 'row')}"
+
     def fault(
         self,
         faulty: Mask,
@@ -189,7 +198,22 @@ class Table:
         return self._places.fault(faulty, name, what, fix, needs_config=needs_config)
 
 
-def _read_part(
+def as_wanted(requests: Sequence[tuple[str, ReadAs]]) -> dict[str, ReadAs]:
+    wanted: dict[str, ReadAs] = {}
+    for name, read_as in requests:
+        if wanted.setdefault(name, read_as) != read_as:
+            wanted[name] = "text"  # which can become either
+    return wanted
+
+
+def columns_behind(part: Part, names: Collection[str]) -> list[int]:
+    """The positions of the columns that have these names, or that hold the fields which have."""
+    positions = _positions_in(part, list(names))
+    holders = [tidy(part.fields[name][0]) for name in names if name not in positions and name in part.fields]
+    return sorted({*positions.values(), *_positions_in(part, holders).values()}) or [0]
+
+
+def read_part(
     part: Part,
     partition: Mapping[str, str],
     wanted: Mapping[str, ReadAs],

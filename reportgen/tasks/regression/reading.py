@@ -7,7 +7,6 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.config import Settings
 from reportgen.errors import DataError
-from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
@@ -68,7 +67,7 @@ def _placeholders(rows: Rows, name: str, values: Floats) -> Iterator[Finding]:
             continue
         count = int(np.count_nonzero(values == extreme))
         if count < rows.size and np.count_nonzero(values / extreme > 0.5) == count:
-            cells = f"{counted(count, 'row')} of {quoted(name)}"
+            cells = f"{rows.table.counted(count)} of {quoted(name)}"
             yield Finding(
                 code="placeholder_scored",
                 severity="warning",

@@ -88,6 +88,11 @@ def format_of(location: Location) -> Format | None:
     return next((known for known in _FORMATS if path.suffix.lower() in known.suffixes), None)
 
 
+def tells_its_rows(location: Location) -> bool:
+    """Whether opening it reads no more than its start or its end."""
+    return format_of(location) in (_TEXT, _PARQUET) or location.name.lower().endswith((".jsonl", ".ndjson"))
+
+
 def open_part(file: File, read: Read, is_known_name: IsKnownName) -> Part:
     """A file with an unknown suffix is read as text."""
     file_format = format_of(file.path) or _TEXT

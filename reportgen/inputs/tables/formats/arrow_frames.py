@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 import pyarrow as pa
 
 from reportgen.inputs.tables.formats.nested_fields import FieldPath, field_of_chunk, paths_in_type
-from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs
+from reportgen.inputs.tables.formats.part import Chunks, Part, ReadAs, rows_in_piece
 from reportgen.inputs.tables.plain_types import as_pandas_prints
 
 
@@ -27,6 +27,11 @@ class ArrowFrame(Part):
             [field_of_chunk(chunk, keys) for chunk in self._table[self.names.index(name)].chunks]
             for name, *keys in wanted
         ]
+
+    def pieces(self, positions: Collection[int]) -> Iterator[Part]:
+        step = rows_in_piece(len(positions))
+        for start in range(0, len(self._table), step):
+            yield ArrowFrame(self._table.slice(start, step), self.shown)
 
     def head(self, positions: Collection[int], rows: int) -> list[Chunks]:
         return ArrowFrame(self._table.slice(0, rows), self.shown).read(dict.fromkeys(positions, "text"))

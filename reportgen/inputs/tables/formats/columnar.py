@@ -1,8 +1,9 @@
 """Parquet and Feather, whose columns have types of their own."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +11,22 @@ import pyarrow as pa
 from reportgen.config.settings import Read
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.arrow import from_numpy
+from reportgen.inputs.tables.formats.arrow_frames import ArrowFrame
 from reportgen.inputs.tables.formats.nested_fields import FieldPath, field_of_chunk, paths_in_type
-from reportgen.inputs.tables.formats.part import Chunks, IsKnownName, Part, ReadAs, refusing_damage
+from reportgen.inputs.tables.formats.part import (
+    Chunks,
+    IsKnownName,
+    Part,
+    ReadAs,
+    refusing_damage,
+    rows_in_piece,
+)
 from reportgen.inputs.tables.plain_types import as_pandas_prints
 from reportgen.inputs.tables.time_texts import parquet_interval_texts
 
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)  # the last two: in pandas' metadata
+SECTION_ROWS = 2**22
+_VALUES_IN_A_LIST = 100  # a guess, which sets the rows of a piece
 _NESTED_BATCH_ROWS = 2048  # decoding a whole column of lists at once takes several times its size
 
 
@@ -94,6 +105,53 @@ class _Columnar(Part):
 
 class Parquet(_Columnar):
     format_name = "Parquet"
+    _row_groups: range | None = None  # of a section
+    _rows_before = 0
+
+    def sections(self) -> Sequence[Part]:
+        with refusing_damage(self.shown, self.format_name, *_DAMAGE), self._open() as parquet:
+            sizes = [parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups)]
+        sections: list[Part] = []
+        first = rows_before = rows = 0
+        for end, size in enumerate(sizes, 1):
+            rows += size
+            if rows >= SECTION_ROWS or end == len(sizes):
+                section = copy(self)
+                section._row_groups, section._rows_before = range(first, end), rows_before
+                sections.append(section)
+                first, rows_before, rows = end, rows_before + rows, 0
+        return sections
+
+    def pieces(self, positions: Collection[int]) -> Iterator[Part]:
+        stored = [self._schema.field(at) for at in positions if at < len(self._schema)] or [self._schema[0]]
+        values_in_row = sum(_VALUES_IN_A_LIST if pa.types.is_nested(field.type) else 1 for field in stored)
+        names, done = [field.name for field in stored], 0
+        with refusing_damage(self.shown, self.format_name, *_DAMAGE), self._open() as parquet:
+            groups = self._row_groups or range(parquet.num_row_groups)
+            for batch in parquet.iter_batches(rows_in_piece(values_in_row), groups, names, use_threads=False):
+                batch.validate(full=True)
+                yield ArrowFrame(
+                    self._as_read(batch, _intervals(parquet), self._rows_before + done), self.shown
+                )
+                done += len(batch)
+            stated = sum(parquet.metadata.row_group(at).num_rows for at in groups)
+            if done < stated:
+                raise ValueError(f"a column has only {done:,} of its {stated:,} rows")
+
+    def _as_read(self, batch: pa.RecordBatch, intervals: set[str], first_row: int) -> pa.Table:
+        table = pa.Table.from_batches([batch])
+        for at, name in enumerate(batch.schema.names):
+            if name in intervals:
+                table = table.set_column(at, name, parquet_interval_texts(batch[at]))
+        if len(self.names) > len(self._schema):
+            index = self._index_range[first_row : first_row + len(batch)]
+            ids = np.arange(index.start, index.stop, index.step, dtype=np.int64)
+            table = table.append_column(self.names[-1], from_numpy(ids))
+        return table
+
+    def likely_rows(self) -> float:
+        with refusing_damage(self.shown, self.format_name, *_DAMAGE):
+            return self._count_rows()
 
     def _read_schema(self) -> pa.Schema:
         with self._open() as parquet:
@@ -109,7 +167,7 @@ class Parquet(_Columnar):
         with self._open() as parquet:
             flat = parquet.read([field.name for field in fields if not pa.types.is_nested(field.type)])
             flat.validate(full=True)  # Arrow does not check that text is UTF-8 as it reads
-            intervals = {column.path for column in parquet.schema if column.converted_type == "INTERVAL"}
+            intervals = _intervals(parquet)
             for field in fields:
                 if pa.types.is_nested(field.type):
                     batches = parquet.iter_batches(_NESTED_BATCH_ROWS, columns=[field.name])
@@ -142,6 +200,10 @@ class Parquet(_Columnar):
             yield pyarrow.parquet.ParquetFile(
                 stream, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True
             )
+
+
+def _intervals(parquet: "pa.parquet.ParquetFile") -> set[str]:
+    return {column.path for column in parquet.schema if column.converted_type == "INTERVAL"}
 
 
 def _top_of(batches: Iterable[pa.RecordBatch], rows: int) -> pa.Table:

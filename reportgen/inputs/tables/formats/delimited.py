@@ -1,6 +1,8 @@
 """CSV and its kin. Arrow reads a regular file; any other is read row by row, to mend it or name its fault."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -70,8 +72,18 @@ class Delimited(Part):
         table = self._parse(dict.fromkeys(positions, "text"), _TYPES, has_quotes=True, source=top)
         return [[] for _ in positions] if table is None else [column.chunks for column in table.columns]
 
+    def pieces(self, positions: Collection[int]) -> Iterator[Part]:
+        for stretch in self._file.stretches(self._dialect.header_line, has_quoted_cells=True):
+            piece = copy(self)
+            piece._file, piece._dialect = stretch, replace(self._dialect, header_line=0)
+            piece._rows = DelimitedRows(stretch, piece._dialect, self.names)
+            yield piece
+
+    def likely_rows(self) -> float:
+        return self._file.likely_lines()
+
     def places(self, rows: Sequence[int]) -> list[str]:
-        if self._rows_read_by_arrow == self._lines_of_data:
+        if self._rows_read_by_arrow is not None and self._rows_read_by_arrow == self._lines_of_data:
             lines = [self._dialect.header_line + row + 1 for row in rows]
         else:
             lines = self._rows.line_numbers(rows)

@@ -64,7 +64,7 @@ class DelimitedRows:
 
     def _data_rows(self) -> NumberedRows:
         if len(self._names) == 1:
-            return _with_missing_values(self._all_rows())
+            return _with_missing_values(self._all_rows(), has_begun=self._file.has_rows_before)
         return (
             (line, row)
             for line, row in self._all_rows()
@@ -79,7 +79,7 @@ class DelimitedRows:
                 lines_of_row.append(text)
                 yield text
 
-        line = self._dialect.header_line + 1
+        line = self._file.lines_before + self._dialect.header_line + 1
         with closing(self._file.lines()) as lines, allowing_long_cells(self._file.shown):
             body = islice(lines, self._dialect.header_line, None)
             for row in csv_reader(remembered(body), self._dialect.separator):
@@ -127,10 +127,9 @@ class DelimitedRows:
         )
 
 
-def _with_missing_values(rows: NumberedRows) -> NumberedRows:
+def _with_missing_values(rows: NumberedRows, *, has_begun: bool) -> NumberedRows:
     """In a file of one column, an empty line between two rows is a missing value, and so is "" anywhere."""
     empty_lines: list[int] = []
-    has_begun = False
     for line, row in rows:
         if row == [""] or not is_blank(row):
             for empty_line in empty_lines:

@@ -1,6 +1,7 @@
 """JSON with a record on each line. Arrow reads a long file, unless a column changes its type."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -87,6 +88,16 @@ class JsonLines(Part):
                 cells.append(record.get(key))
         return [to_chunks(cells, "text") for cells in columns.values()]
 
+    def pieces(self, positions: Collection[int]) -> Iterator[Part]:
+        examples = self._field_examples  # of the file's first records, and not of each piece's
+        for stretch in self._file.stretches(0, has_quoted_cells=False):
+            piece = copy(self)
+            piece._file, piece._field_examples = stretch, examples
+            yield piece
+
+    def likely_rows(self) -> float:
+        return self._file.likely_lines()
+
     def places(self, rows: Sequence[int]) -> list[str]:
         up_to_last = islice(self._numbered_lines(), max(rows) + 1)
         return [f"line {number}" for row, (number, _) in enumerate(up_to_last) if row in rows]
@@ -111,7 +122,8 @@ class JsonLines(Part):
         return table
 
     def _numbered_lines(self) -> Iterator[tuple[int, str]]:
-        return ((number, line) for number, line in enumerate(self._file.lines(), 1) if line.strip())
+        lines = enumerate(self._file.lines(), self._file.lines_before + 1)
+        return ((number, line) for number, line in lines if line.strip())
 
     def _records(self) -> Iterator[dict[str, Any]]:
         shown = self._file.shown

@@ -18,6 +18,8 @@ ReadAs = Literal["number", "label", "text"]  # a hint: a typed format may give i
 IsKnownName = Callable[[str], bool]  # whether a cell names a column of use, which tells a header from a title
 Chunks = list[pa.Array]  # one column's cells, in pieces that may differ in type
 
+PIECE_CELLS = 2**22
+
 # What pandas, Arrow and readr call a column of row labels, if they call it anything.
 _INDEX_NAME = re.compile(r"Unnamed: 0|__index_level_0__|\.\.\.1|")
 
@@ -78,9 +80,28 @@ class Part(ABC):
         """The top of some columns, after a `read`. A slow format gives fewer rows than it is asked for."""
         return self.read(dict.fromkeys(positions, "text"))
 
+    def sections(self) -> Sequence["Part"]:
+        """Stretches of its rows, in order, whose `pieces` can be read apart from each other."""
+        return [self]
+
+    def pieces(self, positions: Collection[int]) -> Iterator["Part"]:
+        """Its rows in order, a bounded number at a time, with at least the columns at these positions.
+
+        A format that does not say how is read whole.
+        """
+        yield self
+
+    def likely_rows(self) -> float:
+        """Without reading them. It errs on the low side."""
+        return 0
+
     def places(self, rows: Sequence[int]) -> list[str]:
         """Where a user finds these rows, which are in rising order."""
         return [f"row {row + 1}" for row in rows]
+
+
+def rows_in_piece(values_in_row: int) -> int:
+    return max(PIECE_CELLS // max(values_in_row, 8), 1)
 
 
 @contextmanager

@@ -20,12 +20,16 @@ _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 _PYTHON_CODECS = (".xz", ".zip")
 COMPRESSIONS = {*_ARROW_CODECS, *_PYTHON_CODECS}
 BLOCK_SIZE = 2**20
+STRETCH = 16 * 2**20  # characters
 _DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 _TOP_BLOCK_SIZE = 2**16
 _ZIP_ENCRYPTED_FLAG = 1
 
 
 class TextFile:
+    lines_before = 0  # in the file, if this is only a stretch of it
+    has_rows_before = False
+
     def __init__(self, file: File, encoding: str) -> None:
         self.shown, self.encoding = file.shown, encoding
         self._file = file
@@ -61,6 +65,35 @@ class TextFile:
                         "limit. Write one row on each line."
                     )
                 yield line
+
+    def stretches(self, skipped_lines: int, *, has_quoted_cells: bool) -> Iterator["TextFile"]:
+        """Of a bounded length. None ends within quotes, or in an empty line, which may be a value."""
+        with self.open() as text:
+            for _ in range(skipped_lines):
+                text.readline()
+            lines_before = skipped_lines
+            while content := text.read(STRETCH):
+                rest = [text.readline(LONGEST_LINE)]
+                quotes = (content.count('"') + rest[0].count('"')) if has_quoted_cells else 0
+                length = 0
+                while rest[-1] and length < LONGEST_LINE and (quotes % 2 or not rest[-1].strip()):
+                    rest.append(text.readline(LONGEST_LINE))
+                    quotes += rest[-1].count('"') if has_quoted_cells else 0
+                    length += len(rest[-1])
+                content += "".join(rest)
+                yield _Stretch(
+                    self.shown, content, lines_before, has_rows_before=lines_before > skipped_lines
+                )
+                lines_before += content.count("\n") or content.count("\r")
+
+    def likely_lines(self) -> float:
+        """A compressed file has more."""
+        first = next(self.blocks(), "").encode(errors="replace")
+        return (
+            first.count(b"\n")
+            * (self._file.size or 0)
+            / max(2 * len(first) if not self._is_utf8 else len(first), 1)
+        )
 
     def top(self, lines: int, size: int) -> pa.Buffer:
         """As UTF-8, whole lines: at least so many, unless they reach that many bytes first."""
@@ -107,6 +140,24 @@ class TextFile:
         if len(members) != 1 or members[0].flag_bits & _ZIP_ENCRYPTED_FLAG:
             raise DataError(f"{self.shown}: must hold exactly one file, with no password. Unzip it first.")
         return members[0]
+
+
+class _Stretch(TextFile):
+    def __init__(self, shown: str, content: str, lines_before: int, *, has_rows_before: bool) -> None:
+        self.shown, self._content = shown, content
+        self.lines_before, self.has_rows_before = lines_before, has_rows_before
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        yield io.StringIO(self._content, newline="")
+
+    def blocks(self) -> Iterator[str]:
+        yield self._content
+
+    def for_arrow(self) -> pa.NativeFile:
+        sink = pa.BufferOutputStream()
+        sink.write(self._content.encode(errors="replace"))
+        return pa.BufferReader(sink.getvalue())
 
 
 def _fault_in(error: UnicodeError) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from reportgen.errors import InputError
-from reportgen.formatting import counted, listed
+from reportgen.formatting import listed
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.layouts import COMMON
 from reportgen.inputs.columns.rows import Rows
@@ -37,7 +37,7 @@ def placeholder_classes(columns: Sequence[LabelColumn], classes: Classes) -> Ite
         ):
             continue
         first = having[0]
-        rows = counted(first.labels.count(key), "row")
+        rows = first.rows.table.counted(first.labels.count(key))
         yield Finding(
             code="placeholder_scored",
             severity="warning",

@@ -1,0 +1,49 @@
+"""Reads a config's files with the engine that it names."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from reportgen.config import Config
+from reportgen.engines.batch import Batch
+from reportgen.engines.memory import in_memory
+from reportgen.errors import MissingDependencyError
+from reportgen.inputs import Dataset, RunData, TaskReading, load_dataset
+from reportgen.inputs.sharded.workers import Workers
+from reportgen.metrics.sums import Batches
+from reportgen.progress import Progress
+
+Engine = Callable[[Sequence[RunData]], Batches[Batch]]  # takes runs that share a test set
+
+_LIBRARIES = {"duckdb": "duckdb", "spark": "pyspark"}
+
+
+@contextmanager
+def opened(
+    config: Config, task: TaskReading, frames: Mapping[str, Any] | None, progress: Progress
+) -> Iterator[tuple[Dataset, Engine]]:
+    """The engine has the rows until the block ends."""
+    if config.settings.engine == "memory":
+        yield load_dataset(config, task, frames), in_memory
+        return
+
+    from reportgen.engines.streamed import Passes, Streamed
+    from reportgen.inputs.sharded.loading import load_sharded
+
+    with _workers(config.settings.engine, progress) as workers:
+        dataset, layout, shards = load_sharded(config, task, frames, workers)
+        batches: Batches[Batch] = Streamed(Passes(layout, shards, dataset.runs[0].truth.extent.rows))
+        yield dataset, lambda runs: batches
+
+
+def _workers(engine: str, progress: Progress) -> AbstractContextManager[Workers]:
+    if find_spec(_LIBRARIES[engine]) is None:
+        raise MissingDependencyError(
+            f"The {engine} engine needs its extra. Install it: pip install 'ml-reportgen[{engine}]'"
+        )
+    workers: AbstractContextManager[Workers] = import_module(f"reportgen.engines.on_{engine}").workers(
+        progress
+    )
+    return workers

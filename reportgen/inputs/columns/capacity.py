@@ -1,0 +1,61 @@
+"""Refuses at once the tables that clearly will not fit in memory."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from reportgen.config import Read
+from reportgen.errors import DataError, InputError
+from reportgen.inputs.columns.opening import Opener
+from reportgen.inputs.sources.files import File
+from reportgen.inputs.tables.formats import open_part, tells_its_rows
+
+_BYTES_OF_A_ROW = 40  # of one table. The leanest evaluations take more
+_MOST_ROWS_IN_A_BYTE = 1  # so files of far fewer bytes than the memory holds rows are not even opened
+_MOST_FILES_OPENED = 20  # of one table; the others are taken to be as dense
+_LIMITS_OF_A_CONTAINER = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def refuse_too_large(opener: Opener, tables: Iterable[tuple[str, Read]]) -> None:
+    """Any other fault of the files is left to their reading."""
+    memory, files = min(_memory_limits(), default=None), []
+    for name, read in dict(tables).items():
+        with suppress(InputError):
+            files.append(([] if name in opener.frames else opener.files(name), read))
+    size = sum(file.size or 0 for own, _ in files for file in own)
+    if memory is None or size * _MOST_ROWS_IN_A_BYTE * _BYTES_OF_A_ROW < memory:
+        return
+    rows = sum(_likely_rows(own, read) for own, read in files)
+    if rows * _BYTES_OF_A_ROW > memory:
+        raise DataError(
+            f"The files hold about {float(f'{rows:.2g}'):,.0f} rows in all, which would take over "
+            f"{rows * _BYTES_OF_A_ROW / 2**30:,.1f} GiB, and this process can have "
+            f"{memory / 2**30:,.1f} GiB. Add --engine duckdb (or `engine: duckdb` in the config), which "
+            "keeps the rows on disk."
+        )
+
+
+def _likely_rows(files: list[File], read: Read) -> float:
+    rows, size = 0.0, 0
+    for file in files[:: 1 + len(files) // _MOST_FILES_OPENED]:
+        size += file.size or 0
+        with suppress(InputError):
+            if tells_its_rows(file.path):
+                rows += open_part(file, read, lambda _: True).likely_rows()
+    return rows * sum(file.size or 0 for file in files) / size if size else 0.0
+
+
+def _memory_limits() -> Iterator[int]:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
+        yield address_space
+    for file in _LIMITS_OF_A_CONTAINER:
+        with suppress(OSError, ValueError):  # it is absent, or says "max"
+            yield int(Path(file).read_text())

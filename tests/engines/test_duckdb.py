@@ -1,0 +1,223 @@
+"""The duckdb engine gives what the memory engine gives, however the rows are cut."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from engine_data import every_setting
+from same_answer import assert_same_error, assert_same_results, config_of, saved, shuffled_runs
+
+import reportgen
+from reportgen.errors import ConfigError, DataError
+from reportgen.inputs.sharded import buckets
+from reportgen.inputs.tables.formats import columnar, part, text_file
+
+ENGINE = "duckdb"
+BEYOND_THE_SAMPLE = 54_000
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(buckets, "MOST_ROWS", 250)
+    monkeypatch.setattr(columnar, "SECTION_ROWS", 200)
+    monkeypatch.setattr(part, "PIECE_CELLS", 8 * 90)
+    monkeypatch.setattr(text_file, "STRETCH", 9_000)
+
+
+@pytest.fixture
+def larger_pieces(monkeypatch):
+    monkeypatch.setattr(buckets, "MOST_ROWS", 20_000)
+    monkeypatch.setattr(part, "PIECE_CELLS", 8 * 7_000)
+    monkeypatch.setattr(text_file, "STRETCH", 500_000)
+
+
+@pytest.mark.parametrize(
+    ("task", "suffix"), [("binary", ".csv"), ("multiclass", ".parquet"), ("regression", ".jsonl")]
+)
+@pytest.mark.parametrize("columns", [{}, {"weight": "w", "group": "g"}], ids=["plain", "weights and groups"])
+def test_every_result_is_that_of_memory(tmp_path, task, suffix, columns):
+    slices = ["region", {"column": "age", "bins": [40]}]
+    config = config_of(shuffled_runs(task), tmp_path, task, suffix, columns=columns, slices=slices)
+    assert_same_results(config | every_setting(task), ENGINE)
+
+
+def test_a_truth_file_parts_gates_and_listed_rows(tmp_path):
+    first, second = shuffled_runs("binary")
+    for region, rows in first[["id", "y_true", "region", "age", "w"]].groupby("region"):
+        (tmp_path / f"truth/region={region}").mkdir(parents=True)
+        saved(rows.drop(columns="region"), tmp_path / f"truth/region={region}/part-0.csv")
+    config = config_of([one[["id", "y_score"]] for one in (first, second)], tmp_path, "binary")
+    for at, (rows, id_type) in enumerate([(second[:100], "category"), (second[100:], "str")]):
+        saved(rows[["id", "y_score"]].astype({"id": id_type}), tmp_path / f"part-{at}.parquet")
+    config["runs"][1]["predictions"] = str(tmp_path / "part-*.parquet")
+    config |= {
+        "truth": str(tmp_path / "truth"),
+        "slices": [{"column": "region", "protected": True}, {"cross": ["region", "w"]}],
+        "gates": [
+            {"metric": "roc_auc", "max_drop": 0.01},
+            {"metric": "recall", "min": 0.9, "slice": "region"},
+        ],
+        "worst_rows": {"count": 5, "show": ["age"]},
+        "example_ids": True,
+    }
+    assert not assert_same_results(config, ENGINE).passed
+
+
+def test_folds_repeats_and_stress(tmp_path):
+    frames = [one.assign(fold=one.age % 3) for one in shuffled_runs("regression", runs=4)]
+    config = config_of(frames, tmp_path, "regression", columns={"fold": "fold"})
+    first, *others, noisy = (run["predictions"] for run in config["runs"])
+    config["runs"] = [
+        {"name": "a", "predictions": first, "stress": {"noise": noisy}},
+        {"name": "b", "repeats": others},
+    ]
+    assert_same_results(config, ENGINE)
+
+
+def test_rows_that_are_left_out_are_counted(tmp_path):
+    first, second = (one.assign(w=one.w - 1) for one in shuffled_runs("binary"))
+    first.loc[::7, "y_score"] = np.nan
+    first.loc[5, "id"] = None
+    keys = {
+        "missing": "drop",
+        "align": "common",
+        "columns": {"weight": "w"},
+        "where": {"region": ["north", "east", "West"]},
+    }
+    results = assert_same_results(config_of([first[:-9], second[20:]], tmp_path, "binary", **keys), ENGINE)
+    assert len(results.data.dropped) >= 3
+
+
+def test_a_class_that_only_rows_left_out_have_is_none(tmp_path):
+    (frame,) = shuffled_runs("multiclass", runs=1)
+    frame = frame.assign(y_pred=frame.y_true.shift(1).fillna(0).clip(upper=4), w=frame.y_true != 5)
+    config = config_of([frame[["id", "y_true", "y_pred", "w"]].astype({"w": int})], tmp_path, "multiclass")
+    results = assert_same_results(config | {"columns": {"weight": "w"}}, ENGINE)
+    assert len(results.data.class_shares) == 5
+
+
+@pytest.mark.parametrize("with_index", [False, True])
+def test_rows_with_no_ids_pair_by_position(tmp_path, with_index):
+    frames = [one.sort_index().drop(columns="id") for one in shuffled_runs("binary")]
+    frames[1].loc[190:420, "y_score"] = np.nan  # a whole batch
+    config = config_of(frames, tmp_path, "binary", ".csv", missing="drop")
+    for frame, run in zip(frames, config["runs"], strict=True):
+        frame.to_csv(run["predictions"], index=with_index)
+    assert_same_results(config, ENGINE)
+
+
+def test_cells_that_span_lines_and_decimal_commas(tmp_path):
+    frames = [one.assign(region=one.region + ';\n"x"') for one in shuffled_runs("binary")]
+    config = config_of(
+        frames, tmp_path, "binary", ".csv.gz", slices=["region"], columns={"id": ["id", "age"]}
+    )
+    for frame, run in zip(frames, config["runs"], strict=True):
+        frame.to_csv(run["predictions"], index=False, sep=";", decimal=",", lineterminator="\r\n")
+    assert_same_results(config, ENGINE)
+
+
+def test_frames_and_inferred_settings():
+    runs = dict(zip("ab", shuffled_runs("multiclass"), strict=True))
+    ours, theirs = reportgen.compare(runs, engine=ENGINE), reportgen.compare(runs)
+    assert (ours.task, ours.verdict, ours.data) == ("multiclass", theirs.verdict, theirs.data)
+
+
+def test_a_label_and_a_slice_that_come_late(tmp_path, larger_pieces):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.dirichlet([1, 1, 1], BEYOND_THE_SAMPLE), columns=["ant", "bee", "cat"])
+    late = frame.index >= BEYOND_THE_SAMPLE - 30
+    frame = frame.assign(id=frame.index, y_true=np.where(late, "cat", rng.choice(["ant", "bee"], len(frame))))
+    frame = frame.assign(shop=np.where(frame.index >= len(frame) - 90, "a", "b"), user=frame.index // 9)
+    results = assert_same_results(config_of([frame], tmp_path, "multiclass", slices=["shop"]), ENGINE)
+    assert [one.rows for one in results.runs[0].slices] == [90, BEYOND_THE_SAMPLE - 90]
+
+
+def _set(column, value, rows):
+    def change(frame):
+        frame[column] = frame[column].astype(object)
+        frame.iloc[rows, frame.columns.get_loc(column)] = value
+        return frame
+
+    return change
+
+
+FAULTS = {
+    "is repeated": _set("id", "r77", slice(-9, None)),
+    "lacks 40 ids": lambda frame: frame[:-40],
+    "is a third label": _set("y_true", 2, slice(-20, None)),
+    "the value is missing": _set("y_score", np.nan, slice(-300, None, 7)),
+    "is not a finite number": _set("y_score", "high", slice(-300, None, 7)),
+    "is not a probability": _set("y_score", 1.5, slice(-30, None)),
+    "Paired files must agree": _set("region", "west", slice(-30, None)),
+}
+
+
+@pytest.mark.parametrize("words", FAULTS)
+def test_faults_get_the_message_of_memory(tmp_path, larger_pieces, words):
+    first, second = (
+        one[["id", "y_true", "y_score", "region"]] for one in shuffled_runs("binary", BEYOND_THE_SAMPLE)
+    )
+    config = config_of([first, FAULTS[words](second.copy())], tmp_path, "binary", ".csv", slices=["region"])
+    assert_same_error(config, ENGINE, words)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "line", "words"), [(".csv", "1,2", "line 602: has 2 cells"), (".jsonl", "{oops", "line 601")]
+)
+def test_a_damaged_line_is_named(tmp_path, suffix, line, words):
+    config = config_of(shuffled_runs("binary", runs=1), tmp_path, "binary", suffix)
+    with (tmp_path / f"m0{suffix}").open("a") as file:
+        file.write(line + "\n")
+    assert_same_error(config, ENGINE, words)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"columns": {"y_score": "scoer"}}, "scoer"),
+        ({"slices": ["regoin"]}, "regoin"),
+        ({"positive": "fraud"}, "is not one of the labels"),
+        ({"where": {"region": "west"}}, "keeps none"),
+        ({"columns": {"weight": "zero"}}, "no row is left"),
+    ],
+)
+def test_settings_that_do_not_fit_get_the_message_of_memory(tmp_path, keys, words):
+    frames = [one.assign(zero=0) for one in shuffled_runs("binary")]
+    assert_same_error(config_of(frames, tmp_path, "binary", **keys), ENGINE, words)
+
+
+def test_a_file_with_hardly_any_of_the_ids(tmp_path):
+    first, second = shuffled_runs("binary")
+    with pytest.raises(DataError, match=r"m1.parquet: has 1 row and .* 600, so it lacks nearly all"):
+        reportgen.evaluate(config_of([first, second[:1]], tmp_path, "binary"), engine=ENGINE)
+
+
+def test_history_carries_across_engines(tmp_path):
+    gates = [{"metric": "roc_auc", "max_drop": 0.001, "against": "accepted"}]
+    config = config_of(shuffled_runs("binary"), tmp_path, "binary", gates=gates)
+    reportgen.evaluate(config, history=tmp_path / "history", accept=True)
+    results = reportgen.evaluate(
+        config | {"engine": ENGINE}, history=tmp_path / "history", require_accepted=True
+    )
+    assert [(gate.passed, gate.skipped) for gate in results.gates] == [(True, False)] * 2
+    assert len(results.trend.points) == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        ({"task": "multilabel"}, "task: multilabel"),
+        ({"discover": True}, "discover"),
+        ({"align": "independent"}, "align: independent"),
+        ({"columns": {"time": "day"}}, "columns.time"),
+        ({"threshold": {"tune": "f1"}}, "threshold.tune"),
+        ({"slices": [{"column": "age", "quantiles": 4}]}, "quantiles"),
+        ({"runs": [{"name": "a", "mlflow": {"run_id": "1"}}]}, "mlflow"),
+        ({"runs": [{"predictions": "a.csv", "where": {"model": "{name}"}}]}, "{name}"),
+    ],
+)
+@pytest.mark.parametrize("engine", ["duckdb", "spark"])
+def test_what_is_not_served_is_refused_by_name_before_any_file_is_read(keys, name, engine):
+    config = {"task": "binary", "runs": [{"name": "a", "predictions": "absent.csv"}]} | keys
+    with pytest.raises(ConfigError) as raised:
+        reportgen.evaluate(config, engine=engine)
+    assert f"the {engine} engine does not serve `{name}`" in str(raised.value)
