@@ -17,7 +17,7 @@ from reportgen.tasks.evidence import (
     trivial,
 )
 from reportgen.tasks.quantile.shares import Span, levels_of, shares_held
-from reportgen.tasks.quantile.tally import QuantileRows, mean_pinball_loss, row_pinball_loss
+from reportgen.tasks.quantile.tally import QuantileRows, mean_pinball_loss, quantile_ranges, row_pinball_loss
 from reportgen.tasks.regression.forecast_checks import FORECAST_CHECKS
 from reportgen.tasks.regression.tally import true_counts
 
@@ -149,6 +149,10 @@ def worse_than_constants(evidence: Evidence) -> Iterator[Finding]:
         tally = tallies[run.name]
         own = tally.mean(row_pinball_loss)
         constant = Quantity(totals[run.name], {RowValues(loss_of_constants[run.name]): 1.0}) / tally.total
+        if constant.value > 0 and all(one.is_constant for one in tally[quantile_ranges]):
+            message = f"{run.name} predicts the same quantiles for every row, so it tells none from another."
+            yield trivial(run, "critical", message, "Unless it is meant as a baseline, check its features.")
+            continue
         if not 0 < _WORSE_THAN_CONSTANTS * constant.value < own.value:
             continue
         if is_clearly_above(evidence.strict_estimate(run.name, own - _WORSE_THAN_CONSTANTS * constant), 0):

@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.metrics.rows import RowLosses
+from reportgen.metrics.sums import Range
 from reportgen.metrics.tally import Statistics
 from reportgen.tasks.regression.losses import pinball_loss
 from reportgen.tasks.regression.tally import RegressionRows, RegressionTally
@@ -81,6 +82,11 @@ def row_interval_score(rows: QuantileRows) -> Floats:
 def has_crossing(rows: QuantileRows) -> Mask:
     crosses: Mask = (rows.score[:, :-1] > rows.score[:, 1:]).any(axis=1)
     return crosses
+
+
+@statistics.per_batch()
+def quantile_ranges(rows: QuantileRows) -> list[Range]:
+    return [Range.of(column) for column in rows.score.T]
 
 
 class QuantileTally(RegressionTally):

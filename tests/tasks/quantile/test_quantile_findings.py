@@ -67,6 +67,12 @@ def test_quantiles_in_other_units_are_worse_than_constants():
     assert finding(compare("quantile", frame), "no_better_than_trivial").severity == "critical"
 
 
+def test_the_same_quantiles_for_every_row_are_trivial():
+    frame = forecasts()
+    frame = frame.assign(**{f"q{level}": frame.y_true.quantile(level) for level in (0.1, 0.5, 0.9)})
+    assert codes(compare("quantile", frame)) == {"no_better_than_trivial"}
+
+
 def test_runs_that_differ_only_in_their_bands_are_not_identical():
     assert "identical_runs" not in codes(compare("quantile", forecasts(), forecasts(spread=1.01)))
     assert "identical_runs" in codes(compare("quantile", forecasts(), forecasts()))

@@ -13,6 +13,7 @@ from reportgen.report.tasks.quantile.facts import levels_of
 from reportgen.report.tasks.regression.time_axis import TRUE_LINE, averaging_remark, line_over_time, time_axis
 from reportgen.results import OverTime, RunResult
 
+_MOST_STACKED = 3  # charts; more would take a page of their own
 _ROWS_PER_STRETCH = 30  # the coverage of fewer is mostly noise
 _FEWEST_STRETCHES, _MOST_STRETCHES = 3, 30
 
@@ -38,7 +39,7 @@ def _bands(view: ResultsView, timed: Timed) -> ChartFigure:
     padding = (max(values) - min(values)) * 0.04 or 1.0
     value_axis = Axis("Value", (min(values) - padding, max(values) + padding))
     marks_misses = len(levels) > 1 and all(run.rows == len(means.times) for run, means in timed)
-    charts = []
+    across, charts = (1 if len(timed) <= _MOST_STACKED else 2), []
     for run, means in timed:
         style = replace(view.style(run), width=0.6, dashes=(), marker=None)
         series = [Series("band", style, means.times, means.means["low"], means.means["high"])]
@@ -47,7 +48,7 @@ def _bands(view: ResultsView, timed: Timed) -> ChartFigure:
         if marks_misses:
             series.append(_misses(means))
         alt = f"Predicted quantiles and true values over time. {view.values_in_words('pinball', [run])}"
-        charts.append(Chart(run.name, time_axis([means]), value_axis, series, alt))
+        charts.append(Chart(run.name, time_axis([means], across), value_axis, series, alt))
     legend: Legend = [(TRUE_LINE, "True"), *([(FAILED, "Outside the band")] if marks_misses else [])]
     if len(levels) > 1:
         title = "The band over time"
@@ -57,7 +58,7 @@ def _bands(view: ResultsView, timed: Timed) -> ChartFigure:
     if remark := averaging_remark(view, timed[0][1]):
         caption += f"{remark} Means vary less than single rows, so this does not show the coverage."
     caption += view.first_training_remark(runs) + view.left_out_remark(runs)
-    return ChartFigure(title, caption, charts, legend, across=1, short=True)
+    return ChartFigure(title, caption, charts, legend, across=across, short=True)
 
 
 def _misses(means: OverTime) -> Series:
