@@ -17,6 +17,7 @@ from reportgen.metrics.metric import PROPORTION_METHODS, Metric
 from reportgen.metrics.nonsmooth import Coarse, Selected
 from reportgen.metrics.quantity import Proportion, Quantity, UndefinedError
 from reportgen.metrics.tally import Tally
+from reportgen.threads import map_in_threads
 
 _ROUNDING = 1e-12
 _BEYOND_ROUNDING = 0.01  # wide, since weights of very unequal size can cancel most digits
@@ -132,16 +133,21 @@ def _values(metric: Metric, sample: Sample) -> tuple[Measurement, dict[str, list
     if metric.units:
         support = min(support, metric.units(next(iter(sample.tallies.values()))[0]))
     measurement = Measurement(metric, sample.design, support)
-    quantities: dict[str, list[Quantity]] = {}
-    for run, tallies in sample.tallies.items():
-        if metric.needs not in tallies[0].offers:
-            continue
+
+    def of_run(run: str) -> list[Quantity] | UndefinedError:
         try:
-            quantities[run] = [compute(metric, tally) for tally in tallies]
+            return [compute(metric, tally) for tally in sample.tallies[run]]
         except UndefinedError as undefined:
-            measurement.runs[run] = undefined.with_traceback(None)
+            return undefined.with_traceback(None)
+
+    runs = [run for run, tallies in sample.tallies.items() if metric.needs in tallies[0].offers]
+    quantities: dict[str, list[Quantity]] = {}
+    for run, found in zip(runs, map_in_threads(of_run, runs, rows=sample.design.rows), strict=True):
+        if isinstance(found, UndefinedError):
+            measurement.runs[run] = found
         else:
-            measurement.runs[run] = _mean_of_trainings(metric, sample.design, quantities[run], tallies)
+            quantities[run] = found
+            measurement.runs[run] = _mean_of_trainings(metric, sample.design, found, sample.tallies[run])
     return measurement, quantities
 
 

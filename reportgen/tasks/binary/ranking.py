@@ -91,6 +91,7 @@ class Ranking:
         self._negatives_by_step = negatives_by_step
         self.class_rows = class_rows
         self.cells_of = cells_of
+        self.tp, self.fp = np.cumsum(self.found), np.cumsum(negatives_by_step)
         self.positives = float(self.tp[-1])
         self.negatives = float(self.fp[-1])
 
@@ -100,14 +101,6 @@ class Ranking:
         if self._recounted is None:
             return by_step(self._positives)
         return reordered(self._recounted, self._order)
-
-    @property
-    def tp(self) -> Floats:
-        return np.cumsum(self.found)
-
-    @property
-    def fp(self) -> Floats:
-        return np.cumsum(self._negatives_by_step)
 
     @property
     def row_weights(self) -> tuple[float, float]:

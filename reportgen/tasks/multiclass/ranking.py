@@ -56,14 +56,16 @@ def _cells_of_class(index: int, own: ValueCounts, rows: MulticlassRows) -> Codes
 
 def _each_class(of_class: OfClass, t: MulticlassTally) -> dict[int, Quantity]:
     t.require_two_classes()
-    quantities = {}
-    for index, own in sorted(t[own_scores].items()):
-        rows = int(t.class_rows[index])
+    return {index: of_class(_ranking(index, t)) for index in sorted(t[own_scores])}
+
+
+def _ranking(index: int, t: MulticlassTally) -> Ranking:
+    if index not in t.rankings:
+        own, rows = t[own_scores][index], int(t.class_rows[index])
         cells_of = partial(_cells_of_class, index, own)
         negatives, recounted = t[rivals].weights[index], t[rivals].recounted[index]
-        ranking = Ranking(own, negatives, (t.rows - rows, rows), cells_of, recounted, t.order)
-        quantities[index] = of_class(ranking)
-    return quantities
+        t.rankings[index] = Ranking(own, negatives, (t.rows - rows, rows), cells_of, recounted, t.order)
+    return t.rankings[index]
 
 
 def _weighted_sum(quantities: dict[int, Quantity], weights: Floats) -> Quantity:

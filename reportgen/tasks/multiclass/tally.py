@@ -12,7 +12,7 @@ from reportgen.metrics.quantity import CellCounts, Quantity, UndefinedError
 from reportgen.metrics.rows import RowLosses
 from reportgen.metrics.tally import Statistics
 from reportgen.metrics.value_counts import ValueCounts
-from reportgen.tasks.binary.ranking import CellFinder
+from reportgen.tasks.binary.ranking import CellFinder, Ranking
 from reportgen.tasks.binary.tally import BinaryRows
 from reportgen.tasks.classification.calibration import surprise
 from reportgen.tasks.classification.tally import (
@@ -155,6 +155,11 @@ class MulticlassTally(ClassificationTally):
         return Quantity(
             self[class_totals][2], {CellCounts(_class_if_right, self.classes): np.ones(self.classes)}
         )
+
+    @cached_property
+    def rankings(self) -> dict[int, Ranking]:
+        """By class. Each is made when first asked for, and serves all the averages."""
+        return {}
 
     @property
     def classes(self) -> int:
