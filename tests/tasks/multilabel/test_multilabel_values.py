@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from doc_pages import blocks_of
 from engine_data import codes, values
 from label_set_data import NAMES, H, P, W, Y, joined, lists, oracle, wide
 from oracles import binary_oracle
@@ -127,3 +128,17 @@ def test_the_sample_has_the_values_of_scikit_learn():
         scores = pd.read_csv(folder / f"{run.name}.csv")[y.add_prefix("proba_").columns]
         expected = sk.f1_score(y, scores >= 0.4, average="macro")
         assert run.metrics["f1_macro"].value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("labels", "is_due"), [(10, False), (40, True)])
+def test_many_labels_of_few_rows_are_a_small_sample(labels, is_due):
+    y = np.tile(np.eye(labels, dtype=int), (20, 1))
+    findings = reportgen.compare({"m": y[::-1]}, truth=y, task="multilabel").findings
+    assert any("macro F1" in finding.message for finding in findings) == is_due
+
+
+def test_the_example_of_the_docs():
+    ((_, code),) = blocks_of("docs/multilabel.md")
+    names = {}
+    exec(code, names)
+    assert [run.name for run in names["results"].runs] == ["cautious", "eager"]
