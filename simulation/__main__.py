@@ -15,6 +15,7 @@ STUDIES = (
     "costs",
     "classifier_extras",
     "quantile_findings",
+    "many_labels",
     "own_metrics",
     "weak_slices",
     "gaps",

@@ -1,6 +1,7 @@
 """The precision-recall curve of all the scores, and the labels that are taken for each other."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -56,18 +57,18 @@ def _count_mix_ups(run: str, rows: MultilabelRows) -> Any:
 
 
 def _mix_ups(samples: Mapping[str, Sample], labels: Sequence[str]) -> dict[str, list[LabelMixUp]]:
-    """The pairs that are commonest over all the runs, with each run's count of every one of them."""
+    """The pairs that are commonest in any run, with each run's count of every one of them."""
     labelled = {run: sample for run, sample in samples.items() if "labels" in sample.tallies[run][0].offers}
     if not labelled:
         return {}
     counts = total_by_run(labelled, _count_mix_ups)
     units = {run: sample.design.sampling.weight_unit for run, sample in labelled.items()}
-    first, *others = (counts[run] * units[run] for run in labelled)
-    total = sum(others, first).tocoo()
+    weights = (counts[run] * units[run] for run in labelled)
+    most = reduce(lambda first, second: first.maximum(second), weights).tocoo()
     # In 32 bits, so that the order in which weights were added does not settle a tie.
-    amounts = (total.data / total.data.max(initial=1e-300)).astype(np.float32)
-    commonest = np.lexsort((total.col, total.row, -amounts))[:_MOST_MIX_UPS]
-    pairs = list(zip(total.row[commonest].tolist(), total.col[commonest].tolist(), strict=True))
+    amounts = (most.data / most.data.max(initial=1e-300)).astype(np.float32)
+    commonest = np.lexsort((most.col, most.row, -amounts))[:_MOST_MIX_UPS]
+    pairs = list(zip(most.row[commonest].tolist(), most.col[commonest].tolist(), strict=True))
 
     def mix_up(run: str, missed: int, given: int) -> LabelMixUp:
         count = float(counts[run][missed, given])

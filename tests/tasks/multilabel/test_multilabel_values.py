@@ -80,7 +80,7 @@ def test_labels_taken_for_each_other_are_ordered_by_all_the_runs():
     for run, own in zip(results.runs, counts, strict=True):
         found = {(pair.missed, pair.given): pair.count for pair in run.curves.label_mix_ups}
         assert found == {pair: own[pair] for pair in counts[0] + counts[1]}
-        assert next(iter(found)) == (counts[0] + counts[1]).most_common(1)[0][0]
+        assert next(iter(found)) == (counts[0] | counts[1]).most_common(1)[0][0]
 
 
 def test_worst_rows_and_changed_rows():

@@ -12,27 +12,33 @@ _MOST_PAIRS = 10
 
 
 def mix_up_table(view: ResultsView) -> Iterator[Table]:
+    """Every run lists the same pairs, in one order."""
     labelled = [run for run in view.runs if run.curves.label_mix_ups]
     if not labelled:
         return
-    runs = view.leading(SIDE_BY_SIDE - 1, labelled)
-    by_run = [(run.curves.label_mix_ups or [])[:_MOST_PAIRS] for run in runs]  # the same pairs in each
-    rows = [
-        [Cell(of_pair[0].missed), Cell(of_pair[0].given), *map(_cell, of_pair)]
-        for of_pair in zip(*by_run, strict=True)
-    ]
+    all_fit = len(labelled) < SIDE_BY_SIDE
+    runs = labelled if all_fit else view.leading(SIDE_BY_SIDE - 3, labelled)
+    rows = []
+    for of_pair in zip(*((run.curves.label_mix_ups or [])[:_MOST_PAIRS] for run in labelled), strict=True):
+        by_run = {run.name: mix_up for run, mix_up in zip(labelled, of_pair, strict=True)}
+        row = [Cell(of_pair[0].missed), Cell(of_pair[0].given), *(_cell(by_run[run.name]) for run in runs)]
+        if not all_fit:
+            name, most = max(by_run.items(), key=lambda item: item[1].count)
+            row += [_cell(most), Cell(name)]
+        rows.append(row)
     columns = [text_column("Missed label"), text_column("Wrongly given")]
     columns += [TableColumn(view.name_cell(run)) for run in runs]
+    if not all_fit:
+        columns += [TableColumn(Cell("Most in any run")), text_column("In run")]
     caption = (
         f"Rows in which the one label is missed and the other wrongly given, as {view.amounts} and as shares "
         "of the rows with the missed label. The commonest first"
-        f"{', over all runs' if len(labelled) > 1 else ''}."
     )
-    caption += view.first_training_remark(runs) + view.left_out_remark(runs, labelled)
+    caption += "." if len(labelled) == 1 else f", by the most that any of the {len(labelled):,} runs has."
+    caption += view.first_training_remark(labelled)
     yield Table("Labels taken for each other", caption, columns, [RowGroup(rows)])
 
 
 def _cell(mix_up: LabelMixUp) -> Cell:
-    return Cell(
-        count_cell(mix_up.count).text, percent(mix_up.share) if mix_up.count else "", value=mix_up.count
-    )
+    share = percent(mix_up.share) if mix_up.count else ""
+    return Cell(count_cell(mix_up.count).text, share, value=mix_up.count)
