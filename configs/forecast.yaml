@@ -11,7 +11,7 @@ metrics: [mase, rmsse, mae, rmse, bias]
 truth: ../sample_runs/forecast/truth.csv
 columns: {series: country, time: year, y_true: births}
 forecast: {train: ../sample_runs/forecast/train.csv}
-slices: [{column: years_ahead, bins: [3, 6]}]
+slices: [{column: rate_in_2001, bins: [2, 4]}]
 
 gates:
   - {metric: mase, min_gain: 0, runs: [damped trend]}

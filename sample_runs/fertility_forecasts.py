@@ -33,10 +33,11 @@ def forecast() -> None:
     by_year = fertility.load_pandas().data.set_index("Country Name").rename_axis("country")
     by_year = by_year[[str(year) for year in (*PAST, *FUTURE)]].rename(columns=int)
     by_year = by_year.dropna(subset=[PAST[-1], *FUTURE])
+    by_year = by_year[~by_year.index.str.contains("income levels|members|small states")]  # not countries
     rows = by_year.rename_axis(columns="year").stack().dropna().reset_index(name="births")
     save(rows[rows.year.isin(PAST)], "forecast/train.csv")
     test = rows[rows.year.isin(FUTURE)]
-    save(test.assign(years_ahead=test.year - PAST[-1]), "forecast/truth.csv")
+    save(test.assign(rate_in_2001=test.country.map(by_year[2001])), "forecast/truth.csv")
     for predict in (last_value, drift, damped_trend):
         predicted = np.concatenate([predict(past.dropna()) for _, past in by_year[PAST].iterrows()])
         save(test[["country", "year"]].assign(y_pred=predicted), f"forecast/{predict.__name__}.csv")

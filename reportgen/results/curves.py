@@ -78,7 +78,6 @@ class WorstSeries(Stored):
     mae: float
     bias: float
     mase: float | None = None
-    over_time: OverTime | None = None  # only of the very worst
 
 
 class Curves(Stored):
@@ -99,3 +98,4 @@ class Curves(Stored):
     band_coverage: list[Coverage] | None = None  # by rising width; the last is the outermost band
     over_time: OverTime | None = None  # with `time`
     worst_series: list[WorstSeries] | None = None  # with `series`; the worst first
+    series_over_time: dict[str, OverTime] | None = None  # of the few that are worst across the runs

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Codes, Floats
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.config import Config, Reading
 from reportgen.errors import DataError
 from reportgen.formatting import counted
@@ -38,7 +38,7 @@ def with_naive_errors(dataset: Dataset, config: Config, task: TaskReading, opene
     if after_a_gap:
         notes.append(
             f"{rows.shown} has gaps, so the scaled errors leave out {counted(after_a_gap, 'value')} "
-            f"with none {counted(forecast.season, 'step')} earlier."
+            "with nothing a season earlier."
         )
     sources = (*dataset.truth_sources, *opener.sources(forecast.train, "training_data"))
     return replace(dataset, naive_errors=errors, truth_sources=sources, notes=tuple(notes))
@@ -79,7 +79,7 @@ def _find_roles(table: Table, test_columns: dict[str, str], y_true: str | None) 
     if others and not roles.has("time"):
         raise DataError(
             f"{table.shown}: nothing says in what order its rows are (it also has {all_quoted(others)}). "
-            "Name the column of times in columns.time.",
+            "Name the column of times in columns.time, or sort the rows by time and remove those columns.",
             needs_config=True,
         )
     return roles
@@ -95,17 +95,20 @@ def _lacks(table: Table, name: str, key: str) -> DataError:
 def _naive_errors(rows: Rows, season: int) -> tuple[NaiveErrors, int]:
     """With them comes the number of values that have none a season earlier because of a gap."""
     series, names = _series(rows)
-    steps, times = _steps(rows, series, season)
+    time, times = _times(rows)
+    order = np.lexsort((time, series))
+    series, time = series[order], time[order]
+    _refuse_repeats(rows, order, (np.diff(series) == 0) & (np.diff(time) == 0))
+    grid = None if times is None else step_numbers(times, season)
+    steps = np.arange(len(order)) if grid is None else _own_steps(series, grid[time])
     season = min(season, int(steps.max()) + 1)
     # One number for each series and step, spaced so that a season earlier is never in another series.
     keys = series.astype(np.int64) * (int(steps.max()) + 1 + season) + steps
-    order = np.argsort(keys, kind="stable")
-    _refuse_repeats(rows, keys, order)
 
     column = rows.numbers("y_true")
     assert column is not None
-    order = order[~column.missing()[order]]
-    keys, series, values = keys[order], series[order], column.values[order]
+    has_value = ~column.missing()[order]
+    keys, series, values = keys[has_value], series[has_value], column.values[order[has_value]]
     earlier = np.searchsorted(keys, keys - season)
     has_earlier = keys[earlier] == keys - season
     errors = (values - values[earlier])[has_earlier]
@@ -137,23 +140,27 @@ def _series(rows: Rows) -> tuple[Codes, pa.Array]:
     return codes_and_names(rows.texts("series"))
 
 
-def _steps(rows: Rows, series: Codes, season: int) -> tuple[Codes, Times | None]:
-    if rows.roles.has("time"):
-        codes = time_codes(rows.texts("time"))
-        times = distinct_times(rows.texts("time"), codes)
-        return step_numbers(times, season)[codes], times
-    # With no times, the rows of each series are taken as they come.
-    order = np.argsort(series, kind="stable")
-    steps = np.empty(rows.size, np.int64)
-    steps[order] = np.arange(rows.size) - np.searchsorted(series[order], series[order])
-    return steps, None
+def _times(rows: Rows) -> tuple[Codes, Times | None]:
+    """Each row's index into the distinct times. With no times, the rows are taken as they come."""
+    if not rows.roles.has("time"):
+        return np.arange(rows.size), None
+    codes = time_codes(rows.texts("time"))
+    return codes, distinct_times(rows.texts("time"), codes)
 
 
-def _refuse_repeats(rows: Rows, keys: Codes, order: Codes) -> None:
-    is_repeat = np.zeros(rows.size, dtype=bool)
-    is_repeat[order[1:]] = np.diff(keys[order]) == 0
-    if not is_repeat.any():
+def _own_steps(series: Codes, steps: Codes) -> Codes:
+    """Of sorted rows. A series that has only every nth time, such as Mondays among days, takes n as one."""
+    starts = np.flatnonzero(np.diff(series, prepend=-1))
+    since_start = steps - steps[starts][series]
+    own: Codes = since_start // np.maximum(np.gcd.reduceat(since_start, starts), 1)[series]
+    return own
+
+
+def _refuse_repeats(rows: Rows, order: Codes, is_like_last: Mask) -> None:
+    if not is_like_last.any():
         return
+    is_repeat = np.zeros(rows.size, dtype=bool)
+    is_repeat[order[1:]] = is_like_last
     if rows.roles.has("series"):
         fix = "The training data needs one value for each series and time."
     else:

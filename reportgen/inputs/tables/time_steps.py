@@ -30,15 +30,14 @@ def distinct_times(times: Texts, codes: Codes) -> Times:
     return Times(arrow.to_floats(microseconds) / 1e6, are_dates=True)
 
 
-def step_numbers(times: Times, season: int) -> Codes:
+def step_numbers(times: Times, season: int) -> Codes | None:
     """Numbers the distinct times from 0, and skips a number for each time that is missing among them.
 
-    A step is the shortest distance between two times. Times that keep to no such grid, or that fill less
-    than half of it, are numbered in order.
+    A step is the shortest distance between two times. None if they keep to no such grid, or fill less than
+    half of it.
     """
-    in_order = np.arange(len(times.values))
-    if len(times.values) < 3:
-        return in_order
+    if len(times.values) < 3 or _are_years_and_weeks(times):
+        return None
     step = float(np.diff(times.values).min())
     numbers = _on_a_grid(times.values)
     if times.are_dates and numbers is None and step >= _SHORTEST_MONTH:
@@ -47,8 +46,14 @@ def step_numbers(times: Times, season: int) -> Codes:
     elif times.are_dates and numbers is not None and _counts_open_times(step, season):
         numbers = _without_closed_times(numbers, round(_WEEK / step))
     if numbers is None or numbers[-1] >= 2 * len(numbers):
-        return in_order
+        return None
     return numbers
+
+
+def _are_years_and_weeks(times: Times) -> bool:
+    """After 202352 comes 202401, with no gap."""
+    year, week = np.divmod(times.values, 100)
+    return not times.are_dates and bool(((year >= 1900) & (year < 2200) & (week <= 53)).all())
 
 
 def _on_a_grid(values: Floats) -> Codes | None:

@@ -20,7 +20,7 @@ from reportgen.tasks.regression.tally import (
     error_size_counts,
     predicted_counts,
 )
-from reportgen.tasks.regression.worst_series import true_and_predicted, worst_series
+from reportgen.tasks.regression.worst_series import true_and_predicted, worst_over_time, worst_series
 from reportgen.tasks.task import CurveSettings
 
 _SCATTER_CELLS = 90
@@ -74,6 +74,7 @@ def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict
         return _ScatterCells.of(rows, axes[run]), _trend_sums(rows, axes[run].trend_edges), residuals
 
     over_time, worst = means_over_time(samples, _values_and_errors), worst_series(samples)
+    by_series = worst_over_time(samples, worst)
     return {
         run: Curves(
             scatter=cells.scatter(),
@@ -82,6 +83,7 @@ def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict
             within_error=_within_error(samples[run], run),
             over_time=over_time.get(run),
             worst_series=worst.get(run),
+            series_over_time=by_series.get(run),
         )
         for run, (cells, trend_sums, residuals) in total_by_run(samples, count).items()
     }

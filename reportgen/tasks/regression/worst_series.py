@@ -1,5 +1,6 @@
 """Each run's worst series: by MASE where there is one, or else by MAE."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,14 +10,13 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats
 from reportgen.inference.sample import Sample, total_by_run
-from reportgen.inference.timeline import Timeline
 from reportgen.inputs.tables import arrow
-from reportgen.results import WorstSeries
+from reportgen.results import OverTime, WorstSeries
 from reportgen.tasks.regression.over_time import Columns, TimeSums
 from reportgen.tasks.regression.scaled_errors import SeriesErrors, series_sums
-from reportgen.tasks.regression.tally import RegressionRows, absolute_error, error
+from reportgen.tasks.regression.tally import RegressionRows, absolute_error, error, statistics
 
-_LISTED = 5
+_LISTED = 5  # for each run
 _DRAWN = 3  # between the runs
 
 
@@ -39,17 +39,42 @@ def _worst_first(series: WorstSeries) -> tuple[float, str]:
 
 
 def worst_series(samples: Mapping[str, Sample]) -> dict[str, list[WorstSeries]]:
-    """By run, for those with several series. Only the very worst keep their values over time."""
-    timelines = {run: sample.design.sampling.timeline for run, sample in samples.items()}
-    is_scaled = {run: _has_scales(sample, run) for run, sample in samples.items()}
-    drawn = max(_DRAWN // len(samples), 1)
-    totals = total_by_run(samples, lambda run, rows: _of_batch(rows, timelines[run], is_scaled[run], drawn))
-    return {
-        run: worst.series[:drawn]
-        + [one.model_copy(update={"over_time": None}) for one in worst.series[drawn:]]
-        for run, worst in totals.items()
-        if worst and worst.among > 1
-    }
+    """By run, for those with several series."""
+    having = {run: sample for run, sample in samples.items() if sample.tallies[run][0][has_series]}
+    is_scaled = {run: _has_scales(sample, run) for run, sample in having.items()}
+    totals = total_by_run(having, lambda run, rows: _of_batch(rows, is_scaled[run]))
+    return {run: worst.series for run, worst in totals.items() if worst.among > 1}
+
+
+def worst_over_time(
+    samples: Mapping[str, Sample], worst: Mapping[str, list[WorstSeries]]
+) -> dict[str, dict[str, OverTime]]:
+    """By run and series. All runs get the same few, which stand highest in their lists."""
+    points = Counter[str]()
+    for listed in worst.values():
+        points.update({series.name: _LISTED - place for place, series in enumerate(listed)})
+    names = [name for name, _ in points.most_common(_DRAWN)]
+    timelines = {run: samples[run].design.sampling.timeline for run in worst}
+
+    def of_batch(run: str, rows: RegressionRows) -> dict[str, TimeSums | None]:
+        series, columns = rows.truth.series, true_and_predicted(rows)
+        assert series is not None
+        codes = arrow.to_codes(pc.index_in(arrow.from_texts(names), series.names))
+        return {
+            name: TimeSums.of(timelines[run], rows.truth, columns, series.codes == code)
+            if code >= 0
+            else None
+            for name, code in zip(names, codes, strict=True)
+        }
+
+    totals = total_by_run({run: samples[run] for run in worst if timelines[run]}, of_batch)
+    return {run: {name: sums.means() for name, sums in own.items() if sums} for run, own in totals.items()}
+
+
+@statistics.per_batch()
+def has_series(rows: RegressionRows) -> int:
+    """Saves a pass over rows that have none."""
+    return int(rows.truth.series is not None)
 
 
 def _has_scales(sample: Sample, run: str) -> bool:
@@ -57,10 +82,9 @@ def _has_scales(sample: Sample, run: str) -> bool:
     return sums is not None and sums.count > 0
 
 
-def _of_batch(rows: RegressionRows, timeline: Timeline | None, is_scaled: bool, drawn: int) -> _Worst | None:
+def _of_batch(rows: RegressionRows, is_scaled: bool) -> _Worst:
     truth = rows.truth
-    if truth.series is None:
-        return None
+    assert truth.series is not None
     codes, names = truth.series.codes, truth.series.names
     row_counts, weight = np.bincount(codes), truth.sum_by(codes, len(names))
     mae = truth.sum_by(codes, len(names), absolute_error(rows)) / weight
@@ -70,19 +94,16 @@ def _of_batch(rows: RegressionRows, timeline: Timeline | None, is_scaled: bool, 
         sizes, candidates = scaled.mase, np.flatnonzero(scaled.has_scale)
     else:
         sizes, candidates = mae, np.arange(len(names))
-    worst = []
-    for rank, code in enumerate(_largest(sizes, names, candidates).tolist()):
-        sums = TimeSums.of(timeline, truth, true_and_predicted(rows), codes == code) if rank < drawn else None
-        worst.append(
-            WorstSeries(
-                name=names[code].as_py(),
-                rows=int(row_counts[code]),
-                mae=float(mae[code]),
-                bias=float(bias[code]),
-                mase=float(sizes[code]) if is_scaled else None,
-                over_time=sums.means() if sums else None,
-            )
+    worst = [
+        WorstSeries(
+            name=names[code].as_py(),
+            rows=int(row_counts[code]),
+            mae=float(mae[code]),
+            bias=float(bias[code]),
+            mase=float(sizes[code]) if is_scaled else None,
         )
+        for code in _largest(sizes, names, candidates).tolist()
+    ]
     return _Worst(worst, len(names))
 
 

@@ -13,6 +13,7 @@ from reportgen.report.tasks.regression.time_axis import TRUE_LINE, averaging_rem
 from reportgen.results import OverTime, RunResult, WorstSeries
 
 _LONGEST_NAME = 60
+_LISTED_OF_MANY = 3  # series for each run, when the table has more than two runs
 
 
 def over_time(view: ResultsView) -> Iterator[ChartFigure]:
@@ -76,26 +77,27 @@ def worst_series(view: ResultsView) -> Iterator[Block]:
     having = [run for run in view.runs if run.curves.worst_series]
     if not having:
         return
-    runs = view.for_panels(having)
-    yield _worst_table(view, runs)
-    drawn = [(run, one) for run in runs for one in run.curves.worst_series or () if one.over_time]
-    if drawn:
-        charts = [_series_chart(view, run, one, max(len(drawn), 2)) for run, one in drawn]
-        title = "Each run's worst series" if view.challengers else "The worst series over time"
-        caption = "Each chart has a scale of its own."
-        yield ChartFigure(title, caption, charts, [(TRUE_LINE, "True"), *view.legend(runs)])
+    yield _worst_table(view, view.for_panels(having))
+    runs = [run for run in view.plotted if run.curves.series_over_time]
+    if not view.results.data.paired:  # each run has true values of its own
+        runs = view.leading(1, runs)
+    if runs:
+        names = list(runs[0].curves.series_over_time or ())
+        charts = [_series_chart(view, runs, name, max(len(names), 2)) for name in names]
+        caption = f"Each chart has a scale of its own.{view.left_out_remark(runs)}"
+        legend = [(TRUE_LINE, "True"), *view.legend(runs)]
+        yield ChartFigure("The worst series over time", caption, charts, legend, short=True)
 
 
-def _series_chart(view: ResultsView, run: RunResult, series: WorstSeries, across: int) -> Chart:
-    means, name = series.over_time, clipped(series.name, _LONGEST_NAME)
-    assert means is not None
-    truth = line_over_time(means, "true", TRUE_LINE)
-    if len(means.times) == 1:  # a line through one point would not show
+def _series_chart(view: ResultsView, runs: list[RunResult], name: str, across: int) -> Chart:
+    shown = [(run, by_series[name]) for run in runs if (by_series := run.curves.series_over_time)]
+    first, title = shown[0][1], clipped(name, _LONGEST_NAME)
+    truth = line_over_time(first, "true", TRUE_LINE)
+    if len(first.times) == 1:  # a line through one point would not show
         truth = replace(truth, kind="hline")
-    lines = [line_over_time(means, "predicted", view.style(run)), truth]
-    alt = f"True and predicted values of {name} over time. MAE: {number(series.mae)}."
-    title = f"{run.name}: {name}" if view.challengers else name
-    return Chart(title, time_axis([means], across), Axis("Value"), lines, alt, run.name)
+    lines = [line_over_time(means, "predicted", view.style(run)) for run, means in shown]
+    alt = f"True and predicted values of the series {title} over time."
+    return Chart(title, time_axis([first], across), Axis("Value"), [*lines, truth], alt)
 
 
 def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
@@ -103,7 +105,7 @@ def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
     groups = []
     for run in runs:
         rows = []
-        for one in run.curves.worst_series or ():
+        for one in (run.curves.worst_series or [])[: _LISTED_OF_MANY if len(runs) > 2 else None]:
             row = [Cell(clipped(one.name, _LONGEST_NAME)), count_cell(one.rows)]
             if is_scaled and one.mase is not None:
                 row.append(Cell(number(one.mase), value=one.mase))
