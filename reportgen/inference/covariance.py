@@ -36,6 +36,7 @@ class Covariance:
         )
         if not of_shared > 0:
             return by_units, math.inf
+        of_units = max(of_units, 0.0)  # rounding can leave it just below
         total = of_units + of_shared
         noise = (of_units / total) ** 2 / unit_df + (of_time / total) ** 2 / self.cosines  # Satterthwaite
         return by_units + shared, max(1 / noise, 1.0)
