@@ -92,3 +92,9 @@ def test_an_edited_results_file_cannot_add_styles_or_fetch_a_logo():
     html = html_of(experiments.with_look(with_templates(), accent="red}body{display:none", logo="logo.png"))
     assert "body{display" not in html
     assert "logo.png" not in html
+
+
+def test_a_page_that_includes_only_the_screens_main_style_sheet_gets_the_rest_of_it():
+    own_page = html_of(with_templates(report_html='{% include "screen.css" %}'))
+    for page in (own_page, html_of(with_templates())):
+        assert page.count(".scroll { overflow-x: auto") == 1

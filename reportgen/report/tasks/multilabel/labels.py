@@ -110,4 +110,4 @@ def _in_detail(
     columns = [*name_columns, *(TableColumn(cells.metric_cell(metric)) for metric in metrics)]
     title = "The hardest labels" if len(labels) > most else "Each label"
     caption = _caption(view, len(labelled_rows), runs, lead) + view.left_out_remark(shown, runs)
-    return Table(title, caption, columns, groups, sortable=len(shown) == 1)
+    return Table(title, caption, columns, groups)

@@ -122,4 +122,4 @@ def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
     caption += " Some series come out worst by luck alone."
     caption += view.first_training_remark(runs) + view.left_out_remark(runs)
     columns = [text_column("Series"), *map(number_column, heads)]
-    return Table("The worst series", caption, columns, groups, sortable=False)
+    return Table("The worst series", caption, columns, groups)
