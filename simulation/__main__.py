@@ -14,6 +14,7 @@ STUDIES = (
     "small_samples",
     "costs",
     "classifier_extras",
+    "regression_extras",
     "quantile_findings",
     "many_labels",
     "own_metrics",

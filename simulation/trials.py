@@ -74,7 +74,7 @@ def _is_called_small(scope: Scope) -> bool:
 def run_trials(world: World, trials: int, population_rows: int) -> Outcome:
     rng = _generator(world)
     plan = plan_of(world, population(world, rng, population_rows))
-    # The extras have the study `classifier_extras`.
+    # The extras have the studies `classifier_extras` and `regression_extras`.
     metrics = [m for m in plan.metrics.values() if not (m.no_interval or m.is_extra)]
     metrics = [m for m in metrics if m.key != "top_5_accuracy"]
     true = true_values(plan, metrics)

@@ -41,6 +41,7 @@ BEHIND = LineStyle("behind", "#a3aab4", marker="v", width=0)
 OFF_THE_SCALE = LineStyle("off-scale", "#d55e00", marker="P", width=0)
 REFERENCE_LINE = LineStyle("guide", "#8b929c", (1, 2.4), width=0.8)
 BLACK_LINE = LineStyle("ink", "#14181f", width=1.0)
+TRUE_VALUES = LineStyle("true-values", "#b9c0ca", width=3.2)  # behind the runs, and unlike the baseline
 FLAG_ALL = LineStyle("flag-all", "#14181f", (7, 2, 1, 2), width=0.7)
 GREY_AREA = LineStyle("backdrop", "#cdd2d9", filled=True)
 PARETO_FRONT = LineStyle("front", "#aab1bb", width=0.9)
@@ -62,6 +63,7 @@ LINE_STYLES = (
     OFF_THE_SCALE,
     REFERENCE_LINE,
     BLACK_LINE,
+    TRUE_VALUES,
     FLAG_ALL,
     GREY_AREA,
     PARETO_FRONT,

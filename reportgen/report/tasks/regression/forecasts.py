@@ -7,10 +7,11 @@ from reportgen.formatting import number
 from reportgen.report.content.blocks import Block, Cell, RowGroup, Table, number_column, text_column
 from reportgen.report.content.cells import count_cell
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, reference_level
+from reportgen.report.content.styles import TRUE_VALUES
 from reportgen.report.content.text import clipped
 from reportgen.report.content.view import ResultsView
-from reportgen.report.tasks.regression.time_axis import TRUE_LINE, averaging_remark, line_over_time, time_axis
-from reportgen.results import OverTime, RunResult, WorstSeries
+from reportgen.report.tasks.regression.time_axis import averaging_remark, line_over_time, time_axis
+from reportgen.results import OverTime, RunResult
 
 _LONGEST_NAME = 60
 _LISTED_OF_MANY = 3  # series for each run, when the table has more than two runs
@@ -36,15 +37,15 @@ def _values(view: ResultsView, timed: list[tuple[RunResult, OverTime]], remarks:
     charts = []
     for title, shown in by_chart.items():
         lines = [line_over_time(means, "predicted", view.style(run)) for run, means in shown]
-        lines.append(line_over_time(shown[0][1], "true", TRUE_LINE))
+        lines.insert(0, line_over_time(shown[0][1], "true", TRUE_VALUES))
         alt = f"True and predicted values over time. {view.values_in_words('mae', [run for run, _ in shown])}"
         axis = time_axis([means for _, means in shown], len(by_chart))
         charts.append(Chart(title, axis, Axis("Value"), lines, alt))
     runs = [run for shown in by_chart.values() for run, _ in shown]
     caption = (
-        f"A good run follows the thin black line of the true values.{remarks}{view.left_out_remark(runs)}"
+        f"A good run follows the wide grey line of the true values.{remarks}{view.left_out_remark(runs)}"
     )
-    legend = [(TRUE_LINE, "True"), *view.legend(runs)]
+    legend = [(TRUE_VALUES, "True"), *view.legend(runs)]
     return ChartFigure("True and predicted over time", caption, charts, legend, across=len(charts))
 
 
@@ -85,19 +86,19 @@ def worst_series(view: ResultsView) -> Iterator[Block]:
         names = list(runs[0].curves.series_over_time or ())
         charts = [_series_chart(view, runs, name, max(len(names), 2)) for name in names]
         caption = f"Each chart has a scale of its own.{view.left_out_remark(runs)}"
-        legend = [(TRUE_LINE, "True"), *view.legend(runs)]
+        legend = [(TRUE_VALUES, "True"), *view.legend(runs)]
         yield ChartFigure("The worst series over time", caption, charts, legend, short=True)
 
 
 def _series_chart(view: ResultsView, runs: list[RunResult], name: str, across: int) -> Chart:
     shown = [(run, by_series[name]) for run in runs if (by_series := run.curves.series_over_time)]
     first, title = shown[0][1], clipped(name, _LONGEST_NAME)
-    truth = line_over_time(first, "true", TRUE_LINE)
+    truth = line_over_time(first, "true", TRUE_VALUES)
     if len(first.times) == 1:  # a line through one point would not show
         truth = replace(truth, kind="hline")
     lines = [line_over_time(means, "predicted", view.style(run)) for run, means in shown]
     alt = f"True and predicted values of the series {title} over time."
-    return Chart(title, time_axis([first], across), Axis("Value"), [*lines, truth], alt)
+    return Chart(title, time_axis([first], across), Axis("Value"), [truth, *lines], alt)
 
 
 def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
