@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.formatting import number
+from reportgen.formatting import decimals_for, number
 from reportgen.report.content.blocks import Block, Cell, RowGroup, Table, number_column, text_column
 from reportgen.report.content.cells import count_cell
 from reportgen.report.content.charts import Axis, Chart, ChartFigure, reference_level
@@ -14,6 +14,7 @@ from reportgen.report.tasks.regression.time_axis import averaging_remark, line_o
 from reportgen.results import OverTime, RunResult
 
 _LONGEST_NAME = 60
+_MOST_TIMES_SIDE_BY_SIDE = 40
 _LISTED_OF_MANY = 3  # series for each run, when the table has more than two runs
 
 
@@ -83,11 +84,13 @@ def worst_series(view: ResultsView) -> Iterator[Block]:
     if not view.results.data.paired:  # each run has true values of its own
         runs = view.leading(1, runs)
     if runs:
-        names = list(runs[0].curves.series_over_time or ())
-        charts = [_series_chart(view, runs, name, max(len(names), 2)) for name in names]
+        drawn = runs[0].curves.series_over_time or {}
+        is_long = any(len(means.times) > _MOST_TIMES_SIDE_BY_SIDE for means in drawn.values())
+        across = 1 if is_long else len(drawn)
+        charts = [_series_chart(view, runs, name, across) for name in drawn]
         caption = f"Each chart has a scale of its own.{view.left_out_remark(runs)}"
         legend = [(TRUE_VALUES, "True"), *view.legend(runs)]
-        yield ChartFigure("The worst series over time", caption, charts, legend, short=True)
+        yield ChartFigure("The worst series over time", caption, charts, legend, across, short=True)
 
 
 def _series_chart(view: ResultsView, runs: list[RunResult], name: str, across: int) -> Chart:
@@ -111,7 +114,7 @@ def _worst_table(view: ResultsView, runs: list[RunResult]) -> Table:
             if is_scaled and one.mase is not None:
                 row.append(Cell(number(one.mase), value=one.mase))
             row.append(Cell(number(one.mae), value=one.mae))
-            row.append(Cell(number(one.bias, signed=True), value=one.bias))
+            row.append(Cell(number(one.bias, decimals_for(one.mae), signed=True), value=one.bias))
             rows.append(row)
         groups.append(RowGroup(rows, view.name_cell(run) if view.challengers else None))
     if is_scaled:
