@@ -52,6 +52,7 @@ def _read(config: Config, test_columns: dict[str, str], task: TaskReading, opene
     for name, values in settings.forecast.where.items():
         if values is not None and Header(table).named(name) is None:
             raise _lacks(table, name, "forecast.where")
+    assert not isinstance(settings.columns.y_true, dict)  # only sets of labels have several columns
     roles = _find_roles(table, test_columns, settings.columns.y_true)
     # An empty value is a gap in its series, not a fault.
     rows = RowReader(table, roles, settings.model_copy(update={"missing": "drop"}), reading, task).read(

@@ -13,7 +13,7 @@ from reportgen.inputs.tables import arrow
 from reportgen.inputs.tables.formats.python_values import cell_text
 from reportgen.inputs.tables.in_memory import as_array, as_matrix, check_size, check_width, is_matrix
 
-_Cell = list | tuple | set | frozenset
+_COLLECTIONS = (list, tuple, set, frozenset)
 _ROWS_IN_GLANCE = 100
 
 
@@ -103,11 +103,15 @@ def _cells(values: Any) -> list[list[Any] | None] | None:
             return None
         values = values.tolist() if hasattr(values, "tolist") else getattr(values, "to_list", list)()
     cells = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in values]
-    if not any(isinstance(cell, _Cell) for cell in cells):
+    if not any(isinstance(cell, _COLLECTIONS) for cell in cells):
         return None
-    if not all(isinstance(cell, _Cell) or cell is None or cell != cell for cell in cells):
+    if not all(isinstance(cell, _COLLECTIONS) or _is_missing(cell) for cell in cells):
         return None
-    return [list(cell) if isinstance(cell, _Cell) else None for cell in cells]
+    return [list(cell) if isinstance(cell, _COLLECTIONS) else None for cell in cells]
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or type(cell).__name__ == "NAType" or (isinstance(cell, float) and np.isnan(cell))
 
 
 def _from_indicators(has_label: NDArray[np.bool_]) -> pa.Array:

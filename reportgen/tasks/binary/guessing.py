@@ -52,7 +52,7 @@ def _complete(files: Preview, settings: dict[str, Any]) -> list[str]:
             continue
         # Many people call a probability y_pred.
         predicted = None if files.true.is_continuous else files.predicted_in(table, roles)
-        if predicted and predicted.is_continuous and files.given.columns.y_pred:
+        if predicted and predicted.is_continuous and isinstance(files.given.columns.y_pred, str):
             raise DataError(
                 f"{predicted.where}: is continuous, but a binary task needs labels. For scores, name "
                 "the column in columns.y_score (with no config, --y-score)."

@@ -27,7 +27,8 @@ Fraction = Callable[[Any, Any, Any, float], tuple[Any, Any]]
 
 @statistics.per_row("labels")
 def is_exact(rows: MultilabelRows) -> Mask:
-    return rows.wrong_labels == 0
+    exact: Mask = rows.wrong_labels == 0
+    return exact
 
 
 @sets(

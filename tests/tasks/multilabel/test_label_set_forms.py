@@ -50,7 +50,9 @@ def test_a_sheet_keeps_its_empty_rows_and_says_which_it_cannot_see(tmp_path):
     both(joined).iloc[labelled_last].to_excel(tmp_path / "m.xlsx", index=False)
     results = reportgen.compare({"m": tmp_path / "m.xlsx"})
     assert_is_the_test_set(results)
-    assert "Empty rows at the end" in results.model_dump_json()
+    notes = " ".join(results.data.notes)
+    assert "Empty rows at the end" in notes
+    assert f"{(~(Y | H).any(axis=1)).sum()} empty rows counted as having no label" in notes
 
 
 BY_LABEL = {name: f"is_{name}" for name in NAMES}
@@ -171,6 +173,7 @@ WIDE = beside(wide(Y, "y_true_"), wide(P, "proba_"))
     [
         (both(lambda matrix: joined(matrix, ";")), {}, "Set label_separator to ';'"),
         (with_cell(both(joined), "y_pred", "News"), {}, "differ only in letter case"),
+        (with_cell(both(joined), "y_pred", "news."), {}, "or a full stop"),
         (with_cell(PRINTED, "y_pred", "['art', ..., 'tech']"), {}, "row 3.*cannot be read as a list"),
         (with_cell(both(lists), "y_pred", None), {}, "row 3.*missing"),
         (with_cell(both(np.ndarray.tolist), "y_pred", [0, 1, 0]), {}, "row 3.*not a list of 4"),

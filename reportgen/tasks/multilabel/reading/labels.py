@@ -131,11 +131,11 @@ def _refuse_lookalikes(found: NamesByKey, rows: Rows) -> None:
     """They would be scored as two labels, of which each is always taken for the other."""
     first_spelt: dict[str, str] = {}
     for name in found.values():
-        first = first_spelt.setdefault(loose_name(name), name)
+        first = first_spelt.setdefault(loose_name(name).rstrip("."), name)
         if first != name:
             raise DataError(
-                f"{rows.shown}: the labels {quoted(first)} and {quoted(name)} differ only in letter case or "
-                "spacing. Give them one name with `labels`, or list both in `classes`.",
+                f"{rows.shown}: the labels {quoted(first)} and {quoted(name)} differ only in letter case, "
+                "spacing or a full stop. Give them one name with `labels`, or list both in `classes`.",
                 needs_config=True,
             ).mended_by(Remedy("labels", {name: first}, "they are one label"))
 

@@ -13,8 +13,10 @@ from reportgen.bit_sets import BitSets
 from reportgen.config import Config, Problem, Reading, Settings, Tuning
 from reportgen.config.document import KeyPath
 from reportgen.errors import DataError, Remedy
+from reportgen.formatting import counted
 from reportgen.inputs.classes import Classes
 from reportgen.inputs.columns.role_search import RoleSearch
+from reportgen.inputs.columns.roles import Roles
 from reportgen.inputs.columns.rows import Rows
 from reportgen.inputs.columns.task_reading import TakeColumn, TaskReading
 from reportgen.inputs.dataset import Predictions
@@ -25,6 +27,7 @@ from reportgen.inputs.tables.cells import Cells
 from reportgen.inputs.tables.formats.part import ReadAs
 from reportgen.inputs.tables.label_sets import LabelSets
 from reportgen.inputs.tables.numerals import ABSENT
+from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.values import Column, Numbers
 from reportgen.results import Finding
 from reportgen.tasks.binary.predictions import score_cuts
@@ -74,8 +77,7 @@ class MultilabelReading(TaskReading):
         if search.reading.threshold is not None and roles.has_scores:  # which overrules given labels
             roles.columns.pop("y_pred", None)
             roles.column_sets.pop("y_pred", None)
-        # With no other column, a row with no true and no predicted label is a row of empty cells.
-        if set(table.names) <= {roles.columns.get("y_true"), roles.columns.get("y_pred")}:
+        if _has_sets_alone(table, roles):
             table.keep_empty_rows()
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
@@ -86,6 +88,7 @@ class MultilabelReading(TaskReading):
             with problems.gathered():
                 _read_scores(cells, rows)
         renaming.rename_classes(rows)
+        _note_empty_rows(rows)
 
     def find_classes(self, config: Config, tables: Sequence[Rows]) -> Classes:
         if not any("y_true" in rows.values for rows in tables):
@@ -141,6 +144,21 @@ class MultilabelReading(TaskReading):
         if kind == "raw":
             return Predictions(labels, scores, probability=None)
         return Predictions(labels, scores, probability=expit(scores) if kind == "logit" else scores)
+
+
+def _has_sets_alone(table: Table, roles: Roles) -> bool:
+    """A row with no true and no predicted label is then a row of empty cells, which readers pass over."""
+    return set(table.names) <= {roles.columns.get("y_true"), roles.columns.get("y_pred")}
+
+
+def _note_empty_rows(rows: Rows) -> None:
+    """A spreadsheet pads a file with just such rows."""
+    table, sets = rows.table, [column.sets.sets for column in set_columns([rows])]
+    if table.header_is_a_row and sets and _has_sets_alone(table, rows.roles):
+        count = int(np.count_nonzero(sum(map(bit_sets.sizes, sets)) == 0))
+        if count:
+            note = f"In {rows.shown}, {counted(count, 'empty row')} counted as having no label."
+            table.notes = (*table.notes, note)
 
 
 def _read_sets(cells: Cells, rows: Rows, role: str, settings: Settings) -> LabelSets:
