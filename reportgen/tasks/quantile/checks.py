@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from scipy.special import bdtr, bdtrc
+
 from reportgen.formatting import number, percent
 from reportgen.inference.estimates import estimates_of_first_training
 from reportgen.inference.sample import total_by_run
@@ -66,17 +68,25 @@ def _largest_miss(
             suspects.append(_Miss(span, nominal, shares[span].value))
         elif shares[without_ends].value > nominal + least:
             suspects.append(_Miss(without_ends, nominal, shares[without_ends].value))
+    rate, rows = evidence.false_alarm_rate / max(len(spans), 1), evidence.samples[run].design.rows
+    suspects = [miss for miss in suspects if _binomial_p_value(miss, rows) < rate]
     if not suspects:
         return None
-    level = 1 - evidence.false_alarm_rate / len(spans)
     quantities = [shares[miss.span] for miss in suspects]
-    estimates = estimates_of_first_training(evidence.samples[run], run, quantities, level)
+    estimates = estimates_of_first_training(evidence.samples[run], run, quantities, 1 - rate)
     clear = [
         replace(miss, observed=shares[replace(miss.span, has_ends=True)].value)
         for miss, strict in zip(suspects, estimates, strict=True)
         if is_clearly_above(strict, miss.nominal) or is_clearly_below(strict, miss.nominal)
     ]
     return max(clear, key=lambda miss: abs(miss.observed - miss.nominal), default=None)
+
+
+def _binomial_p_value(miss: _Miss, rows: int) -> float:
+    """The interval allows for groups and time, but is too narrow where only a few misses are expected."""
+    held = round(miss.observed * rows)
+    at_most, at_least = bdtr(held, rows, miss.nominal), bdtrc(held - 1, rows, miss.nominal)
+    return 2 * float(min(at_most, at_least))
 
 
 def _in_first_training(evidence: Evidence, run: RunResult) -> str:
@@ -137,7 +147,7 @@ def worse_than_constants(evidence: Evidence) -> Iterator[Finding]:
     levels = levels_of(evidence.samples)
     tallies = {run: sample.tallies[run][0] for run, sample in evidence.samples.items()}
     loss_of_constants = {
-        run: partial(mean_pinball_loss, quantile=tally[true_counts].quantiles(levels).__getitem__)
+        run: partial(mean_pinball_loss, quantile=tally[true_counts].quantiles(list(levels)).__getitem__)
         for run, tally in tallies.items()
     }
 

@@ -80,8 +80,7 @@ def row_interval_score(rows: QuantileRows) -> Floats:
 
 @statistics.per_row()
 def has_crossing(rows: QuantileRows) -> Mask:
-    crosses: Mask = (rows.score[:, :-1] > rows.score[:, 1:]).any(axis=1)
-    return crosses
+    return np.asarray((rows.score[:, :-1] > rows.score[:, 1:]).any(axis=1))
 
 
 @statistics.per_batch()

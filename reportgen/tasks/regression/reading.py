@@ -24,7 +24,7 @@ _FEWEST_SUMMED = 5  # fewer values add up to the next too often by chance
 
 class RegressionReading(TaskReading):
     config_keys = frozenset({"at", "forecast"})
-    at_keys = ("quantile", "power")
+    at_keys: tuple[str, ...] = ("quantile", "power")
 
     def read_values(self, cells: Cells, rows: Rows, settings: Settings, problems: Problems) -> None:
         for role in filter(rows.roles.has, ("y_true", "y_pred")):

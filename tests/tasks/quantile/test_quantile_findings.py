@@ -32,6 +32,14 @@ def test_a_miss_must_be_clear_and_large(rows, spread):
     assert "coverage_missed" not in codes(compare("quantile", forecasts(rows=rows, spread=spread)))
 
 
+def test_seven_misses_where_two_are_expected_are_no_proof():
+    frame = pd.DataFrame({"y_true": np.arange(100), "q0.01": np.arange(100) - 1, "q0.99": np.arange(100) + 1})
+    frame.loc[:6, "y_true"] += 5
+    assert "coverage_missed" not in codes(compare("quantile", frame))  # the exact p-value is 0.008
+    frame.loc[7, "y_true"] += 5
+    assert "coverage_missed" in codes(compare("quantile", frame))
+
+
 def test_copies_of_a_few_rows_prove_no_miss_once_their_group_is_named():
     few = forecasts(rows=25, spread=0.7).assign(g=range(25))
     frame = pd.concat([few] * 40, ignore_index=True)

@@ -51,7 +51,8 @@ def _chart(view: ResultsView, drawn: Drawn, title: str, x_label: str, y_label: s
             if one.observed.low is not None and one.observed.high is not None
         ]
         if limits and _has_intervals(drawn):
-            series.append(Series("error_bars", style, *zip(*limits, strict=True)))
+            at, low, high = zip(*limits, strict=True)
+            series.append(Series("error_bars", style, at, low, high))
         is_marked = len(points) <= _MOST_MARKED
         series.append(
             Series("line_with_points" if is_marked else "line", replace(style, width=1.0), nominal, observed)
