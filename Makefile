@@ -3,15 +3,18 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # By file, so that what a file sets up, such as a server, is set up once.
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser --ignore tests/locations
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser --ignore tests/locations \
+	--ignore tests/spark
 PIP := -m pip install --quiet --disable-pip-version-check
 # MLflow's server needs an older pyarrow than reportgen is pinned to, so it has an environment of its own.
 SERVER := $(VENV)/mlflow-server
 LOWEST := $(VENV)/lowest
+# All but spark, which takes 500 MB.
+LIGHT_EXTRAS := $(addprefix --extra ,dev delta duckdb mlflow remote)
 # What the browser tests need and Debian does not package.
 BROWSER_TOOLS := $(VENV)/browser-tools
 
-.PHONY: demo test test-remote test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools
+.PHONY: demo test test-remote test-spark test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools java
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -27,6 +30,10 @@ test: $(VENV)/installed-dev $(SERVER)/installed test-tools
 test-remote: $(VENV)/installed-dev $(LOWEST)/installed
 	$(BIN)/python -m pytest tests/locations $(ARGS)
 	$(LOWEST)/bin/python -m pytest tests/locations -W ignore::DeprecationWarning $(ARGS)
+
+# On real Spark with two executor processes, all on loopback.
+test-spark: $(VENV)/installed-spark java
+	$(BIN)/python -m pytest tests/spark $(ARGS)
 
 test-browser: $(VENV)/installed-dev browser-tools
 	BROWSER_TOOLS=$(abspath $(BROWSER_TOOLS)) $(BIN)/python -m pytest tests/browser $(ARGS)
@@ -67,6 +74,9 @@ pdf-libraries:
 test-tools:
 	@bash scripts/system-packages.sh test
 
+java:
+	@bash scripts/system-packages.sh java
+
 browser-tools: | $(BIN)/pip
 	@bash scripts/system-packages.sh browser
 	@bash scripts/browser-tools.sh $(BROWSER_TOOLS)
@@ -83,6 +93,10 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python $(PIP) --constraint constraints.txt --editable ".[dev]"
 	@touch $@ $(VENV)/installed
 
+$(VENV)/installed-spark: $(VENV)/installed-dev
+	$(BIN)/python $(PIP) --constraint constraints.txt pyspark
+	@touch $@
+
 $(SERVER)/installed: tests/mlflow-server.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(SERVER)
 	$(SERVER)/bin/python $(PIP) --requirement $<
@@ -95,7 +109,7 @@ $(LOWEST)/installed: pyproject.toml constraints.txt scripts/lowest_versions.py |
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/python scripts/lowest_versions.py > $(LOWEST)/bounds.txt
 	cp constraints.txt $(LOWEST)/pins.txt
-	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml --all-extras \
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml $(LIGHT_EXTRAS) \
 		--constraints $(LOWEST)/bounds.txt --output-file $(LOWEST)/pins.txt
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --requirements $(LOWEST)/pins.txt --editable .
 	@touch $@

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing for a job or, where it cannot, prints how to.
-# Usage: system-packages.sh python INTERPRETER | pdf | test | browser
+# Usage: system-packages.sh python INTERPRETER | pdf | test | browser | java
 set -euo pipefail
 PATH=$PATH:/sbin:/usr/sbin
 
@@ -47,6 +47,11 @@ want_browser() {
   has npm || { debian+=(npm) && formulae+=(node); }
 }
 
+want_java() {
+  java -version 2>/dev/null || { debian+=(default-jre-headless) && formulae+=(openjdk@17); }
+  has ps || debian+=(procps)  # which Spark's launcher calls
+}
+
 install_with_apt() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
   if ((EUID != 0)); then
@@ -67,6 +72,7 @@ case $1 in
   pdf) want_pdf ;;
   test) want_test ;;
   browser) want_browser ;;
+  java) want_java ;;
 esac
 ((${#debian[@]})) || exit 0
 if has apt-get; then

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
+from reportgen.inputs.sharded.workers import DistributedFrame
 from reportgen.inputs.tables.in_memory import (
     as_array,
     as_frame,
@@ -15,6 +16,7 @@ from reportgen.inputs.tables.in_memory import (
     check_same_order,
     is_matrix,
     is_pandas_frame,
+    is_spark_frame,
 )
 from reportgen.inputs.tables.in_memory_sets import are_scores, as_label_sets, holds_label_sets
 from reportgen.locations import Locator
@@ -38,6 +40,18 @@ class NamedFrames:
             frame = self._converted[id(value)] = as_frame(value, what)
         return value if frame is None else self.add(frame, what)
 
+    def name_of_rows(self, value: Any, what: str) -> Any:
+        """For the truth and the predictions, which may be Spark's."""
+        if not is_spark_frame(value):
+            return self.name_of(value, what)
+        from reportgen.engines.on_spark import SparkFrame
+
+        return self.add(SparkFrame(value), what)
+
+    @property
+    def are_distributed(self) -> bool:
+        return any(isinstance(frame, DistributedFrame) for frame in self.by_name.values())
+
     def add(self, frame: Any, what: str) -> str:
         name = f"<{what}>"
         while name in self.by_name:  # as with the runs "a" and "a, repeat 1"
@@ -50,7 +64,7 @@ def config_with_names(config: Mapping[str, Any], frames: NamedFrames) -> dict[st
     """A copy of a dict that is not validated yet."""
     named = _with_training_named(_with_validation_named(config, "validation", frames), frames)
     if "truth" in config:
-        named["truth"] = frames.name_of(config["truth"], "truth")
+        named["truth"] = frames.name_of_rows(config["truth"], "truth")
     if isinstance(config.get("runs"), list | tuple):
         named["runs"] = [_run_with_names(run, index, frames) for index, run in enumerate(config["runs"])]
     return named
@@ -77,7 +91,7 @@ def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
     what = f"run {run['name']}" if "name" in run else f"runs[{index}]"
     named = _with_validation_named(run, f"{what}, validation", frames)
     if "predictions" in run:
-        named["predictions"] = frames.name_of(run["predictions"], what)
+        named["predictions"] = frames.name_of_rows(run["predictions"], what)
         if hasattr(named["predictions"], "__array__"):
             raise InputError(
                 f"{what} is an array. Give evaluate a frame or a path, or use reportgen.compare."
@@ -86,12 +100,15 @@ def _run_with_names(run: Any, index: int, frames: NamedFrames) -> Any:
         named["training_log"] = frames.name_of(run["training_log"], f"{what}, training log")
     if isinstance(repeats := run.get("repeats"), list | tuple):
         named["repeats"] = [
-            frames.name_of(repeat, f"{what}, repeat {number}") for number, repeat in enumerate(repeats, 1)
+            frames.name_of_rows(repeat, f"{what}, repeat {number}")
+            for number, repeat in enumerate(repeats, 1)
         ]
     elif repeats is not None:
-        named["repeats"] = frames.name_of(repeats, what)
+        named["repeats"] = frames.name_of_rows(repeats, what)
     if isinstance(stress := run.get("stress"), Mapping):
-        named["stress"] = {kind: frames.name_of(table, f"{what}, {kind}") for kind, table in stress.items()}
+        named["stress"] = {
+            kind: frames.name_of_rows(table, f"{what}, {kind}") for kind, table in stress.items()
+        }
     if isinstance(explained := run.get("interpretability"), Mapping) and "importances" in explained:
         importances = frames.name_of(explained["importances"], f"{what}, importances")
         named["interpretability"] = {**explained, "importances": importances}
@@ -151,7 +168,7 @@ def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
         return Locator().hide_credentials(str(os.fspath(source)))
     if isinstance(source, Mapping):
         return frames.add(as_table({str(column): array for column, array in source.items()}, what), what)
-    name = frames.name_of(source, what)
+    name = frames.name_of_rows(source, what)
     return name if isinstance(name, str) else None
 
 

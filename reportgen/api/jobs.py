@@ -15,6 +15,8 @@ from reportgen.evaluation.plan import naming_problems
 from reportgen.evaluation.test_sets import build_all
 from reportgen.history import History, Record, history_warnings
 from reportgen.inputs import infer_settings
+from reportgen.inputs.dataset import SCREENED_ROWS
+from reportgen.inputs.sharded.workers import with_tops
 from reportgen.locations import Url, refuse_url
 from reportgen.progress import Progress, silent
 from reportgen.results import StoredResults
@@ -64,7 +66,7 @@ class Job:
     def of(cls, source: str | os.PathLike[str] | Url | Mapping[str, Any], engine: str | None = None) -> "Job":
         named = NamedFrames()
         if isinstance(source, Mapping):
-            source = config_with_names(source, named)
+            source = _with_default_engine(config_with_names(source, named), named)
         config = load_config(source, reading_of, also_check=naming_problems)
         return cls(config.on_engine(engine), named.by_name)
 
@@ -78,7 +80,8 @@ class Job:
         named = NamedFrames()
         sources, given = compared_with_names(runs, settings, named)
         frames = named.by_name
-        full, notes = infer_settings(sources, given, all_tasks(), frames)
+        given = _with_default_engine(given, named)
+        full, notes = infer_settings(sources, given, all_tasks(), with_tops(frames, SCREENED_ROWS))
         defaults = {"name": "comparison", "title": "Model comparison"}
         return cls(load_config(defaults | full, reading_of), frames, notes)
 
@@ -99,3 +102,7 @@ class Job:
             for message in history_warnings(history, [record.summary for record in records]):
                 warn(message)
         return Evaluated(results, records, history if tracking.record else None)
+
+
+def _with_default_engine(settings: dict[str, Any], named: NamedFrames) -> dict[str, Any]:
+    return {"engine": "spark", **settings} if named.are_distributed else settings

@@ -9,9 +9,9 @@ from typing import Any
 from reportgen.config import Config
 from reportgen.engines.batch import Batch
 from reportgen.engines.memory import in_memory
-from reportgen.errors import MissingDependencyError
+from reportgen.errors import InputError, MissingDependencyError
 from reportgen.inputs import Dataset, RunData, TaskReading, load_dataset
-from reportgen.inputs.sharded.workers import Workers
+from reportgen.inputs.sharded.workers import DistributedFrame, Workers
 from reportgen.metrics.sums import Batches
 from reportgen.progress import Progress
 
@@ -25,6 +25,12 @@ def opened(
     config: Config, task: TaskReading, frames: Mapping[str, Any] | None, progress: Progress
 ) -> Iterator[tuple[Dataset, Engine]]:
     """The engine has the rows until the block ends."""
+    distributed = [name for name, frame in (frames or {}).items() if isinstance(frame, DistributedFrame)]
+    if distributed and config.settings.engine != "spark":
+        raise InputError(
+            f"{distributed[0]} is a Spark DataFrame, which the {config.settings.engine} engine cannot read. "
+            'Use engine="spark", or collect it first.'
+        )
     if config.settings.engine == "memory":
         yield load_dataset(config, task, frames), in_memory
         return

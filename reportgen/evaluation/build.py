@@ -27,6 +27,7 @@ from reportgen.evaluation.records.provenance import config_path, created, proven
 from reportgen.evaluation.tuning import with_tuned_thresholds
 from reportgen.history import History, Record
 from reportgen.inputs import with_plain_runs
+from reportgen.inputs.sharded.workers import with_tops
 from reportgen.progress import Progress, silent
 from reportgen.results import DataSummary, Look, StoredResults
 from reportgen.tasks import reading_of
@@ -64,7 +65,7 @@ def prepare(config: Config, frames: Mapping[str, Any] | None = None, progress: P
         raise type(errors[0]).of_all(errors)
     with ExitStack() as cleanup:
         try:
-            config = with_plain_runs(config, reading, frames)
+            config = with_plain_runs(config, reading, with_tops(frames, 0))
             dataset, engine = cleanup.enter_context(opened(config, reading, frames, progress))
             if not misnamed:
                 plan = make_plan(config, with_tuned_thresholds(config, dataset, frames))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reportgen.errors import InputError
@@ -36,6 +36,10 @@ class Locator:
     @classmethod
     def beside(cls, file: Location) -> "Locator":
         return cls(file.parent, file.store) if isinstance(file, Url) else cls(file.parent)
+
+    def from_anywhere(self) -> "Locator":
+        """Its paths hold in a process with another working folder, such as a Spark executor."""
+        return replace(self, folder=self.folder.absolute()) if isinstance(self.folder, Path) else self
 
     def hide_credentials(self, given: str) -> str:
         """What `locate` takes, and what may be shown."""

@@ -46,7 +46,7 @@ from reportgen.inputs.sharded.pairing import (
 from reportgen.inputs.sharded.scans import Piece, Scan, Wanted
 from reportgen.inputs.sharded.shards import Layout, flattened, with_columns
 from reportgen.inputs.sharded.surveys import Surveyed, Surveyor
-from reportgen.inputs.sharded.workers import KEY, Block, Bucket, DistributedFrame, Spread, Workers
+from reportgen.inputs.sharded.workers import KEY, Block, Bucket, DistributedFrame, Spread, Workers, with_tops
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables import arrow
 from reportgen.results import Source
@@ -71,8 +71,9 @@ class _ShardedLoader:
         self, config: Config, task: TaskReading, frames: Mapping[str, Any], workers: Workers
     ) -> None:
         self._task, self._workers = task, workers
+        config = replace(config, locator=config.locator.from_anywhere())
         self._distributed = {name: one for name, one in frames.items() if isinstance(one, DistributedFrame)}
-        self._frames = {**frames, **{name: one.top(0) for name, one in self._distributed.items()}}
+        self._frames = with_tops(frames, 0)
         self._opener = Opener(config, self._frames)
         self._config = with_logged_classes(config, task, self._opener.run_folders())
         self._tables: list[Surveyed] = []

@@ -121,7 +121,7 @@ class Scan:
             return self._workers.spread([one for one in splits if only is None or one.number in only])
         part, _ = self.table.parts[0]
         blank = _blank_split(self.table, wanted)
-        partitions = self._frame.partitions(columns_behind(part, blank.wanted))
+        partitions = self._frame.partitions(self._workers, columns_behind(part, blank.wanted))
         return partitions.flat_map(partial(_split_of_partition, blank, only))
 
     def rows_at(self, positions: Codes, wanted: Wanted) -> Piece:

@@ -1,7 +1,7 @@
 """What reading asks of an engine: to apply functions to many items, to keep them, and to sort rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
@@ -59,5 +59,15 @@ class DistributedFrame(ABC):
     def top(self, rows: int) -> pa.Table: ...
 
     @abstractmethod
-    def partitions(self, columns: Collection[int]) -> Spread[tuple[int, Iterator[pa.Table]]]:
+    def partitions(
+        self, workers: Workers, columns: Collection[int]
+    ) -> Spread[tuple[int, Iterator[pa.Table]]]:
         """Each one's number, and its rows of the columns at these positions."""
+
+
+def with_tops(frames: Mapping[str, Any] | None, rows: int) -> dict[str, Any]:
+    """With its first rows in the place of each distributed frame."""
+    return {
+        name: one.top(rows) if isinstance(one, DistributedFrame) else one
+        for name, one in (frames or {}).items()
+    }

@@ -25,6 +25,10 @@ def is_pandas_frame(value: Any) -> bool:
     return hasattr(value, "iloc") and getattr(value, "ndim", None) == 2
 
 
+def is_spark_frame(value: Any) -> bool:
+    return hasattr(type(value), "mapInArrow")
+
+
 def as_frame(value: Any, name: str) -> Any:
     """A pandas DataFrame as it is, any other frame as an Arrow table, and None for what is not a frame.
 

@@ -1,0 +1,110 @@
+"""The spark engine gives what memory gives. tests/engines has more cases of the code that engines share."""
+
+import os
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from engine_data import every_setting
+from same_answer import assert_same_error, assert_same_results, config_of, shuffled_runs
+
+import reportgen
+from reportgen.errors import InputError
+from reportgen.inference import sample
+from reportgen.inputs.sharded import buckets
+from reportgen.own_metrics.declaring import REGISTRY
+
+pytestmark = pytest.mark.usefixtures("spark")
+
+
+@pytest.mark.parametrize(
+    ("task", "suffix", "columns"),
+    [
+        ("binary", ".csv", {"weight": "w", "group": "g"}),
+        ("multiclass", ".parquet", {"weight": "w"}),
+        ("regression", ".jsonl", {"fold": "region"}),
+    ],
+)
+def test_every_result_is_that_of_memory(tmp_path, task, suffix, columns):
+    config = config_of(
+        shuffled_runs(task), tmp_path, task, suffix, columns=columns, slices=["region"], worst_rows=3
+    )
+    assert_same_results(config | every_setting(task), "spark")
+
+
+def test_a_truth_file_relative_paths_gates_and_history(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (frame,) = shuffled_runs("binary", runs=1)
+    frame[["id", "y_true"]].to_csv("truth.csv", index=False)
+    frame[["id", "y_score"]][::-1].to_parquet("model.parquet", index=False)
+    config = {
+        "task": "binary",
+        "truth": "truth.csv",
+        "runs": [{"name": "a", "predictions": "model.parquet"}],
+        "gates": [
+            {"metric": "roc_auc", "max_drop": 0.001, "against": "accepted"},
+            {"metric": "f1", "min": 1},
+        ],
+    }
+    reportgen.evaluate(config | {"gates": []}, history="history", accept=True)
+    results = reportgen.evaluate(config, history="history", require_accepted=True, engine="spark")
+    assert [gate.passed for gate in results.gates] == [True, False]
+
+
+def test_compare_takes_dataframes_and_bounds_the_error_of_bins(spark, monkeypatch):
+    from pyspark.ml.functions import array_to_vector
+    from pyspark.sql.functions import array, col
+
+    monkeypatch.setattr(buckets, "MOST_ROWS", 20_000)
+    monkeypatch.setattr(sample, "_MOST_VALUES", 4_000)
+    first, second = (one[["id", "y_true", "y_score"]] for one in shuffled_runs("binary", 60_000))
+    as_mllib_writes = array_to_vector(array(1 - col("y_score"), col("y_score"))).alias("y_proba")
+    frames = {
+        "a": spark.createDataFrame(pa.table(first)).repartition(3),
+        "b": spark.createDataFrame(pa.table(second))
+        .orderBy("y_score")
+        .select("id", "y_true", as_mllib_writes),
+    }
+    ours, theirs = reportgen.compare(frames), reportgen.compare({"a": first, "b": second})
+
+    assert (ours.data.rows, ours.data.fingerprint) == (60_000, theirs.data.fingerprint)
+    for binned, exact in zip(ours.runs, theirs.runs, strict=True):
+        auc, true_auc = binned.metrics["roc_auc"], exact.metrics["roc_auc"]
+        assert 0 < abs(auc.value - true_auc.value) <= min(auc.error_bound, 1e-5)
+        assert auc.high - auc.low == pytest.approx(true_auc.high - true_auc.low, rel=0.01)
+        assert binned.metrics["log_loss"].value == pytest.approx(exact.metrics["log_loss"].value, rel=1e-9)
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+def test_the_executors_do_the_tallying(tmp_path, monkeypatch):
+    monkeypatch.setattr(REGISTRY, "declarations", {})
+    driver = os.getpid()
+
+    @reportgen.metric("on_the_driver", task="regression", direction="lower")
+    def on_the_driver(y_true, y_pred):
+        return np.full(len(y_true), float(os.getpid() == driver))
+
+    config = config_of(shuffled_runs("regression", runs=1), tmp_path, "regression")
+    assert reportgen.evaluate(config, engine="spark").runs[0].metrics["on_the_driver"].value == 0
+
+
+def test_faults_get_the_message_of_memory(tmp_path):
+    first, second = shuffled_runs("binary")
+    second = second[:-40].assign(y_score=second.y_score.mask(second.age == 30))
+    second.iloc[-5:, second.columns.get_loc("y_true")] = 2
+    third = first.assign(id=first.id.mask(first.age == 31, "r1"))
+    assert_same_error(
+        config_of([first, second, third], tmp_path, "binary"), "spark", "(?s)missing.*lacks.*repeated"
+    )
+
+
+def test_a_fault_that_an_executor_meets_in_a_file_is_no_java_trace(tmp_path):
+    (frame,) = shuffled_runs("binary", runs=1)
+    config = config_of([frame.assign(id=frame.index * 2.0**50)], tmp_path, "binary")
+    assert_same_error(config, "spark", "long enough to have lost digits")
+
+
+def test_another_engine_refuses_a_dataframe(spark):
+    config = {"task": "binary", "runs": [{"name": "a", "predictions": spark.range(3)}]}
+    with pytest.raises(InputError, match="is a Spark DataFrame, which the duckdb engine cannot read"):
+        reportgen.evaluate(config, engine="duckdb")
