@@ -1,6 +1,6 @@
 """Turns stored results into files. `sections` say what to show; `plots`, `layout` and `writers` follow.
 
-Jinja, matplotlib and WeasyPrint load only when a format needs them.
+Jinja and WeasyPrint load only when a format needs them.
 """
 
 from reportgen.report.writers.html import render_html

@@ -11,7 +11,7 @@ import matplotlib
 import pytest
 import tinyhtml5
 from markdown_it import MarkdownIt
-from report_reading import html_of, page_of, words
+from report_reading import words
 
 import reportgen
 from reportgen.errors import MissingDependencyError, OutputError
@@ -50,22 +50,12 @@ def test_the_same_results_give_the_same_bytes_in_another_process(tmp_path, monke
         assert file.read_bytes() == (tmp_path / "second" / file.name).read_bytes(), file.name
 
 
-@pytest.mark.parametrize(("kind", "needed"), [("json", set()), ("md", {"jinja2"})])
-def test_a_format_without_plots_loads_no_drawing_library(tmp_path, kind, needed):
+@pytest.mark.parametrize(("kind", "needed"), [("json", set()), ("md", {"jinja2"}), ("html", {"jinja2"})])
+def test_a_format_loads_only_the_libraries_that_it_needs(tmp_path, kind, needed):
     [stored] = reportgen.write(experiments.one_run(), tmp_path, formats=["json"])
     code = "reportgen.write(reportgen.load(sys.argv[1]), sys.argv[2], sys.argv[3]); print(*sys.modules)"
     loaded = set(python(code, stored, tmp_path, kind).split())
     assert loaded & {"matplotlib", "jinja2", "weasyprint"} == needed
-
-
-def test_the_users_matplotlib_settings_neither_change_nor_leak_in():
-    expected = page_of(experiments.earthquake).source
-    with matplotlib.rc_context(
-        {"font.size": 30, "axes.facecolor": "red", "text.usetex": True, "svg.fonttype": "path"}
-    ):
-        before = dict(matplotlib.rcParams.copy())
-        assert html_of(experiments.earthquake()) == expected
-        assert dict(matplotlib.rcParams.copy()) == before
 
 
 def test_a_full_disk_leaves_every_earlier_file_whole(tmp_path, monkeypatch):
