@@ -1,6 +1,7 @@
 """Quantities whose influence values tell only part of their uncertainty."""
 
 from collections.abc import Callable
+from typing import Any
 
 from reportgen.metrics.gathering import Columns
 from reportgen.metrics.quantity import Quantity
@@ -36,6 +37,10 @@ class Selected(Quantity):
         super().__init__(quantity.value, quantity.terms)
         self.plain_variance = plain_variance
         self.limits = limits
+
+    def __reduce__(self) -> tuple[type[Quantity], tuple[Any, ...]]:
+        """A pass on another machine needs only the influence values."""
+        return Quantity, (self.value, self.terms)
 
 
 class Resampled(Quantity):

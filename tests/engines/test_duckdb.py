@@ -1,5 +1,6 @@
 """The duckdb engine gives what the memory engine gives, however the rows are cut."""
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from engine_data import every_setting
 from same_answer import assert_same_error, assert_same_results, config_of, saved, shuffled_runs
 
 import reportgen
+from reportgen.engines import on_duckdb
 from reportgen.errors import ConfigError, DataError
 from reportgen.inputs.sharded import buckets
 from reportgen.inputs.tables.formats import columnar, part, text_file
@@ -24,6 +26,21 @@ def small_pieces(monkeypatch):
 
 
 @pytest.fixture
+def as_on_a_cluster(monkeypatch):
+    """Each pass's function and results are pickled, as on Spark, whose own tests take minutes."""
+    total = on_duckdb._OnThisMachine.total
+
+    def sent(value):
+        return cloudpickle.loads(cloudpickle.dumps(value))
+
+    def total_elsewhere(self, function, add, stage):
+        function = sent(function) if stage.startswith("Computing") else function
+        return total(self, lambda item: sent(function(item)), add, stage)
+
+    monkeypatch.setattr(on_duckdb._OnThisMachine, "total", total_elsewhere)
+
+
+@pytest.fixture
 def larger_pieces(monkeypatch):
     monkeypatch.setattr(buckets, "MOST_ROWS", 20_000)
     monkeypatch.setattr(part, "PIECE_CELLS", 8 * 7_000)
@@ -33,6 +50,7 @@ def larger_pieces(monkeypatch):
 @pytest.mark.parametrize(
     ("task", "suffix"), [("binary", ".csv"), ("multiclass", ".parquet"), ("regression", ".jsonl")]
 )
+@pytest.mark.usefixtures("as_on_a_cluster")
 @pytest.mark.parametrize("columns", [{}, {"weight": "w", "group": "g"}], ids=["plain", "weights and groups"])
 def test_every_result_is_that_of_memory(tmp_path, task, suffix, columns):
     slices = ["region", {"column": "age", "bins": [40]}]
@@ -40,6 +58,7 @@ def test_every_result_is_that_of_memory(tmp_path, task, suffix, columns):
     assert_same_results(config | every_setting(task), ENGINE)
 
 
+@pytest.mark.usefixtures("as_on_a_cluster")
 def test_a_truth_file_parts_gates_and_listed_rows(tmp_path):
     first, second = shuffled_runs("binary")
     for region, rows in first[["id", "y_true", "region", "age", "w"]].groupby("region"):
@@ -62,6 +81,7 @@ def test_a_truth_file_parts_gates_and_listed_rows(tmp_path):
     assert not assert_same_results(config, ENGINE).passed
 
 
+@pytest.mark.usefixtures("as_on_a_cluster")
 def test_folds_repeats_and_stress(tmp_path):
     frames = [one.assign(fold=one.age % 3) for one in shuffled_runs("regression", runs=4)]
     config = config_of(frames, tmp_path, "regression", columns={"fold": "fold"})
