@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,3 +33,14 @@ def in_worker(function: Callable[[Item], Result], item: Item) -> Result:
     """For a thread or a process that has a core's share of the work already."""
     _is_in_worker.set(True)
     return function(item)
+
+
+class unlocked_cached_property(Generic[Result]):
+    """For an object that one thread works on. In Python 3.11, `cached_property` locks all of its class."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Result:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

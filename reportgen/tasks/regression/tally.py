@@ -12,6 +12,7 @@ from reportgen.metrics.rows import ModelRows, RowLosses
 from reportgen.metrics.sums import Range
 from reportgen.metrics.tally import Statistics, Tally
 from reportgen.metrics.value_counts import SortedColumn, ValueCounts
+from reportgen.threads import unlocked_cached_property
 
 statistics = Statistics()
 
@@ -39,7 +40,7 @@ class RegressionRows(ModelRows):
         sizes = absolute_error(self)
         return RowLosses("absolute error", sizes, sizes > _FAR_OFF * tally.mean(absolute_error).value)
 
-    @cached_property
+    @unlocked_cached_property
     def sorted_predictions(self) -> SortedColumn:
         return SortedColumn(self.predicted, self.truth.weight)
 
