@@ -27,6 +27,16 @@
   addEventListener("pageshow", restore);
 }
 
+// In a notebook's frame, a link to a section would load the notebook's own address.
+if (location.href.startsWith("about:srcdoc")) {
+  addEventListener("click", (event) => {
+    const link = event.target.closest('a[href^="#"]');
+    if (!link) return;
+    event.preventDefault();
+    location.hash = link.getAttribute("href");
+  });
+}
+
 // Whatever scrolls must say so, and be reachable by keyboard.
 {
   const hint = (box, sideways, down) => {

@@ -46,6 +46,16 @@ def test_going_back_returns_the_keyboard_to_the_link_that_it_followed(browser, d
     wait_for_focus(browser, "← All reports")
 
 
+def test_the_contents_bar_works_in_a_notebooks_frame(browser, tmp_path):
+    results = experiments.with_look(experiments.plain(), sections=["summary", "metrics", "errors"])
+    (tmp_path / "notebook.html").write_text(f"<!DOCTYPE html>{results._repr_html_()}", encoding="utf-8")
+    browser.open(tmp_path / "notebook.html")
+    browser.driver.switch_to.frame(0)
+    browser.click(".bar a[href='#metrics']")
+    top = "document.querySelector('#metrics h2').getBoundingClientRect().top"
+    WebDriverWait(browser.driver, 10, poll_frequency=0.05).until(lambda _: 0 < browser.value(top) < 200)
+
+
 @pytest.mark.parametrize("sample", ["binary", "sweep", "nightly-trend"])
 def test_on_a_phone_what_scrolls_says_so_and_keeps_its_names_and_headings(browser, demo, sample):
     browser.open(demo / sample / "report.html", width=390)

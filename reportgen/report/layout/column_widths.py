@@ -38,7 +38,7 @@ def _value_width(cell: Cell) -> float:
         width += LINE_SAMPLE
     if cell.note:
         width += _FOOTNOTE_LETTER
-    if cell.metric:
+    if cell.metric and cell.has_arrow:
         width += _ARROW
     if cell.mark:
         width += _VERDICT_MARK
