@@ -5,7 +5,7 @@ the rows have been seen. A statistic of the second round may read the totals of 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -26,6 +26,7 @@ class _Statistic:
     is_per_row: bool
     in_second_round: bool
     serves: tuple[str, ...]
+    number: int = 0  # the key of its sum. A function made in another function is a copy on another machine
 
     def is_wanted(self, offers: frozenset[Needs], options: Options) -> bool:
         is_skipped = bool(self.serves) and options.skipped.issuperset(self.serves)
@@ -57,7 +58,7 @@ class Statistics:
         return partial(self._declare, _Statistic(needs, False, second_round, serves))
 
     def _declare(self, statistic: _Statistic, function: Function) -> Function:
-        self.declared[function] = statistic
+        self.declared[function] = replace(statistic, number=len(self.declared))
         return function
 
 
@@ -107,11 +108,11 @@ class Tally:
                 except TypeError as error:
                     error.add_note(f"Does the statistic {function.__name__} declare what it `needs`?")
                     raise
-                sums[function] = rows.truth.sum(result) if statistic.is_per_row else result
+                sums[statistic.number] = rows.truth.sum(result) if statistic.is_per_row else result
         return sums
 
     def __getitem__(self, statistic: Callable[..., Total]) -> Total:
-        return cast(Total, self.sums[statistic])
+        return cast(Total, self.sums[self.statistics.declared[statistic].number])
 
     def mean(self, per_row: Callable[..., Any]) -> Quantity:
         return self._total_of(per_row) / self.total
@@ -124,7 +125,7 @@ class Tally:
         term = RowValues(per_row)
         if self.statistics.declared[per_row].in_second_round:
             term = RowValues(lambda rows: per_row(rows, self))
-        return Quantity(np.float64(self.sums[per_row]), {term: 1.0})
+        return Quantity(np.float64(self[per_row]), {term: 1.0})
 
     def support(self, class_units: Floats) -> float:
         """How many independent units the metrics rest on, given the units of each class that occurs."""

@@ -1,6 +1,5 @@
 """One Spark cluster on loopback, whose two executors are processes of their own."""
 
-import os
 import warnings
 from pathlib import Path
 
@@ -25,30 +24,14 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        import pyspark
-        from pyspark.sql import SparkSession
+        from benchmarks.local_cluster import local_cluster
 
-        patch.setenv("SPARK_HOME", str(Path(pyspark.__file__).parent))
-        patch.setenv("SPARK_SCALA_VERSION", "2.13")  # a pip install lacks the folder that tells it
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
-        patch.setenv("SPARK_LOCAL_DIRS", str(tmp_path_factory.mktemp("spark")))
-        patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
-        settings = {
-            "spark.driver.host": "127.0.0.1",
-            "spark.driver.bindAddress": "127.0.0.1",
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-            "spark.sql.shuffle.partitions": "3",
-            "spark.task.maxFailures": "1",
-            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # short jobs gain nothing from more
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        }
-        session = SparkSession.builder.master("local-cluster[2,1,2048]").config(map=settings).getOrCreate()
-        yield session
-        session.stop()
+        quick_start = "-XX:TieredStopAtLevel=1"  # short jobs gain nothing from more compiling
+        settings = {f"spark.{side}.extraJavaOptions": quick_start for side in ("driver", "executor")}
+        with local_cluster(tmp_path_factory.mktemp("spark"), **settings) as session:
+            yield session
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,76 @@
+"""Times the duckdb engine at two sizes, or the spark engine beside MLlib's evaluator. Each is run once."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.jobs import HERE, REPORTGEN, Measured, run_measured
+
+_MOST_MEBIBYTES = 2048
+_MOST_RATIO = 13
+
+
+def _data(rows: int, cache: Path) -> Path:
+    config = cache.resolve() / f"large-{rows}" / "config.yaml"
+    if not config.exists():
+        print(f"Making {config.parent}", file=sys.stderr)
+        subprocess.run([sys.executable, HERE / "large_data.py", str(rows), config.parent], check=True)
+    return config
+
+
+def _build(config: Path, engine: str, out: str = ".") -> Measured:
+    print(f"Building {config} with {engine}", file=sys.stderr)
+    command = [*REPORTGEN, "build", config, "--engine", engine, "--out", out, "--format", "html,json"]
+    return run_measured(command, f"The {engine} build")
+
+
+def duckdb(rows: int, cache: Path) -> bool:
+    """Whether the targets are met."""
+    small, large = (_build(_data(size, cache), "duckdb") for size in (rows // 10, rows))
+    print("| Rows in each of 3 runs | Time | Peak memory |\n|---|---|---|")
+    for size, measured in ((rows // 10, small), (rows, large)):
+        print(f"| {size:,} | {measured.seconds:.0f} s | {measured.mebibytes:,.0f} MiB |")
+    ratio = large.seconds / small.seconds
+    print(
+        f"\nThe ratio of times is {ratio:.1f}. Targets: {_MOST_RATIO} or less, within {_MOST_MEBIBYTES:,} MiB."
+    )
+    return ratio <= _MOST_RATIO and large.mebibytes <= _MOST_MEBIBYTES
+
+
+def spark(rows: int, cache: Path) -> bool:
+    """The memory engine gives the exact values, so the rows must fit in memory."""
+    config = _data(rows, cache)
+    with tempfile.TemporaryDirectory() as out:
+        _build(config, "memory", out)
+        runs = json.loads(Path(out, "results.json").read_text())["runs"]
+    exact = {run["name"]: run["metrics"]["roc_auc"]["value"] for run in runs}
+    timed = json.loads(
+        subprocess.check_output([sys.executable, "-m", "benchmarks.on_spark", config], cwd=HERE.parent)
+    )
+    print(
+        f"| 3 runs × {rows:,} rows | Time | Largest error of ROC AUC | Its stated bound |\n|---|---|---|---|"
+    )
+    for work in timed:
+        error = max(abs(work["roc_auc"][run] - value) for run, value in exact.items())
+        bound = "none" if work["error_bound"] is None else f"{work['error_bound']:.1e}"
+        print(f"| {work['work']} | {work['seconds']:.0f} s | {error:.1e} | {bound} |")
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.beyond_memory", description=__doc__)
+    parser.add_argument("engine", choices=["duckdb", "spark"])
+    parser.add_argument("--rows", type=int, help="in each run (default: 100M for duckdb, 6M for spark)")
+    parser.add_argument(
+        "--cache", type=Path, default=HERE.parent / "build" / "benchmarks", help="for the data"
+    )
+    options = parser.parse_args()
+    benchmark, rows = (duckdb, 100_000_000) if options.engine == "duckdb" else (spark, 6_000_000)
+    return 0 if benchmark(options.rows or rows, options.cache) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
