@@ -77,14 +77,18 @@ def measure(job: Job, scale: float, cache: Path) -> Measured:
             command += ["--history", _history(data, job.records), "--no-record"]
     else:
         command = [sys.executable, HERE / "plain_script.py", job.kind, *sorted(data.glob("run_*"))]
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return run_measured(command, str(job))
+
+
+def run_measured(command: list[str | Path], name: str) -> Measured:
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as out, Path(out, "log").open("w") as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=out, env=environment, stdout=log, stderr=log) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if status:
-            sys.exit(f"{job} failed:\n{Path(log.name).read_text()}")
+            sys.exit(f"{name} failed:\n{Path(log.name).read_text()}")
         html = Path(out, "report.html")
         mebibytes = usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 2**20
         return Measured(seconds, mebibytes, html.stat().st_size if html.exists() else None)
