@@ -1,7 +1,7 @@
 """Frames and arrays that stand where a config has a path. Each gets a name, which the config then holds."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -121,7 +121,7 @@ def compared_with_names(
     """For `compare`, which takes arrays too: each run's path or name, and the settings."""
     given = {key: value for key, value in settings.items() if value is not None}
     given = _with_training_named(_with_validation_named(given, "validation", frames), frames)
-    sources, arrays, has_sets = {}, {}, _has_label_sets(given)
+    sources, arrays, has_sets = {}, {}, _has_label_sets(given, runs.values())
     for name, source in runs.items():
         what = f"run {name}"
         table_name = _table_name(source, what, frames)
@@ -145,21 +145,30 @@ def compared_with_names(
         check_same_length(arrays)
         given.setdefault("align", "position")  # not beside a table, whose ids would then be ignored
     if "truth" in given:
-        given["truth"] = _table_name(given["truth"], "truth", frames) or _truth_name(
-            given["truth"], frames, has_sets
-        )
+        truth = given["truth"]
+        given["truth"] = _table_name(truth, "truth", frames) or _truth_name(truth, frames, has_sets)
     return sources, given
 
 
-def _has_label_sets(given: Mapping[str, Any]) -> bool:
+def _has_label_sets(given: Mapping[str, Any], runs: Iterable[Any]) -> bool:
+    """The task tells, or else the true values or, where those are in a table, the runs' arrays."""
     for task in TASK_NAMES:
         if task == str(given.get("task")).lower():
             return reading_of(task).has_label_sets
     truth = given.get("truth")
-    is_table = (
-        isinstance(truth, str | os.PathLike | Mapping) or hasattr(truth, "schema") or is_pandas_frame(truth)
-    )
-    return truth is not None and not is_table and holds_label_sets(truth)
+    if isinstance(truth, Mapping) and any(map(holds_label_sets, truth.values())):
+        return True
+    telling = runs if _is_table(truth) else [truth]
+    return any(not _is_table(values) and holds_label_sets(values) for values in telling)
+
+
+def _is_table(source: Any) -> bool:
+    is_frame = is_pandas_frame(source) or hasattr(type(source), "schema")
+    return is_frame or isinstance(source, str | os.PathLike | Mapping)
+
+
+def _as_column(values: Any, name: str) -> pa.Array:
+    return as_label_sets(values, name) if holds_label_sets(values) else as_array(values, name)
 
 
 def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
@@ -167,7 +176,8 @@ def _table_name(source: Any, what: str, frames: NamedFrames) -> str | None:
     if isinstance(source, str | os.PathLike):
         return Locator().hide_credentials(str(os.fspath(source)))
     if isinstance(source, Mapping):
-        return frames.add(as_table({str(column): array for column, array in source.items()}, what), what)
+        columns = {str(column): array for column, array in source.items()}
+        return frames.add(as_table(columns, what, _as_column), what)
     name = frames.name_of_rows(source, what)
     return name if isinstance(name, str) else None
 

@@ -1,6 +1,6 @@
 """Lists, and the arrays and frames of other libraries, as Arrow's. None of those libraries is imported."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from itertools import combinations
 from typing import Any
 
@@ -63,11 +63,15 @@ def columns_of(value: Any, name: str) -> dict[str, Any]:
     return by_name
 
 
-def as_table(columns: Mapping[str, Any], name: str) -> pa.Table:
+def as_table(
+    columns: Mapping[str, Any], name: str, convert: Callable[[Any, str], pa.Array] | None = None
+) -> pa.Table:
+    """Each column goes through `convert`, which is `as_array` by default."""
+    convert = convert or as_array
     if not 0 < len(columns) <= MOST_COLUMNS_OF_ARRAYS:
         raise DataError(f"{name}: has {len(columns):,} columns. Give from 1 to {MOST_COLUMNS_OF_ARRAYS:,}.")
     check_same_order(columns)
-    arrays = {column: as_array(values, f"{name}[{quoted(column)}]") for column, values in columns.items()}
+    arrays = {column: convert(values, f"{name}[{quoted(column)}]") for column, values in columns.items()}
     check_same_length({f"{name}[{quoted(column)}]": array for column, array in arrays.items()})
     return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
 

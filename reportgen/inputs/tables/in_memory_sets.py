@@ -29,7 +29,11 @@ def holds_label_sets(values: Any) -> bool:
     cells = _cells(values)
     if cells is None or all(cell is None or len(cell) == 1 for cell in cells):
         return False
-    return all(len(set(map(str, cell))) == len(cell) for cell in cells if cell)
+    return all(map(_could_be_labels, filter(None, cells)))
+
+
+def _could_be_labels(items: list[Any]) -> bool:
+    return all(isinstance(item, str | int | np.integer) for item in items) and len(set(items)) == len(items)
 
 
 def are_indicators(matrix: NDArray[Any]) -> bool:

@@ -131,6 +131,17 @@ def test_logged_arrays(form, tmp_path):
     assert_is_the_test_set(reportgen.compare({"m": folder}), has_scores=has_scores, names=names)
 
 
+@pytest.mark.parametrize("truth", [{"y_true": lists(Y)}, pd.DataFrame({"y_true": joined(Y)})])
+@pytest.mark.parametrize("predicted", [H, lists(H)])
+def test_arrays_beside_a_table_of_true_values(truth, predicted):
+    assert_is_the_test_set(reportgen.compare({"m": predicted}, truth=truth))
+
+
+def test_batches_that_were_never_joined_are_no_sets():
+    with pytest.raises(reportgen.InputError, match="join them first"):
+        reportgen.compare({"m": H[:, 0]}, truth=[Y[:70, 0], Y[70:, 0]])
+
+
 def test_the_columns_of_a_frame_give_an_array_its_order():
     results = reportgen.compare({"m": P[:, ::-1]}, truth=wide(Y).iloc[:, ::-1])
     found = {label.name: label.metrics["roc_auc"].value for label in results.runs[0].classes}
