@@ -16,6 +16,7 @@ from reportgen.report.content.blocks import (
     text_column,
 )
 from reportgen.report.content.shared_axis import SharedAxis, known_ends
+from reportgen.report.content.tables import label_on_first_row
 from reportgen.report.content.view import ResultsView
 from reportgen.report.sections import gaps, weak_slices
 from reportgen.results import Comparison, Estimate, RunResult, SliceResult, merit
@@ -127,7 +128,6 @@ def _loss_table(view: ResultsView, losses: list[Comparison]) -> Table:
     shown = losses[:_MOST_LOSSES]
     rows = [
         [
-            Cell(str(loss.slice)),
             Cell(loss.run),
             cells.metric_cell(view.results.definitions[loss.metric]),
             *cells.difference_cells([loss]),
@@ -145,4 +145,5 @@ def _loss_table(view: ResultsView, losses: list[Comparison]) -> Table:
         number_column("Difference"),
         number_column("Adjusted\u00a0p"),
     ]
-    return Table("Slices lost", caption, columns, [RowGroup(rows)])
+    groups = [label_on_first_row(Cell(str(loss.slice)), [row]) for loss, row in zip(shown, rows, strict=True)]
+    return Table("Slices lost", caption, columns, groups)
