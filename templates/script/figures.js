@@ -118,12 +118,14 @@ if (document.getElementById("figure-parts")) {
         const { chart } = this.panels.find((panel) => panel.run === null && panel.chart?.box.contains(event.target)) ?? {};
         const whisker = event.target.closest(".whisker[data-run]");
         let runs = whisker ? [Number(whisker.dataset.run)] : [];
-        if (chart) runs = chart.runsNear(event, event.pointerType === "touch" ? 24 : 12);
+        if (chart) runs = chart.runsNear(event, event.pointerType === "mouse" ? 12 : 24);
         this.#emphasise(runs);
         this.#name(runs, event);
       };
       this.element.addEventListener("pointermove", identify);
       this.element.addEventListener("pointerdown", identify);
+      // After a tap the browser takes the focus from any checkbox, which would clear the name.
+      this.element.addEventListener("click", identify);
       // A finger leaves as soon as it is lifted, so what it named stays until the next touch.
       this.element.addEventListener("pointerout", (event) => {
         const leavesPanels = event.target.closest(".panels") && !event.relatedTarget?.closest(".panels");

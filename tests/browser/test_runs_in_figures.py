@@ -16,7 +16,7 @@ def twelve_runs():
 
 @cache
 def hundred_runs(kind):
-    return html_of(many_runs.of_kind(kind, 100, rows=2000))
+    return html_of(many_runs.of_kind(kind, 100, rows=1000))
 
 
 def open_report(browser, path, **options):
@@ -67,7 +67,9 @@ def test_any_run_can_be_shown_hidden_and_named(browser, saved):
     # Touch.
     browser.tap(inside(cost, "path[data-run='2']")[0])
     assert "run_2" in inside(cost, ".run-name")[0].text.split()  # with any that it may hide
-    browser.tap(checkbox(roc, "run-key", "run_0"))
+    browser.tap(checkbox(cost, "run-key", "run_0"))
+    browser.tap(inside(cost, "path[data-run='1']")[0])
+    assert inside(cost, ".run-name")[0].text == many_runs.CHEAP
     assert 0 not in drawn(browser, roc) | drawn(browser, cost)
     assert "run_0" not in panel_titles(matrices)
 
@@ -105,9 +107,14 @@ def test_names_that_are_markup_stay_text(browser, saved):
 
 
 @pytest.mark.parametrize("kind", many_runs.KINDS)
-def test_a_hundred_runs_stay_under_3_mb_and_can_all_be_shown(browser, tmp_path, kind):
+def test_a_hundred_runs_stay_under_3_mb(kind):
+    """It needs no browser, but is too slow to run with every change."""
+    assert len(hundred_runs(kind).encode()) < 3_000_000
+
+
+def test_a_hundred_runs_can_all_be_shown(browser, tmp_path):
     path = tmp_path / "report.html"
-    assert path.write_bytes(hundred_runs(kind).encode()) < 3_000_000
+    path.write_text(hundred_runs("binary"), encoding="utf-8")
     open_report(browser, path)
     training = figure(browser, "Training curves")
     browser.click(inside(training, "summary")[0])

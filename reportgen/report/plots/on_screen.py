@@ -48,11 +48,11 @@ def _identity(panel: Chart | Panel) -> tuple[str, ...]:
 
 def on_screen(view: ResultsView, printed: AnyFigure | None, complete: AnyFigure) -> OnScreen:
     """With no `printed` figure, none of the runs on paper has anything to show in it."""
+    if printed and not runs_of(view, printed) < runs_of(view, complete):
+        complete = printed  # it has nothing to add
     drawn = runs_of(view, complete)
     runs = [run for run in view.runs if run.name in drawn]
     shown = runs_of(view, printed) if printed else {run.name for run in view.for_panels(runs)}
-    if printed and shown == drawn:
-        complete = printed
     # The other runs may call for other charts, such as those of other classes. These then take over.
     identities = set(map(_identity, _panels(complete)))
     kept = printed if printed and identities.issuperset(map(_identity, _panels(printed))) else None

@@ -2,8 +2,10 @@
 
 from functools import cache
 
+import engine_data
 import experiments
 import many_runs
+import numpy as np
 import pytest
 from report_reading import Page, html_of, words
 
@@ -50,8 +52,18 @@ def test_three_runs_stay_under_700_kb(kind):
 
 
 def test_a_runs_own_chart_comes_and_goes_with_it_whatever_its_title():
-    data = many_runs.screen_data(page_of_kind("regression over time").figure("Each run's worst series"))
-    assert [panel["run"] for panel in data["panels"]] == list(range(RUNS))
+    frames = {
+        name: engine_data.predictions("regression", 40, seed).assign(
+            day=np.arange(40) // 2, store=[f"{name} east", f"{name} west"] * 20
+        )
+        for seed, name in enumerate(["old", "new"])
+    }
+    columns = {"time": "day", "series": "store"}
+    page = Page(experiments.evaluate(frames, task="regression", columns=columns, align="none"))
+    panels = many_runs.screen_data(page.figure("The worst series over time"))["panels"]
+    assert [(one["run"], one["chart"]["title"][:8]) for one in panels] == [(0, "old: old")] * 2 + [
+        (1, "new: new")
+    ] * 2
 
 
 def test_the_chosen_runs_are_printed_and_the_others_wait_on_screen():

@@ -63,7 +63,7 @@ def latest_builds(view: ResultsView, trend: Trend) -> Table:
         own_values = [of_run[age] for of_run in values]
         return [Cell(_time(build), build.commit or ""), *own_values, _remarks(build, is_latest=age == 0)]
 
-    rows = []
+    rows: list[Row] = []
     for listed, stretch in groupby(range(len(builds)), is_listed):
         ages = list(stretch)
         if listed or len(ages) == 1:

@@ -81,16 +81,26 @@ def worst_series(view: ResultsView) -> Iterator[Block]:
         return
     yield _worst_table(view, view.for_panels(having))
     runs = [run for run in view.plotted if run.curves.series_over_time]
-    if not view.results.data.paired:  # each run has true values of its own
+    is_paired = view.results.data.paired
+    if not is_paired:  # each run has true values of its own, and so charts of its own
         runs = view.leading(1, runs)
     if runs:
         drawn = runs[0].curves.series_over_time or {}
         is_long = any(len(means.times) > _MOST_TIMES_SIDE_BY_SIDE for means in drawn.values())
         across = 1 if is_long else len(drawn)
-        charts = [_series_chart(view, runs, name, across) for name in drawn]
+        if is_paired:
+            charts = [_series_chart(view, runs, name, across) for name in drawn]
+        else:
+            charts = [chart for run in runs for chart in _own_series_charts(view, run, across)]
         caption = f"Each chart has a scale of its own.{view.left_out_remark(runs)}"
         legend = [(TRUE_VALUES, "True"), *view.legend(runs)]
         yield ChartFigure("The worst series over time", caption, charts, legend, across, short=True)
+
+
+def _own_series_charts(view: ResultsView, run: RunResult, across: int) -> Iterator[Chart]:
+    for name in run.curves.series_over_time or {}:
+        chart = _series_chart(view, [run], name, across)
+        yield replace(chart, title=f"{run.name}: {chart.title}", run=run.name)
 
 
 def _series_chart(view: ResultsView, runs: list[RunResult], name: str, across: int) -> Chart:
