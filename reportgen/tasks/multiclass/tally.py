@@ -22,6 +22,7 @@ from reportgen.tasks.classification.tally import (
     ClassificationTally,
     calibration_sums,
 )
+from reportgen.threads import unlocked_cached_property
 
 statistics = Statistics()
 
@@ -81,12 +82,12 @@ class MulticlassRows(ClassificationRows):
         of_truth = self.of_true_class(self.score)
         return RowLosses("gap to the top score", self.score.max(axis=1) - of_truth, self.error_size, of_truth)
 
-    @cached_property
+    @unlocked_cached_property
     def is_likeliest_right(self) -> Mask:
         is_right: Mask = highest_column(self.probability) == self.y
         return is_right
 
-    @cached_property
+    @unlocked_cached_property
     def true_rank(self) -> Codes:
         """How many classes rank above the true one. As in scikit-learn, a tie goes to the later class."""
         own = self.of_true_class(self.score)
