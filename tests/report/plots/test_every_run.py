@@ -59,7 +59,7 @@ def test_a_runs_own_chart_comes_and_goes_with_it_whatever_its_title():
         for seed, name in enumerate(["old", "new"])
     }
     columns = {"time": "day", "series": "store"}
-    page = Page(experiments.evaluate(frames, task="regression", columns=columns, align="none"))
+    page = Page(experiments.evaluate(frames, task="regression", columns=columns, align="independent"))
     panels = many_runs.screen_data(page.figure("The worst series over time"))["panels"]
     assert [(one["run"], one["chart"]["title"][:8]) for one in panels] == [(0, "old: old")] * 2 + [
         (1, "new: new")
