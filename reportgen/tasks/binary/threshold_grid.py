@@ -47,7 +47,8 @@ def _where_recall_leaps(cuts: Codes, found: Floats) -> Codes:
     ends = np.union1d(cuts, [0, len(found)])
     above = np.searchsorted(ends, candidates, side="right")
     gaps = found_from(ends[above - 1]) - found_from(ends[above])
-    return candidates[gaps > widest]
+    needed: Codes = candidates[gaps > widest]
+    return needed
 
 
 def _short_threshold(rising: Floats, index: int) -> float:
