@@ -3,11 +3,12 @@
 import re
 
 from reportgen.errors import DataError
-from reportgen.locations.spelling import is_url, is_web, split_query
+from reportgen.locations.spelling import is_url, is_web, split_query, with_both_slashes
 
 # People paste passwords as they are, with / and @ in them. Digits and a slash after the colon are a port.
-_USER_AND_PASSWORD = re.compile(r"(?<=://)[^/@:]*:(?!\d+/)[^@]*(?:@[^/@]*)*(?=@)")
-_TOKEN_AS_USER = re.compile(r"(?<=://)[^/@?]+(?=@)")  # on the web alone: Azure has container@account
+_USER_AND_PASSWORD = re.compile(r"[^/@:?]*:(?!\d+/)[^@]*(?:@[^/@]*)*(?=@)")
+_TOKEN_AS_USER = re.compile(r"[^/@?]+(?=@)")  # on the web alone: Azure has container@account
+_BETWEEN_LINKS = re.compile(r"::(?=\w+://)")  # of a chain
 _PLACEHOLDER = re.compile(r"\{(name|test_set)\}")
 _STAND_IN = re.compile(r"(?<=://)\(hidden\d*\)(?=@)|(?<=[?&])\(hidden\d*\)$")
 _IS_STAND_IN = re.compile(r"\(hidden\d*\)")
@@ -21,9 +22,14 @@ class Credentials:
 
     def hide(self, text: str) -> str:
         """Anything but a URL stays as it is."""
-        if not is_url(text):
-            return text
-        user = _USER_AND_PASSWORD.search(text) or (_TOKEN_AS_USER.search(text) if is_web(text) else None)
+        text = with_both_slashes(text)
+        return "::".join(map(self._hide_in_link, _BETWEEN_LINKS.split(text))) if is_url(text) else text
+
+    def _hide_in_link(self, text: str) -> str:
+        host = text.find("://") + len("://")
+        user = _USER_AND_PASSWORD.match(text, host) or (
+            _TOKEN_AS_USER.match(text, host) if is_web(text) else None
+        )
         if user:
             text = text[: user.start()] + self._stand_in(user[0]) + text[user.end() :]
         address, query = split_query(text)

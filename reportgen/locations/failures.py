@@ -37,7 +37,7 @@ def kind_of(error: Exception) -> Failure:
     status = _status(error)
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) or _is_refusal(error):
         return Failure.REFUSED
-    if status == HTTPStatus.PRECONDITION_FAILED or "FileExpired" in classes:  # s3fs asks for one version
+    if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # it has become shorter
         return Failure.CHANGED
     if getattr(error, "errno", None) == errno.ENOSPC:
         return Failure.NO_ROOM

@@ -9,11 +9,12 @@ from reportgen.locations.spelling import protocol_of
 _INSTALL = 'Install it with `pip install "ml-reportgen[remote]"`.'
 _S3 = ("s3", "s3a")
 _GOOGLE = ("gs", "gcs")
+_WEB = ("http", "https")
 _PACKAGES = {
     **dict.fromkeys(_S3, "s3fs"),
     **dict.fromkeys(_GOOGLE, "gcsfs"),
     **dict.fromkeys(("abfs", "abfss", "adl", "az"), "adlfs"),
-    **dict.fromkeys(("http", "https"), "aiohttp requests"),
+    **dict.fromkeys(_WEB, "aiohttp requests"),
     **dict.fromkeys(("sftp", "ssh"), "paramiko"),
     "hf": "huggingface_hub",
     "smb": "smbprotocol",
@@ -26,6 +27,8 @@ _NOT_STORES = {
     *("dask", "data", "dvc", "git", "reference"),
 }
 _ATTEMPTS = 2  # of s3fs, and within each of botocore. Their own five times five take minutes to give up.
+_S3_SILENCE = 6  # seconds, in each of the four attempts
+_WEB_SILENCE = 12  # for a HEAD, and then for a GET
 
 
 def filesystem_of(url: str, shown: str) -> tuple[Any, str]:
@@ -58,21 +61,31 @@ def filesystem_of(url: str, shown: str) -> tuple[Any, str]:
         raise MissingDependencyError(
             f"{shown}: {protocol}:// needs another package. Install it with `pip install {packages}`."
         ) from None
-    url = protocol + url[len(protocol) :]
-    if protocol not in _S3:
-        filesystem, name = fsspec.url_to_fs(url)
-        return filesystem, name
-    filesystem, name = fsspec.url_to_fs(url, config_kwargs=_botocore_settings(fsspec.config.conf))
-    filesystem.retries = _ATTEMPTS
+    configured = fsspec.config.conf
+    filesystem, name = fsspec.url_to_fs(protocol + url[len(protocol) :], **_patience(protocol, configured))
+    if protocol in _S3:
+        filesystem.retries = _ATTEMPTS
     return filesystem, name
 
 
-def _botocore_settings(configured: dict[str, Any]) -> dict[str, Any]:
-    """What the user has set wins."""
-    settings = {} if "AWS_MAX_ATTEMPTS" in os.environ else {"retries": {"total_max_attempts": _ATTEMPTS}}
-    for protocol in _S3:
-        settings |= configured.get(protocol, {}).get("config_kwargs", {})
-    return settings
+def _patience(protocol: str, configured: dict[str, Any]) -> dict[str, Any]:
+    """Options by which a store that does not answer is given up on. What the user has set wins."""
+
+    def over(defaults: dict[str, Any], option: str, protocols: tuple[str, ...]) -> dict[str, Any]:
+        for one in protocols:
+            defaults |= configured.get(one, {}).get(option, {})
+        return {option: defaults}
+
+    if protocol in _S3:
+        retries = {} if "AWS_MAX_ATTEMPTS" in os.environ else {"retries": {"total_max_attempts": _ATTEMPTS}}
+        return over({"read_timeout": _S3_SILENCE, **retries}, "config_kwargs", _S3)
+    if protocol in _WEB:
+        import aiohttp
+
+        # Its own limit is five minutes for a whole download, however well that goes.
+        timeout = aiohttp.ClientTimeout(total=None, sock_connect=_WEB_SILENCE, sock_read=_WEB_SILENCE)
+        return over({"timeout": timeout}, "client_kwargs", _WEB)
+    return {}
 
 
 def where_credentials_go(url: str) -> str:
@@ -81,6 +94,6 @@ def where_credentials_go(url: str) -> str:
         return "s3fs reads AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
     if protocol in _GOOGLE:
         return "gcsfs reads GOOGLE_APPLICATION_CREDENTIALS, or gcloud's login."
-    if protocol in ("http", "https"):
+    if protocol in _WEB:
         return "a signed link may have expired."
     return f"fsspec reads them from its settings for {protocol}."

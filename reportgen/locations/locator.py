@@ -64,10 +64,9 @@ def locate(given: str | os.PathLike[str] | Url) -> Location:
     """A path or URL that stands alone, as an argument does."""
     if isinstance(given, Url):
         return given
-    if not (isinstance(given, str) and is_url(given)):
-        return Path(given)
     locator = Locator()
-    return locator.locate(locator.hide_credentials(given))
+    text = locator.hide_credentials(os.fspath(given))
+    return locator.locate(text) if is_url(text) else Path(text)
 
 
 def is_folder(path: Location) -> bool:

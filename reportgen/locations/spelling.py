@@ -4,7 +4,13 @@ import re
 
 # A scheme has two letters at least, unlike a drive. In a chain (simplecache::s3://), others precede it.
 START = re.compile(r"(?:\w+::)*([A-Za-z][A-Za-z0-9+._-]+):/{2,}")
-_PARAMETERS = re.compile(r"\?(?=[\w.%-]+=[^/]*(?:&|$)|\(hidden)")
+_PARAMETERS = re.compile(r"\?(?=[\w.%-]+=|\(hidden)")
+_SLASH_LOST = re.compile(r"^(s3a?|gs|gcs|abfss?|az|https?|s?ftp):/(?=[^/])", re.IGNORECASE)
+
+
+def with_both_slashes(text: str) -> str:
+    """A URL that has been through `Path` has lost one."""
+    return _SLASH_LOST.sub(r"\1://", text)
 
 
 def is_url(text: str) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import DataError, ReportgenError
 from reportgen.locations.credentials import Credentials
 from reportgen.locations.failures import (
     Failure,
@@ -70,6 +70,7 @@ class Store:
         self._walked: set[str] = set()
         self._copies: dict[str, Path] = {}
         self._unusable: dict[str, tuple[Failure, str]] = {}  # by host, so that many runs wait for it once
+        self._failed_fetches: dict[str, str] = {}
         self._folder: Path | None = None
         self._lock = threading.Lock()
 
@@ -97,7 +98,7 @@ class Store:
 
     def _is_listed_as_a_file(self, address: Address) -> bool:
         infos = self._ask_afresh(address, lambda filesystem, name: filesystem.ls(name, detail=True)) or []
-        return [info["name"] for info in infos] == [self.filesystem(address)[1]]
+        return [info["name"] for info in infos] == [self._name_in_filesystem(address)]
 
     def listing(self, address: Address) -> Mapping[str, Entry]:
         if address.full not in self._listings:
@@ -126,7 +127,7 @@ class Store:
         if is_web(address.full):
             return []
         infos = self._ask_afresh(address, request) or []
-        _, name = self.filesystem(address)
+        name = self._name_in_filesystem(address)
         start = f"{name.strip('/')}/".lstrip("/")
         found = []
         for info in infos:
@@ -136,8 +137,8 @@ class Store:
                 found.append((inner.removeprefix(start).split("/"), entry))
         return sorted(found, key=lambda item: item[1].is_folder)
 
-    def filesystem(self, address: Address) -> tuple[Any, str]:
-        return self.ask(address, lambda filesystem, name: (filesystem, name))
+    def _name_in_filesystem(self, address: Address) -> str:
+        return self._ask(address, lambda _, name: name)
 
     def copy_of(self, address: Address) -> Path | None:
         return self._copies.get(address.full)
@@ -145,14 +146,29 @@ class Store:
     def download(self, address: Address) -> Path:
         if address.full not in self._copies:
             listed, copy = self.entry(address), self._new_temporary_path()
-            self.ask(address, lambda filesystem, name: filesystem.get_file(name, str(copy)))
+            self._ask(address, lambda filesystem, name: filesystem.get_file(name, str(copy)))
             self.check_unchanged(address)
             if listed and listed.size not in (None, copy.stat().st_size):
                 raise explained(Failure.NO_CONNECTION, address.shown, "only a part of it came")
             self._copies[address.full] = copy
         return self._copies[address.full]
 
+    def fetch(self, address: Address, start: int, end: int) -> bytes:
+        try:
+            content: bytes = self._ask(
+                address, lambda filesystem, name: filesystem.cat_file(name, start=start, end=end)
+            )
+            if len(content) != end - start:
+                raise changed_while_read(address.shown)
+        except DataError as error:
+            self._failed_fetches[address.full] = str(error)
+            raise
+        return content
+
     def check_unchanged(self, address: Address) -> None:
+        """Also that no fetch has failed: a step that only samples the file passes over its faults."""
+        if address.full in self._failed_fetches:
+            raise DataError(self._failed_fetches[address.full])
         listed, now = self.entry(address), self.current_entry(address)
         if not (listed and now and listed.may_be(now)):
             raise changed_while_read(address.shown)
@@ -181,9 +197,9 @@ class Store:
                     return None
                 raise
 
-        return self.ask(address, afresh)
+        return self._ask(address, afresh)
 
-    def ask(self, address: Address, request: Callable[[Any, str], _Answer]) -> _Answer:
+    def _ask(self, address: Address, request: Callable[[Any, str], _Answer]) -> _Answer:
         """`request` gets the filesystem, and its name for the file."""
         host = "/".join(address.full.split("/")[:3])
         if host in self._unusable:

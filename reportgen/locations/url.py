@@ -4,14 +4,14 @@ import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import Any
 
 from reportgen.locations.spelling import START, is_web, split_query
 from reportgen.locations.store import Address, Entry, Store
+from reportgen.locations.stream import Stream
 
 _BUFFER_SIZE = 2**16
-_READ_AHEAD = 2**23  # s3fs would fetch 50 MB for a header
 _DOWNLOADS_AT_ONCE = 8
 
 
@@ -106,13 +106,6 @@ class Url:
         """Makes a walk through its folders free of further requests."""
         self.store.list_all_beneath(self._address)
 
-    def filesystem(self) -> tuple[Any, str]:
-        """For a reader that streams the file itself: the fsspec filesystem, and its name for the file.
-
-        That name, and the filesystem's errors, may hold credentials.
-        """
-        return self.store.filesystem(self._address)
-
     def download(self) -> Path:
         """A temporary copy, which is made once."""
         return self.store.download(self._address)
@@ -129,12 +122,10 @@ class Url:
     def open(self, mode: str = "rb") -> io.BufferedReader:
         """Without a copy, only what is read is fetched. A web server may not allow that, so it gives one."""
         assert mode == "rb"
-        if self.copy or is_web(self.text):
+        size = self.entry.size if self.entry else None
+        if self.copy or is_web(self.text) or size is None:
             return self.download().open("rb")
-        file = self.store.ask(
-            self._address, lambda filesystem, name: filesystem.open(name, "rb", block_size=_READ_AHEAD)
-        )
-        return io.BufferedReader(_Stream(file, self.store, self._address), _BUFFER_SIZE)
+        return io.BufferedReader(Stream(size, partial(self.store.fetch, self._address)), _BUFFER_SIZE)
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
@@ -154,38 +145,3 @@ def download_all(urls: Iterable[Url]) -> None:
         list(pool.map(Url.download, missing))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-class _Stream(io.RawIOBase):
-    """fsspec's file, with our errors in place of its library's."""
-
-    def __init__(self, file: Any, store: Store, address: Address) -> None:
-        self._file, self._store, self._address = file, store, address
-        self._position = 0  # some filesystems give all readers one file object
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        content = self._store.ask(self._address, lambda *_: self._read(len(buffer)))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
-
-    def _read(self, size: int) -> bytes:
-        self._file.seek(self._position)
-        return bytes(self._file.read(size))
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END:
-            offset += self._file.seek(0, io.SEEK_END)
-        self._position = offset + (self._position if whence == io.SEEK_CUR else 0)
-        return self._position
-
-    def close(self) -> None:
-        if not self.closed:
-            self._file.close()
-        super().close()

@@ -1,10 +1,12 @@
 """Each failure is named, with its exit status, and no credential is ever shown."""
 
 import base64
+import socket
 import sys
 import traceback
 from pathlib import Path
 
+import fsspec
 import pytest
 import yaml
 from command_data import write_config, write_run
@@ -96,6 +98,13 @@ def test_a_store_that_hangs_up_is_barely_retried_however_many_runs_it_holds(poin
     assert 2 <= len(requests) <= 8  # aiohttp may try each of the four again
 
 
+def test_a_store_that_never_answers_gets_the_time_that_the_user_has_set(point_s3_at, refusal):
+    fsspec.config.conf["s3"] = {"config_kwargs": {"read_timeout": 0.05, "retries": {"total_max_attempts": 1}}}
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        point_s3_at(f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert "the connection was dropped (ReadTimeoutError)" in refusal("s3://lake/a.csv")
+
+
 def test_a_download_that_is_cut_short_gives_no_rows(s3, url, refusal):
     s3.fault = lambda request: request.method == "GET" and cut_short(Path("t/a.csv").read_bytes())
     assert "the connection was dropped" in refusal(f"{url}/t/a.csv")
@@ -166,6 +175,12 @@ def test_credentials_in_a_url_reach_the_server_and_nothing_else(web, run):
         assert sorted(one.metrics["accuracy"].value for one in results.runs) == [0.8, 0.9]
 
 
+def test_a_url_that_has_been_through_pathlib(web):
+    results = reportgen.compare({"a": Path(f"{web}/run.csv?sig={SIGNATURE}&wrong=10")})
+    assert results.runs[0].metrics["accuracy"].value == 0.9
+    assert shows_no_credential(results.model_dump_json())
+
+
 def test_a_query_may_name_the_test_set(web):
     runs = [{"name": "a", "predictions": f"{web}/run.csv?sig={SIGNATURE}&wrong={{test_set}}"}]
     results = reportgen.evaluate({"task": "binary", "test_sets": ["10", "30"], "runs": runs})
@@ -177,6 +192,7 @@ def test_a_query_may_name_the_test_set(web):
     ("path", "says"),
     [
         (f"absent.csv?sig={SIGNATURE}", "there is no such file"),
+        (f"absent.csv?next=ftp://ann:{PASSWORD}@elsewhere&sig={SIGNATURE}", "there is no such file"),
         (f"run.csv?sig={SIGNATURE}0", "refused access"),
         (f"broken.csv?sig={SIGNATURE}", "HTTP status 500"),
         (f"damaged.csv?sig={SIGNATURE}", "damaged.csv?(hidden2)"),
@@ -194,7 +210,8 @@ def test_no_message_shows_a_url_s_credentials(web, refusal, path, says):
         (f"s3://{KEY_ID}:abc/{SECRET}@lake/a.csv", "takes no credentials in the URL"),
         (f"s4://ann:p@{PASSWORD}@lake/a.csv?sig={SIGNATURE}", "knows no protocol s4://"),
         (f"simplecache::s3://ann:{PASSWORD}@lake/a.csv", "a chain of URLs"),
-        ("zip://a.csv::s3://lake/a.zip", "a chain of URLs"),
+        (f"s4://lake/a.csv?X-Amz-Credential={KEY_ID}/20240101/s3&sig={SIGNATURE}", "a.csv?(hidden):"),
+        (f"zip://in/a.csv::s3://ann:{PASSWORD}@lake/a.zip", "a chain of URLs"),
         ("s3://lake/a.csv::reference://", "a chain of URLs"),
         ("reference://a.csv", "reference:// is not opened"),
         ("BlockCache://a.csv", "blockcache:// is not opened"),

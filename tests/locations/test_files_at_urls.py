@@ -3,7 +3,9 @@
 import gzip
 import hashlib
 import json
+import os
 import pickle
+import random
 import subprocess
 import sys
 import tempfile
@@ -88,6 +90,26 @@ def test_listing_the_parts_reads_none_and_takes_no_request_for_each_folder(s3, u
     assert files[0].path.copy is None
 
 
+def test_a_stream_gives_the_bytes_of_a_file_and_fetches_few_others(s3, upload):
+    generator = random.Random(0)
+    content = generator.randbytes(3_000_000)
+    Path("a.bin").write_bytes(content)
+    (file,) = find_files(Locator(), f"{upload()}/a.bin")
+    ranges = []
+    s3.fault = lambda request: ranges.extend(request.range.ranges if request.range else ())
+    with file.open() as stream:
+        for offset in range(0, 1_000_000, 50_000):  # three columns by turns
+            for start in (offset, offset + 1_000_000, offset + 2_000_000):
+                stream.seek(start)
+                assert stream.read(50_000) == content[start : start + 50_000]
+        assert len(ranges) <= 15
+        assert sum(end - start for start, end in ranges) < 2 * len(content)
+        for _ in range(30):
+            start, length = generator.randrange(len(content)), generator.randrange(500_000)
+            stream.seek(start - len(content), os.SEEK_END)
+            assert stream.read(length) == content[start : start + length]
+
+
 def test_patterns_repeats_and_side_files(upload):
     for test_set, extra in (("may", 0), ("june", 5)):
         for name, wrong in (("deep[2]", 10), ("wide", 20)):
@@ -115,6 +137,23 @@ def test_patterns_repeats_and_side_files(upload):
     assert [run.params for run in results.runs] == [{"wrong": 10}, {"wrong": 20}, {}]
     assert list(results.runs[2].training_log) == ["loss"]
     assert results.look.logo.startswith("data:image/svg+xml")
+
+
+def test_the_rows_that_tune_a_threshold_and_those_that_scale_a_forecast(upload):
+    Path("scores.csv").write_text("y_true,y_score\n0,0.1\n0,0.2\n1,0.3\n1,0.4\n")
+    Path("train.csv").write_text("store,day,y_true\na,1,0\na,2,4\na,3,8\n")
+    Path("forecast.csv").write_text("store,day,y_true,y_pred\na,4,12,11\na,5,16,19\n")
+    url = upload()
+    tuning = {"tune": "accuracy", "using": f"{url}/scores.csv"}
+    assert evaluate({"name": "a", "predictions": "scores.csv"}, threshold=tuning).runs[0].threshold == 0.3
+    forecast = {"train": f"{url}/train.csv"}
+    results = reportgen.compare(
+        {"a": "forecast.csv"},
+        task="regression",
+        columns={"series": "store", "time": "day"},
+        forecast=forecast,
+    )
+    assert results.runs[0].metrics["mase"].value == pytest.approx(2 / 4)
 
 
 def test_run_folders_bring_their_params(upload):

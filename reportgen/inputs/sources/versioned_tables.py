@@ -17,8 +17,9 @@ def is_delta_table(folder: Location) -> bool:
 
 def refuse_versioned_tables(given: str, real_paths: Iterable[Location]) -> None:
     """Only a table's log says which of its parts are current, and it may be in any folder above them."""
-    folders = {path.parent for path in real_paths}
-    for folder in sorted(folders.union(*(folder.parents for folder in folders)), key=str):
+    folders: set[Location] = {path.parent for path in real_paths}
+    folders.update([above for folder in folders for above in folder.parents])
+    for folder in sorted(folders, key=str):
         if is_folder(folder / delta.LOG):
             kind, fix = "a Delta", "Give the table's own folder, and pick its rows with `where`."
         else:
