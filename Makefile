@@ -14,7 +14,7 @@ LIGHT_EXTRAS := $(addprefix --extra ,dev delta duckdb mlflow remote)
 # What the browser tests need and Debian does not package.
 BROWSER_TOOLS := $(VENV)/browser-tools
 
-.PHONY: demo test test-remote test-spark test-browser browser-tools test-lowest lint simulate benchmark samples package constraints pdf-libraries test-tools java
+.PHONY: demo test test-remote test-spark test-browser browser-tools test-lowest lint simulate benchmark benchmark-large samples package constraints pdf-libraries test-tools java
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -54,6 +54,10 @@ simulate: $(VENV)/installed-dev
 
 benchmark: $(VENV)/installed-dev pdf-libraries
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# On request: ARGS=duckdb, or ARGS=spark.
+benchmark-large: $(VENV)/installed-spark java
+	$(BIN)/python -m benchmarks.beyond_memory $(ARGS)
 
 samples: $(VENV)/installed-dev
 	$(BIN)/python $(PIP) --no-deps river==0.27.0

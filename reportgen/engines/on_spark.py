@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.utils import is_remote
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.inputs.sharded.buckets import whole_numbers
+from reportgen.inputs.sharded.buckets import joined, whole_numbers
 from reportgen.inputs.sharded.workers import (
     KEY,
     Block,
@@ -36,6 +36,8 @@ from reportgen.threads import in_worker
 _MOST_TASKS = 20_000  # that read files
 _BUCKETS_IN_A_TASK = 16  # at most. Each task sends a total, so few long ones send less
 _TOTALS_ADDED_AT_ONCE = 4
+_BYTES_FOR_A_BUCKET = 2**15  # sent at a time, beside which a message's own cost is small
+_MOST_BYTES_HELD = 2**28
 _DESCRIPTION = "spark.job.description"
 
 
@@ -91,6 +93,9 @@ class SparkWorkers:
         self.announce("Shuffling the rows")
         tasks = min(count, max(2 * self._context.defaultParallelism, math.ceil(count / _BUCKETS_IN_A_TASK)))
         every = self._context.union([blocks.rdd for blocks, _ in tables if isinstance(blocks, _OnExecutors)])
+        every = every.mapPartitions(
+            partial(joined, most_bytes=min(count * _BYTES_FOR_A_BUCKET, _MOST_BYTES_HELD))
+        )
         pieces = every.mapPartitionsWithIndex(_up_to_a_failure).flatMap(partial(_by_bucket, width))
         # One more partition gathers the failures. Asking for it runs the shuffle, whose files stay.
         grouped = pieces.groupByKey(tasks + 1, lambda bucket: tasks if bucket is None else bucket % tasks)
@@ -220,7 +225,7 @@ def _as_streams(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _pieces(names: dict[int, str], streams: Iterable[bytes]) -> Iterator[pa.Table]:
-    """Spark's batches are small, and each piece sends something to every bucket."""
+    """Spark's batches are too small to be worth a reading each."""
     held: list[pa.Table] = []
     for stream in streams:
         rows = pa.ipc.open_stream(stream).read_all().select(list(names)).rename_columns(list(names.values()))

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pyarrow as pa
 import pytest
+from doc_pages import blocks_of, follow
 from engine_data import every_setting
 from same_answer import assert_same_error, assert_same_results, config_of, shuffled_runs
 
@@ -74,6 +75,17 @@ def test_compare_takes_dataframes_and_bounds_the_error_of_bins(spark, monkeypatc
         assert auc.high - auc.low == pytest.approx(true_auc.high - true_auc.low, rel=0.01)
         assert binned.metrics["log_loss"].value == pytest.approx(exact.metrics["log_loss"].value, rel=1e-9)
     assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+def test_the_example_in_the_docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(buckets, "MOST_ROWS", 20_000)
+    write_files, _, (_, script), *_ = blocks_of("docs/engines.md")
+    follow([write_files])
+    # The session's own working folder is where it started.
+    with pytest.raises(SystemExit, match="0"):
+        exec(script.replace('f"{name}.parquet"', f'f"{tmp_path}/{{name}}.parquet"'), {})
+    assert reportgen.load("reports/nightly/results.json").headline.ranking == ["new", "old"]
 
 
 def test_the_executors_do_the_tallying(tmp_path, monkeypatch):

@@ -1,9 +1,10 @@
 """Brings the same rows of all the tables together, in buckets that each fit in memory."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -145,6 +146,20 @@ def _is_number(data_type: pa.DataType) -> bool:
 def _is_plain(data_type: pa.DataType) -> bool:
     is_exact = data_type in (pa.float32(), pa.float64(), pa.bool_()) or pa.types.is_integer(data_type)
     return bool(is_exact or arrow.is_text(data_type) or pa.types.is_nested(data_type))
+
+
+def joined(blocks: Iterable[Block], most_bytes: float = math.inf) -> Iterator[Block]:
+    """Neighbours of one table and one schema become one block, with no copy."""
+    for (table, _), alike in groupby(blocks, lambda block: (block.table, block.rows.schema)):
+        held, size = [], 0
+        for block in alike:
+            held.append(block.rows)
+            size += block.rows.nbytes
+            if size >= most_bytes:
+                yield Block(table, pa.concat_tables(held))
+                held, size = [], 0
+        if held:
+            yield Block(table, pa.concat_tables(held))
 
 
 def rows_of(blocks: Sequence[Block], table: int, wanted: Wanted) -> tuple[Piece, Codes] | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.arrays import Codes
 from reportgen.config import Config
@@ -27,6 +28,7 @@ from reportgen.inputs.sharded.buckets import (
     POSITION,
     Bucketing,
     in_buckets,
+    joined,
     rows_of,
     whole_numbers,
     width_of_hashes,
@@ -219,8 +221,8 @@ def _described(file: File) -> dict[str, Source]:
 
 def _with_keys(keys: Codes, bucket: Bucket) -> list[Block]:
     found = []
-    for table, rows in bucket.blocks:
-        chosen = np.flatnonzero(np.isin(whole_numbers([rows], KEY), keys))
+    for table, rows in joined(bucket.blocks):
+        chosen = np.flatnonzero(arrow.to_mask(pc.is_in(rows[KEY], arrow.from_numpy(keys)).combine_chunks()))
         if len(chosen):
             found.append(Block(table, rows.take(arrow.from_numpy(chosen))))
     return found
