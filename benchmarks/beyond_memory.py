@@ -34,9 +34,7 @@ def duckdb(rows: int, cache: Path) -> bool:
     for size, measured in ((rows // 10, small), (rows, large)):
         print(f"| {size:,} | {measured.seconds:.0f} s | {measured.mebibytes:,.0f} MiB |")
     ratio = large.seconds / small.seconds
-    print(
-        f"\nThe ratio of times is {ratio:.1f}. Targets: {_MOST_RATIO} or less, within {_MOST_MEBIBYTES:,} MiB."
-    )
+    print(f"\nRatio of times: {ratio:.1f}. Targets: {_MOST_RATIO} or less, within {_MOST_MEBIBYTES:,} MiB.")
     return ratio <= _MOST_RATIO and large.mebibytes <= _MOST_MEBIBYTES
 
 

@@ -1,4 +1,4 @@
-"""Prints, as JSON, the times and the ROC AUCs of MLlib and of reportgen in one session: on_spark.py CONFIG."""
+"""Prints the times and ROC AUCs of MLlib and of reportgen in one session, as JSON: on_spark.py CONFIG."""
 
 import json
 import sys

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, cast
 
 import duckdb
 import numpy as np
@@ -24,7 +24,7 @@ from reportgen.threads import in_worker
 _THREADS = min(os.cpu_count() or 1, 2)  # each holds a batch, and what is derived from it
 _SORT_MEMORY = "512MiB"
 _ROWS_HANDED_OVER = 2**17
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "memory_limit": _SORT_MEMORY,
     "threads": _THREADS,
     "preserve_insertion_order": False,
@@ -34,7 +34,7 @@ _SETTINGS = {
 
 
 @dataclass(frozen=True)
-class _OnThisMachine(Generic[Item]):
+class _OnThisMachine(Spread[Item]):
     """Each seed, such as a file's name, grows into some of the items."""
 
     seeds: Sequence[Any]
@@ -42,7 +42,7 @@ class _OnThisMachine(Generic[Item]):
     progress: Progress
     files: Sequence[Path] = ()  # in the spill folder
 
-    def flat_map(self, function: Callable[[Item], Iterable[Mapped]]) -> "_OnThisMachine[Mapped]":
+    def flat_map(self, function: Callable[[Item], Iterable[Mapped]]) -> Spread[Mapped]:
         def grow(seed: Any) -> Iterator[Mapped]:
             return chain.from_iterable(map(function, self.grow(seed)))
 
@@ -66,7 +66,7 @@ class _OnThisMachine(Generic[Item]):
                 if results:
                     total = reduce(add, results) if total is None else reduce(add, results, total)
         arrow.release_memory()
-        return total  # type: ignore[no-any-return]
+        return cast(Total, total)
 
     def _results(self, function: Callable[[Item], Total], seed: Any) -> list[Total]:
         return list(map(function, self.grow(seed)))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -50,12 +50,12 @@ class _Failed:
 
 
 @dataclass(frozen=True)
-class _OnExecutors(Generic[Item]):
+class _OnExecutors(Spread[Item]):
     rdd: RDD
     workers: "SparkWorkers"
     kept: RDD | None = None  # what is persisted behind it
 
-    def flat_map(self, function: Callable[[Item], Iterable[Mapped]]) -> "_OnExecutors[Mapped]":
+    def flat_map(self, function: Callable[[Item], Iterable[Mapped]]) -> Spread[Mapped]:
         return _OnExecutors(self.rdd.flatMap(function), self.workers)
 
     def total(self, function: Callable[[Item], Total], add: Callable[[Any, Any], Any], stage: str) -> Total:
@@ -81,8 +81,7 @@ class SparkWorkers:
         return _OnExecutors(self._context.parallelize(items, min(max(len(items), 1), _MOST_TASKS)), self)
 
     def stored(self, items: Spread[Mapped], stage: str) -> Spread[Mapped]:
-        assert isinstance(items, _OnExecutors)
-        kept = self._persisted(items.rdd.mapPartitionsWithIndex(_up_to_a_failure))
+        kept = self._persisted(_rdd_of(items).mapPartitionsWithIndex(_up_to_a_failure))
         stored: Spread[Mapped] = _OnExecutors(kept.map(_unless_failed), self, kept)
         stored.total(lambda _: 1, int.__add__, stage)
         return stored
@@ -92,7 +91,7 @@ class SparkWorkers:
     ) -> Spread[Bucket]:
         self.announce("Shuffling the rows")
         tasks = min(count, max(2 * self._context.defaultParallelism, math.ceil(count / _BUCKETS_IN_A_TASK)))
-        every = self._context.union([blocks.rdd for blocks, _ in tables if isinstance(blocks, _OnExecutors)])
+        every = self._context.union([_rdd_of(blocks) for blocks, _ in tables])
         every = every.mapPartitions(
             partial(joined, most_bytes=min(count * _BYTES_FOR_A_BUCKET, _MOST_BYTES_HELD))
         )
@@ -157,6 +156,11 @@ def workers(progress: Progress) -> Iterator[SparkWorkers]:
             cleanup.callback(setattr, context, "pythonExec", context.pythonExec)
             context.pythonExec = sys.executable
         yield SparkWorkers(session, progress, cleanup)
+
+
+def _rdd_of(items: Spread[Any]) -> RDD:
+    assert isinstance(items, _OnExecutors)
+    return items.rdd
 
 
 # What follows runs on the executors.

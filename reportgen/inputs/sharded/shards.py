@@ -50,7 +50,7 @@ class Layout:
         runs = _replacing(
             self.runs, lambda value: value.read(table) if isinstance(value, _Slot) else None, {}
         )
-        return runs, np.from_dlpack(_in_one_piece(table[POSITION]))
+        return runs, arrow.to_codes(_in_one_piece(table[POSITION]))
 
 
 def flattened(runs: Sequence[RunData], positions: Codes) -> tuple[Layout, pa.Table]:
