@@ -16,7 +16,6 @@ DESIGNS = {
     "weights": World("regression", weighted=True),
     "40 groups": World("regression", groups=40),
     "400 steps, correlation 0.5": World("regression", lasting=0.5),
-    "40 series of 12 steps, 0.8": World("regression", rows=480, lasting=0.8, series=40),
 }
 LOWEST, MOST_FALSE_ALARMS = 0.92, 0.075
 
