@@ -9,7 +9,7 @@ from reportgen.config.document import KeyPath
 from reportgen.config.patterns import NAME, column_patterns, where_pattern
 from reportgen.formatting import listed
 
-_TASKS = ("binary", "multiclass", "regression")
+_TASKS = ("binary", "multiclass", "regression", "quantile")
 _READING = {"columns", "layout", "score_kind", "threshold", "read", "where", "labels"}
 _TOP_LEVEL = _READING | {
     *("name", "title", "description", "task", "engine", "positive", "classes", "ordered", "baseline"),
@@ -20,7 +20,7 @@ _OF_A_RUN = _READING | {
     *("name", "predictions", "repeats", "description", "params", "cost", "scaling", "stress"),
     *("interpretability", "training_log"),
 }
-_COLUMNS = {"id", "y_true", "y_pred", "y_score", "y_proba", "weight", "group", "fold"}
+_COLUMNS = {"id", "y_true", "y_pred", "y_score", "y_proba", "y_quantiles", "weight", "group", "fold"}
 _OF_A_SLICE = {"column", "bins", "cross", "protected"}
 _INSTEAD = {
     "quantiles": "Give the slice `bins`",

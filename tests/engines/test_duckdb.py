@@ -59,6 +59,15 @@ def test_every_result_is_that_of_memory(tmp_path, task, suffix, columns):
 
 
 @pytest.mark.usefixtures("as_on_a_cluster")
+def test_quantiles_and_their_findings(tmp_path):
+    runs = shuffled_runs("quantile")
+    runs[1]["q90"] -= 1
+    columns = {"y_quantiles": {0.1: "q10", 0.5: "q50", 0.9: "q90"}, "weight": "w", "group": "g"}
+    config = config_of(runs, tmp_path, "quantile", columns=columns, slices=["region"], worst_rows=3)
+    assert_same_results(config, ENGINE)
+
+
+@pytest.mark.usefixtures("as_on_a_cluster")
 def test_a_truth_file_parts_gates_and_listed_rows(tmp_path):
     first, second = shuffled_runs("binary")
     for region, rows in first[["id", "y_true", "region", "age", "w"]].groupby("region"):
