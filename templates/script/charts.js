@@ -85,7 +85,7 @@ class LiveChart {
     }
     const nearest = Math.min(...distances.values());
     if (nearest > reach) return [];
-    return [...distances].filter(([, pixels]) => pixels < nearest + 0.5).map(([run]) => run);
+    return [...distances].filter(([, pixels]) => pixels < nearest + 2).map(([run]) => run);
   }
 
   // From a point to the nearest one of a straight stretch.

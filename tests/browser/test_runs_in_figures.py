@@ -34,7 +34,9 @@ def inside(element, selector):
 
 
 def checkbox(element, place, run):
-    return element.find_element(By.XPATH, f".//*[contains(@class, '{place}')]/label[. = '{run}']/input")
+    """The list is filled a moment after it opens."""
+    path = f".//*[contains(@class, '{place}')]/label[. = '{run}']/input"
+    return WebDriverWait(element, 10).until(lambda parent: parent.find_element(By.XPATH, path))
 
 
 def drawn(browser, element, selector="[data-run]"):
@@ -84,6 +86,14 @@ def test_any_run_can_be_shown_hidden_and_named(browser, saved):
     assert drawn(browser, roc) == printed
     assert "leaves out 6 runs" in roc.text
     assert browser.problems() == []
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_the_open_list_of_runs_has_no_serious_fault(browser, saved):
+    open_report(browser, saved(lambda: experiments.with_look(twelve_runs(), sections=["curves"])))
+    browser.click(".run-picker summary")
+    browser.click(checkbox(figure(browser, "ROC and"), "run-list", "run_3"))
+    assert browser.serious_faults() == []
 
 
 def test_without_script_the_printed_figures_are_there(browser, saved):

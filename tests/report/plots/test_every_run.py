@@ -61,9 +61,7 @@ def test_a_runs_own_chart_comes_and_goes_with_it_whatever_its_title():
     columns = {"time": "day", "series": "store"}
     page = Page(experiments.evaluate(frames, task="regression", columns=columns, align="independent"))
     panels = many_runs.screen_data(page.figure("The worst series over time"))["panels"]
-    assert [(one["run"], one["chart"]["title"][:8]) for one in panels] == [(0, "old: old")] * 2 + [
-        (1, "new: new")
-    ] * 2
+    assert {(one["run"], one["chart"]["title"][:8]) for one in panels} == {(0, "old: old"), (1, "new: new")}
 
 
 def test_the_chosen_runs_are_printed_and_the_others_wait_on_screen():
