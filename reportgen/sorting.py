@@ -43,4 +43,5 @@ def _rising_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
     flipped = bits >> 63
     flipped |= _SIGN_BIT
     bits ^= flipped
-    return bits.view(np.uint64)
+    keys: NDArray[np.uint64] = bits.view(np.uint64)
+    return keys
