@@ -81,7 +81,7 @@ def classes(random: Generator, rows: int) -> Iterator[dict[str, object]]:
 
 
 def label_sets(random: Generator, rows: int) -> Iterator[dict[str, object]]:
-    """About five of 1,000 labels in a row, as text and with no scores. The rarest is in 0.07% of the rows."""
+    """About five of 1,000 labels in a row, as text and with no scores."""
     names, shares = np.char.add("tag ", np.arange(1000).astype(str)), 1 / np.arange(10, 1010)
 
     def draw() -> np.ndarray:

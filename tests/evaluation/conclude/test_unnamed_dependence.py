@@ -123,3 +123,9 @@ def test_patients_are_noticed_within_repeated_cross_validation():
     (found,) = advice(repeated(own + rng.normal(size=50)[row // 6]), "regression", columns=roles)
     assert "`columns.group: patient_id`" in found
     assert advice(repeated(own), "regression", columns=roles) == []
+
+
+def test_sorting_each_fold_by_its_sets_of_labels_is_innocent():
+    frame = predictions("multilabel", rows=2_000, skill=0.5).assign(part=np.arange(2_000) % 5)
+    frame = frame.sort_values(["part", "y_true"]).drop(columns=["part", "g", "w"]).reset_index(drop=True)
+    assert not advice(frame, "multilabel")

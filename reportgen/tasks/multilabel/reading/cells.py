@@ -184,7 +184,8 @@ class SetsInColumn:
                     needs_config=True,
                 )
             code_at_position = [*(code_of_text[text] for text in texts), -1]  # the last is for position -1
-            codes.append(np.array(code_at_position, dtype=np.int16)[positions])
+            narrowest = np.min_scalar_type(-1 - len(code_of_spelling))  # lists of 0s and 1s are long
+            codes.append(np.array(code_at_position, dtype=narrowest)[positions])
             lengths.append(arrow.to_codes(pc.list_value_length(piece)))
         return _Items(list(code_of_spelling), np.concatenate(lengths), np.concatenate(codes))
 

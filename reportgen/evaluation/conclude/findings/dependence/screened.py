@@ -13,6 +13,7 @@ from reportgen.metrics.rows import ModelRows
 from reportgen.metrics.value_counts import SortedColumn, midway
 
 _MOST_RUNS = 3  # dependence is a property of the test set, and each further run adds false alarms
+_FEWEST_ROWS_OF_A_SET = 5
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,11 @@ class _Head:
 
     positions: Codes
     columns: dict[str, Floats]  # by run, a row for each array of `Screened`
+    has_label_sets: bool
 
     def __add__(self, other: "_Head") -> "_Head":
         columns = {run: np.hstack([own, other.columns[run]]) for run, own in self.columns.items()}
-        return _Head(np.concatenate([self.positions, other.positions]), columns)
+        return _Head(np.concatenate([self.positions, other.positions]), columns, self.has_label_sets)
 
 
 def screen(sample: Sample, runs: Sequence[str]) -> list[Screened]:
@@ -68,6 +70,8 @@ def screen(sample: Sample, runs: Sequence[str]) -> list[Screened]:
     screened = []
     for run, columns in head.columns.items():
         y, true_class, predicted, strength, residual = columns[:, order]
+        if head.has_label_sets:
+            true_class = _sets_as_classes(y)
         if np.isfinite(residual).all():
             screened.append(Screened(run, y, true_class.astype(np.intp), predicted, strength, residual))
     return screened
@@ -81,7 +85,13 @@ def _head_of(runs: Sequence[str], batch: PairedRows) -> _Head:
         rows = batch[run][0]
         if (residual := rows.residual) is not None:
             columns[run] = _columns(rows, residual, len(positions))
-    return _Head(positions, columns)
+    return _Head(positions, columns, first_of(batch).class_members is not None)
+
+
+def _sets_as_classes(y: Floats) -> Codes:
+    """A file may be sorted by its sets of labels too. The rare sets make one class."""
+    _, codes, rows = np.unique(y, return_inverse=True, return_counts=True)
+    return np.where(rows[codes] >= _FEWEST_ROWS_OF_A_SET, codes + 1, 0)
 
 
 def _columns(rows: ModelRows, residual: Floats, count: int) -> Floats:
