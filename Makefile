@@ -14,7 +14,7 @@ LIGHT_EXTRAS := $(addprefix --extra ,dev delta duckdb mlflow remote)
 # What the browser tests need and Debian does not package.
 BROWSER_TOOLS := $(VENV)/browser-tools
 
-.PHONY: demo test test-remote test-spark test-browser browser-tools test-lowest lint simulate benchmark benchmark-large samples package constraints pdf-libraries test-tools java
+.PHONY: demo test test-remote test-spark test-browser browser-tools test-lowest lint simulate benchmark benchmark-large samples pictures package constraints pdf-libraries test-tools java
 
 demo: $(VENV)/installed pdf-libraries
 	$(BIN)/reportgen build configs/*.yaml --out reports
@@ -62,6 +62,9 @@ benchmark-large: $(VENV)/installed-spark java
 samples: $(VENV)/installed-dev
 	$(BIN)/python $(PIP) --no-deps river==0.27.0
 	$(BIN)/python sample_runs/make_samples.py $(ARGS)
+
+pictures: demo $(VENV)/installed-dev test-tools browser-tools
+	PYTHONPATH=tests/support $(BIN)/python scripts/doc_pictures.py
 
 package: $(VENV)/installed pdf-libraries
 	bash scripts/check-package.sh $(BIN)/python
