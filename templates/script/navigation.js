@@ -63,6 +63,7 @@ if (location.href.startsWith("about:srcdoc")) {
   };
   addEventListener("resize", mark);
   addEventListener("figureschange", mark);
+  for (const folded of all(".every-run")) folded.addEventListener("toggle", mark);
   document.fonts.ready.then(mark);
   mark();
 }

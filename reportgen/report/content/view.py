@@ -17,7 +17,7 @@ class ResultsView:
     def __init__(self, results: StoredResults, *, every_run: bool = False) -> None:
         """With `every_run`, there is room for all the runs, as on screen."""
         self.results = results
-        self._every_run = every_run
+        self.shows_every_run = every_run
         self.primary = results.definitions[results.primary_metric]
         self.main_metrics = [results.definitions[key] for key in results.main_metrics]
         self.level = percent(results.confidence_level)
@@ -40,7 +40,7 @@ class ResultsView:
     def _styles(self) -> dict[str, LineStyle]:
         on_paper = [run.name for run in self._on_paper(len(RUN_STYLES), None)]
         styles = dict(zip(on_paper, RUN_STYLES if self.challengers else [ONLY_RUN], strict=False))
-        if self._every_run:
+        if self.shows_every_run:
             others = [run.name for run in self.ranked if run.name not in styles]
             styles |= {name: further_style(index) for index, name in enumerate(others)}
         return {name: replace(style, run=name) for name, style in styles.items()}
@@ -53,7 +53,7 @@ class ResultsView:
     def test_sets(self) -> "dict[str, ResultsView]":
         """A view of each test set alone. Empty without `test_sets`."""
         return {
-            own.name: ResultsView(self.results.on_test_set(own.name), every_run=self._every_run)
+            own.name: ResultsView(self.results.on_test_set(own.name), every_run=self.shows_every_run)
             for own in self.results.test_sets
         }
 
@@ -66,7 +66,7 @@ class ResultsView:
 
     def leading(self, most: int, among: Sequence[RunResult] | None = None) -> list[RunResult]:
         """The runs to show where not all fit: those of `report.runs`, or else the baseline and the best."""
-        if self._every_run:
+        if self.shows_every_run:
             return list(self.runs if among is None else among)
         return self._on_paper(most, among)
 

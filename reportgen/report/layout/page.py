@@ -7,13 +7,15 @@ from reportgen.report.content.blocks import Block, Table
 from reportgen.report.content.charts import ChartFigure
 from reportgen.report.content.view import ResultsView
 from reportgen.report.layout.first_page import FirstPage, fit_first_page, whole_summary
-from reportgen.report.layout.tables import FittedTable, fit_in_parts, fit_table
+from reportgen.report.layout.tables import FittedTable, fit_in_parts, fit_on_screen
 from reportgen.report.plots.drawing import draw_figure
 from reportgen.report.plots.figures import with_every_run
 from reportgen.report.sections import OF_ALL_TEST_SETS, SECTIONS
 from reportgen.results import StoredResults
 
 _PageBlock = Block | FittedTable | FirstPage
+
+_MOST_RUNS_IN_COMPLETE_TABLES = 40  # with more, they would be most of the file
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,17 @@ class Layout:
         if key == "summary":
             yield whole_summary(self._view)
             return
+        view, printed = self._view, self._contents[key]
         _, content = SECTIONS[key]
-        for block in with_every_run(self._view, content, self._contents[key], self._drawn[key]):
-            yield fit_table(block) if isinstance(block, Table) else block
+        complete = list(content(view.with_every_run)) if view.challengers else printed
+        complete_tables = {block.title: block for block in complete if isinstance(block, Table)}
+        if len(view.runs) > _MOST_RUNS_IN_COMPLETE_TABLES:
+            complete_tables = {}
+        for block in with_every_run(view, printed, self._drawn[key], complete):
+            if isinstance(block, Table):
+                yield fit_on_screen(block, complete_tables.get(block.title, block))
+            else:
+                yield block
 
     def _on_paper(self, key: str) -> Iterator[_PageBlock]:
         if key == "summary":

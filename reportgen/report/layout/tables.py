@@ -48,6 +48,7 @@ class FittedTable:
     notes: dict[str, str]  # footnote: its letter
     continued: bool
     is_wide: bool = False  # wider than the page, so on screen it scrolls
+    with_every_run: "FittedTable | None" = None  # on screen, it unfolds beneath a table that leaves runs out
 
     @property
     def is_labelled(self) -> bool:
@@ -126,6 +127,12 @@ def fit_table(table: Table, continued: bool = False) -> FittedTable:
         )
     is_wide = sum(own.minimum for own in ranges) > PAGE_WIDTH
     return FittedTable(table, columns, _footnote_letters(table), continued, is_wide)
+
+
+def fit_on_screen(printed: Table, complete: Table) -> FittedTable:
+    """`complete` is the same table with every run."""
+    has_more = len(complete.rows) > len(printed.rows) or len(complete.columns) > len(printed.columns)
+    return replace(fit_table(printed), with_every_run=fit_table(complete) if has_more else None)
 
 
 def fit_in_parts(table: Table) -> list[FittedTable]:

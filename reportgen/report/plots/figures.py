@@ -1,6 +1,6 @@
 """Gives a section's figures what they need on screen, where any run can be shown."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -10,17 +10,11 @@ from reportgen.report.plots.on_screen import AnyFigure, on_screen, runs_of
 
 
 def with_every_run(
-    view: ResultsView,
-    content: Callable[[ResultsView], Iterable[Block]],
-    printed: Sequence[Block],
-    drawn: Sequence[Block],
+    view: ResultsView, printed: Sequence[Block], drawn: Sequence[Block], complete: Sequence[Block]
 ) -> Iterator[Block]:
-    """`printed` is the section's content for this view, and `drawn` is the same with its charts drawn."""
-    on_paper = complete = _figures_of_runs(view, printed) if view.challengers else {}
-    lacks_runs = any(len(runs_of(view, figure)) < len(view.runs) for figure in on_paper.values())
-    if lacks_runs or len(view.plotted) < len(view.runs):
-        complete = _figures_of_runs(view, content(view.with_every_run))
-    counterparts, unprinted = _matched(on_paper, list(complete.values()))
+    """One section's content: as it is printed, the same with its charts drawn, and with every run."""
+    on_paper = _figures_of_runs(view, printed)
+    counterparts, unprinted = _matched(on_paper, list(_figures_of_runs(view, complete).values()))
 
     for place, block in enumerate(drawn):
         if isinstance(block, Figure) and place in on_paper:
@@ -32,7 +26,9 @@ def with_every_run(
 
 
 def _figures_of_runs(view: ResultsView, blocks: Iterable[Block]) -> dict[int, AnyFigure]:
-    """By their place among the blocks."""
+    """By their place among the blocks. A lone run needs no showing or hiding."""
+    if not view.challengers:
+        return {}
     figures = {place: block for place, block in enumerate(blocks) if isinstance(block, AnyFigure)}
     return {place: figure for place, figure in figures.items() if runs_of(view, figure)}
 

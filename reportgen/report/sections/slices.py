@@ -17,7 +17,7 @@ from reportgen.report.content.blocks import (
 )
 from reportgen.report.content.shared_axis import SharedAxis, known_ends
 from reportgen.report.content.tables import label_on_first_row
-from reportgen.report.content.view import ResultsView
+from reportgen.report.content.view import SIDE_BY_SIDE, ResultsView
 from reportgen.report.sections import gaps, weak_slices
 from reportgen.results import Comparison, Estimate, RunResult, SliceResult, merit
 from reportgen.results.verdicts import clearest_first, lost_slices
@@ -58,22 +58,28 @@ def _value_table(view: ResultsView, lost_labels: Sequence[str | None]) -> Iterat
         estimates[result.label] = [one.metrics.get(primary.key) if one else None for one in in_each_run]
     all_estimates = [estimate for own in estimates.values() for estimate in own]
     axis, decimals = SharedAxis(all_estimates), cells.shared_decimals(all_estimates)
+    is_drawn = len(runs) <= SIDE_BY_SIDE
 
     def row(result: SliceResult) -> Row:
         label = result.label
         sizes = cells.sizes_cell(result.rows, *(own[label].rows for own in by_run if label in own))
         values = cells.estimate_cells(estimates[label], best_of=primary, decimals=decimals)
         comparisons = [view.comparison(run, primary.key, label) for run in runs]
-        plot = axis.cell(*zip(estimates[label], (view.style(run).name for run in runs), strict=True))
-        return [Cell(result.value), sizes, *map(cells.with_verdict, values, comparisons), plot]
+        row = [Cell(result.value), sizes, *map(cells.with_verdict, values, comparisons)]
+        if is_drawn:
+            row.append(axis.cell(*zip(estimates[label], (view.style(run).name for run in runs), strict=True)))
+        return row
 
     groups = [
         RowGroup([row(result) for result in results], Cell(column))
         for column, results in groupby(shown, lambda result: result.column)
     ]
     run_columns = [TableColumn(view.name_cell(run)) for run in runs]
-    columns = [text_column("Slice"), number_column("Rows"), *run_columns, axis.column()]
-    caption = _caption(view, len(shown), len(every_slice), any_lost=bool(lost_labels))
+    columns = [text_column("Slice"), number_column("Rows"), *run_columns]
+    if is_drawn:
+        columns.append(axis.column())
+    caption = _how_to_read(view, is_drawn=is_drawn)
+    caption += _left_out_slices(view, len(shown), len(every_slice), any_lost=bool(lost_labels))
     yield Table(f"{primary.name} by slice", caption + view.left_out_remark(runs), columns, groups)
 
 
@@ -107,21 +113,28 @@ def _weakest_first(view: ResultsView, estimate: Estimate | None, rows: int) -> t
     return (0 if len(ends) > 1 else 1), at_best
 
 
-def _caption(view: ResultsView, shown: int, total: int, *, any_lost: bool) -> str:
-    caption = f"Values with {view.level} intervals, drawn on one scale"
+def _how_to_read(view: ResultsView, *, is_drawn: bool) -> str:
+    caption = f"Values with {view.level} intervals"
+    if is_drawn:
+        caption += ", drawn on one scale"
+        if view.challengers:
+            caption += " in the order of the columns"
     if view.challengers:
         caption += (
-            " in the order of the columns. A tick or a cross marks a run clearly better or worse than the "
-            "baseline, after allowing for every slice and run"
+            ". A tick or a cross marks a run clearly better or worse than the baseline, after allowing for "
+            "every slice and run"
         )
-    caption += "."
-    if shown < total:
-        which = f"those where {view.ranked[0].name} is most clearly weak"
-        if any_lost:
-            which = f"those that a run loses, then {which}"
-        caption += f" Shows {shown} of {counted(total, 'slice')}: {which}."
-        caption += f" The other {total - shown:,} are in results.json."
-    return caption
+    return f"{caption}."
+
+
+def _left_out_slices(view: ResultsView, shown: int, total: int, *, any_lost: bool) -> str:
+    if shown == total:
+        return ""
+    which = f"those where {view.ranked[0].name} is most clearly weak"
+    if any_lost:
+        which = f"those that a run loses, then {which}"
+    others = total - shown
+    return f" Shows {shown} of {counted(total, 'slice')}: {which}. The other {others:,} are in results.json."
 
 
 def _loss_table(view: ResultsView, losses: list[Comparison]) -> Table:

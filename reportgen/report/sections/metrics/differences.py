@@ -17,7 +17,7 @@ def differences(view: ResultsView) -> Iterator[Table]:
     on_primary = on_others = view.challengers
     if many_runs:
         on_primary = [run for run in view.ranked if run is not view.baseline]
-        on_others = on_primary[:2]
+        on_others = on_primary if view.shows_every_run else on_primary[:2]
     labelled_rows = []
     for metric in view.main_metrics:
         if rows := _rows(view, metric, on_primary if metric is view.primary else on_others):
@@ -64,7 +64,7 @@ def _caption(view: ResultsView, many_runs: bool) -> str:
         "scale. Inconclusive does not mean equal: the interval shows how large a difference the data still "
         "allow."
     )
-    if many_runs:
+    if many_runs and not view.shows_every_run:
         caption += " Beyond the primary metric, only the two leaders are shown."
     for metric in view.main_metrics:
         if metric.direction == "zero":

@@ -53,9 +53,10 @@ def _value_cells(view: ResultsView, metric: Definition, runs: Sequence[RunResult
 
 def _caption(view: ResultsView, metrics: Sequence[Definition]) -> str:
     directions = "↑ higher is better, ↓ lower is better"
-    if any(metric.direction == "zero" for metric in metrics):
+    with_arrows = {metric.direction for metric in metrics if not metric.is_descriptive}
+    if "zero" in with_arrows:
         directions += ", →0 nearer zero is better"
-    if any(metric.direction == "one" for metric in metrics):
+    if "one" in with_arrows:
         directions += ", →1 nearer one is better"
     caption = f"Values with {view.level} intervals. {directions}."
     if view.challengers:

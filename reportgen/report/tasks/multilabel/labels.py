@@ -13,6 +13,7 @@ from reportgen.results import Definition, Estimate, RunResult
 LABEL_METRICS = ("precision", "recall", "f1", "average_precision")
 _MOST_LISTED = 40
 _MOST_IN_DETAIL = 18  # lines of the table
+_RUNS_IN_DETAIL = 3
 
 # Every run lists the same labels in the same order, so a label is known by its index.
 
@@ -31,10 +32,10 @@ def label_tables(view: ResultsView) -> Iterator[Table]:
     if len(runs) == 1:
         yield _in_detail(view, runs, labels, _MOST_LISTED, metrics, lead)
         return
-    shown = view.leading(3, runs)
-    if len(labels) * len(shown) > _MOST_IN_DETAIL or len(shown) < len(runs):
+    on_paper = min(len(view.leading(_RUNS_IN_DETAIL, runs)), _RUNS_IN_DETAIL)
+    if len(labels) * on_paper > _MOST_IN_DETAIL or on_paper < len(runs):
         yield _side_by_side(view, runs, labels, lead)
-    yield _in_detail(view, runs, labels, _MOST_IN_DETAIL // len(shown), metrics, lead)
+    yield _in_detail(view, runs, labels, _MOST_IN_DETAIL // on_paper, metrics, lead)
 
 
 def _estimate(run: RunResult, label: int, key: str) -> Estimate | None:
@@ -95,7 +96,7 @@ def _in_detail(
     metrics: Sequence[Definition],
     lead: Definition,
 ) -> Table:
-    shown, labelled_rows = view.leading(3, runs), []
+    shown, labelled_rows = view.leading(_RUNS_IN_DETAIL, runs), []
     for label in labels[:most]:
         result = runs[0].classes[label]
         by_metric = [
