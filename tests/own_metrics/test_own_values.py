@@ -186,3 +186,11 @@ def test_the_function_cannot_change_the_rows(summed):
 
     after = values(compare("regression", *frames, slices=["half"]).run("b").slices[0])
     assert after == before | {"own": pytest.approx(before["bias"])}
+
+
+def test_the_logits_of_several_classes_keep_their_differences():
+    logits = np.random.default_rng(0).normal(0, 4, (60, 3))
+    frame = pd.DataFrame(logits).add_prefix("proba_").assign(y_true=np.arange(60) % 3)
+    declare(lambda y_score: np.ptp(y_score, axis=1), "multiclass")
+    own = compare("multiclass", frame, score_kind="logit").run("a").metrics["own"]
+    assert own.value == pytest.approx(np.ptp(logits, axis=1).mean())

@@ -14,15 +14,23 @@ def _both_probabilities(rows: Any, labels: Labels) -> Floats:
     return np.column_stack(columns if rows.options.positive == 1 else columns[::-1])
 
 
-MULTICLASS_INPUTS: MetricInputs = {
+def _class_scores(rows: Any, labels: Labels) -> Any:
+    """Logits are kept as their softmax, whose logarithms differ from them by one amount in each row."""
+    if rows.has_margins and rows.probability is not None:
+        return np.log(np.maximum(rows.probability, np.finfo(np.float64).tiny))
+    return rows.score
+
+
+CLASSIFIER_INPUTS: MetricInputs = {
     "y_true": RowInput(lambda rows, labels: labels[rows.y]),
     "y_pred": RowInput(lambda rows, labels: labels[rows.predicted], "labels"),
     "y_score": RowInput(lambda rows, labels: rows.score, "scores"),
     "y_proba": RowInput(lambda rows, labels: rows.probability, "probabilities"),
     "classes": ConstantInput(lambda options, labels: labels),
 }
+MULTICLASS_INPUTS: MetricInputs = {**CLASSIFIER_INPUTS, "y_score": RowInput(_class_scores, "scores")}
 BINARY_INPUTS: MetricInputs = {
-    **MULTICLASS_INPUTS,
+    **CLASSIFIER_INPUTS,
     "y_proba": RowInput(_both_probabilities, "probabilities"),
     "positive": ConstantInput(lambda options, labels: labels[options.positive]),
 }

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from reportgen import bit_sets
 from reportgen.bit_sets import BitSets
-from reportgen.tasks.classification.metric_inputs import MULTICLASS_INPUTS
+from reportgen.tasks.classification.metric_inputs import CLASSIFIER_INPUTS
 from reportgen.tasks.metric_inputs import Labels, MetricInputs, RowInput
 
 
@@ -17,7 +17,7 @@ def _indicators(sets: BitSets, labels: Labels) -> NDArray[Any]:
 
 
 METRIC_INPUTS: MetricInputs = {
-    **MULTICLASS_INPUTS,
+    **CLASSIFIER_INPUTS,
     "y_true": RowInput(lambda rows, labels: _indicators(rows.y, labels)),
     "y_pred": RowInput(lambda rows, labels: _indicators(rows.predicted, labels), "labels"),
 }
