@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.errors import DataError
@@ -24,6 +25,7 @@ class Place:
 
     run: str
     weight_unit: float  # the user's weight that a weight of 1 stands for
+    holds_all_rows: bool  # or the function is given a part of them at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,22 @@ class PerRow(Form):
 
     def of_batch(self, rows: ModelRows, place: Place) -> float:
         values = self._values(place, rows)
-        return math.nan if values is None else rows.truth.sum(values)
+        if values is None:
+            return math.nan
+        if not place.holds_all_rows and len(values) > 1:
+            self._require_own_row_alone(values, rows, place)
+        return rows.truth.sum(values)
+
+    def _require_own_row_alone(self, values: NDArray[Any], rows: ModelRows, place: Place) -> None:
+        """Otherwise the result would depend on how the engine happens to part the rows."""
+        half = len(values) // 2
+        first_rows = {name: column[:half] for name, column in self.caller.columns(rows).items()}
+        again = self.caller.call(first_rows, place.run)
+        if again is not None and not np.allclose(again, values[:half], atol=1e-12 * float(abs(values).max())):
+            raise self.caller.fault(
+                "a row's value changes with the other rows that it is given, and only the memory engine "
+                "gives it all of them at once. Use that engine, or only each row's own values."
+            )
 
     def quantity(self, total: float, total_weight: float, place: Place) -> Quantity:
         if math.isnan(total):

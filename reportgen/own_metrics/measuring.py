@@ -108,11 +108,12 @@ class OwnMetrics:
                     "it returns one number, so it needs all the rows at once, which only the memory engine "
                     "has. Return a value for each row, or use that engine."
                 )
-        weight_unit = sample.design.sampling.weight_unit
-        totals = sample.batches.total(partial(_sum_batch, self.forms, weight_unit))
+        weight_unit, holds_all_rows = sample.design.sampling.weight_unit, sample.batches.holds_all_rows
+        places = {run: Place(run, weight_unit, holds_all_rows) for run in sample.tallies}
+        totals = sample.batches.total(partial(_sum_batch, self.forms, places))
         tallies = {
             run: [
-                tally.including(dict(self._quantities(sums, tally, Place(run, weight_unit))))
+                tally.including(dict(self._quantities(sums, tally, places[run])))
                 for tally, sums in zip(trainings, totals[run], strict=True)
             ]
             for run, trainings in sample.tallies.items()
@@ -132,10 +133,10 @@ class OwnMetrics:
 
 
 def _sum_batch(
-    forms: Mapping[str, Form], weight_unit: float, batch: PairedRows
+    forms: Mapping[str, Form], places: Mapping[str, Place], batch: PairedRows
 ) -> dict[str, list[dict[str, Any]]]:
     def sums(run: str, rows: ModelRows) -> dict[str, Any]:
-        place = Place(run, weight_unit)
+        place = places[run]
         return {key: form.of_batch(rows, place) for key, form in forms.items() if _suits(form.caller, rows)}
 
     return {run: [sums(run, rows) for rows in trainings] for run, trainings in batch.items()}

@@ -83,3 +83,15 @@ def test_one_number_is_refused_where_the_rows_are_not_all_held(monkeypatch):
     reportgen.metric("mine", task="regression", direction="lower")(lambda y_pred: y_pred.mean())
     with pytest.raises(reportgen.InputError, match=r"'mine'.*memory engine"):
         compare("regression", predictions("regression"))
+
+
+def test_a_value_that_reads_other_rows_is_refused_where_the_rows_come_in_parts(monkeypatch):
+    reportgen.metric("mine", task="regression", direction="lower")(lambda y_pred: y_pred / y_pred.max())
+    frame = predictions("regression")
+    whole = compare("regression", frame).run("a").metrics["mine"]
+    assert whole.value == pytest.approx(frame.y_pred.mean() / frame.y_pred.max())
+    monkeypatch.setattr(InMemory, "holds_all_rows", False)
+    with pytest.raises(reportgen.InputError, match=r"'mine'.*changes with the other rows"):
+        compare("regression", frame.sort_values("y_pred"))
+    reportgen.metric("mine", task="regression", direction="lower")(lambda y_pred: y_pred > 12)
+    assert compare("regression", frame).run("a").metrics["mine"].value == (frame.y_pred > 12).mean()
