@@ -83,7 +83,7 @@ class NaiveErrors:
     pairs: Codes  # how many values have one a season earlier
     absolute: Floats  # the mean absolute error; zero if the series is constant or has no pair
     squared: Floats
-    first_time: float | None
+    last_time: Floats | None  # at which each has a value
     fingerprint: str  # changes when a scale does
 
 

@@ -129,10 +129,16 @@ def _naive_errors(rows: Rows, season: int) -> tuple[NaiveErrors, int]:
         pairs=pairs,
         absolute=absolute,
         squared=squared,
-        first_time=None if times is None else float(times.values[0]),
+        last_time=None if times is None else _last_times(series, times.values[time[has_value]], len(names)),
         fingerprint=fingerprint(names, absolute, squared, np.asarray),
     )
     return naive, int(np.count_nonzero(is_past_first_season & ~has_earlier))
+
+
+def _last_times(series: Codes, times: Floats, count: int) -> Floats:
+    last = np.full(count, -np.inf)
+    np.maximum.at(last, series, times)
+    return last
 
 
 def _series(rows: Rows) -> tuple[Codes, pa.Array]:

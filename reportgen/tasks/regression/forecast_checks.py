@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Mask
-from reportgen.formatting import listed
+from reportgen.formatting import counted, listed
 from reportgen.inference.sample import Sample, first_of
 from reportgen.inputs.dataset import NaiveErrors
 from reportgen.inputs.tables import arrow
-from reportgen.metrics.rows import ModelRows, TrueRows
-from reportgen.metrics.sums import Range
+from reportgen.metrics.rows import ModelRows
 from reportgen.results import Finding
 from reportgen.tasks.evidence import Evidence, about, quoted
 from reportgen.tasks.regression.scaled_errors import places_in_training
@@ -92,26 +91,37 @@ def series_without_scale(evidence: Evidence) -> Iterator[Finding]:
 
 
 def training_not_earlier(evidence: Evidence) -> Iterator[Finding]:
-    """A top-level `where`, or the wrong path, can make the test rows their own training data."""
+    """A file of the whole history, or a top-level `where`, makes the test rows their own training data."""
     for owner, sample in evidence.test_sets().items():
         naive = _naive_errors(sample)
-        if naive is None or naive.first_time is None:
+        if naive is None or naive.last_time is None:
             continue
-        times = sample.batches.total(lambda batch: _time_range(first_of(batch).truth))
-        if times and times.lowest <= naive.first_time:
+        if count := sample.batches.total(lambda batch: _rows_within_training(first_of(batch))):
+            message = (
+                f"{naive.shown} reaches to or past the time of {counted(count, 'test row')}, so the scales "
+                "of MASE and RMSSE are not those of the past alone."
+            )
             yield Finding(
                 code="training_not_earlier",
                 severity="warning",
                 run=owner,
-                title="The training data is not from the past",
-                message=about(owner, f"no row that was read from {naive.shown} precedes the test rows."),
-                advice="Check `forecast.train`. A top-level `where` applies to it, unless `forecast.where` "
-                "overrides that.",
+                title="The training data is not all from the past",
+                message=message if owner is None else about(owner, message),
+                advice="Keep only the earlier rows in `forecast.train`. A top-level `where` applies to it, "
+                "unless `forecast.where` overrides that.",
             )
 
 
-def _time_range(truth: TrueRows) -> Range | None:
-    return None if truth.times is None else Range.of(truth.times.values)
+def _rows_within_training(rows: ModelRows) -> int:
+    """Each series has its own end, since they need not share a calendar."""
+    naive, truth = rows.options.naive_errors, rows.truth
+    assert naive is not None and naive.last_time is not None
+    if truth.times is None:
+        return 0
+    places = places_in_training(rows)
+    last = np.where(places >= 0, naive.last_time[places], -np.inf)
+    of_each_row = last if truth.series is None else last[truth.series.codes]
+    return int(np.count_nonzero(truth.times.values <= of_each_row))
 
 
 FORECAST_CHECKS = (series_without_scale, training_not_earlier)

@@ -179,6 +179,17 @@ def test_one_file_of_past_and_test_rows():
     assert "training_not_earlier" in codes(compare("regression", both, forecast={"train": both}, **settings))
 
 
+def test_training_data_that_reaches_into_the_test_rows_of_its_own_series():
+    past, test = stores()
+    for rows in (past, test):
+        rows.loc[rows.store == "s0", "day"] += 100
+    with_empty_future = pd.concat([past, test[["store", "day"]]], ignore_index=True)
+    assert "training_not_earlier" not in codes(forecast(with_empty_future, test))
+    too_long = pd.concat([past, test[test.day < 32][past.columns]], ignore_index=True)
+    (finding,) = [one for one in forecast(too_long, test).findings if one.code == "training_not_earlier"]
+    assert "10 test rows" in finding.message
+
+
 def test_each_test_set_has_its_own_training_file_which_is_no_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     expected = []
