@@ -64,6 +64,25 @@ def class_order(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def class_skipped(evidence: Evidence) -> Iterator[Finding]:
+    """Among the ratings 1, 2, 4 and 5, it would be one step from 2 to 4."""
+    if "class_mae" not in evidence.definitions or evidence.are_classes_listed:
+        return
+    grades = np.array([as_number(name) for name in evidence.classes], dtype=np.float64)
+    steps = np.diff(grades) / np.diff(grades).min()
+    is_a_scale = np.allclose(steps, steps.round()) and np.median(steps.round()) == 1
+    if is_a_scale and steps.round().max() > 1:
+        low, high = evidence.classes[steps.argmax() :][:2]
+        yield Finding(
+            code="class_skipped",
+            severity="warning",
+            run=None,
+            title="The ordered classes skip a grade",
+            message=f"No class lies between {low} and {high}, so they count as one step apart.",
+            advice="List every grade in `classes`, also those that no row has.",
+        )
+
+
 def looks_multilabel(evidence: Evidence) -> Iterator[Finding]:
     if sets := sets_of_labels(evidence.classes):
         yield Finding(
@@ -80,6 +99,7 @@ def looks_multilabel(evidence: Evidence) -> Iterator[Finding]:
 CHECKS = (
     classes_swapped,
     class_order,
+    class_skipped,
     looks_multilabel,
     partial(checks.scores_inverted, "roc_auc_macro"),
     partial(checks.no_better_than_trivial, "roc_auc_macro"),

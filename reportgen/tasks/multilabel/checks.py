@@ -13,6 +13,7 @@ from reportgen.tasks.classification.checks import scores_inverted
 from reportgen.tasks.evidence import (
     ROWS_TO_SHOW_SKILL,
     Evidence,
+    about,
     is_clearly_above,
     quoted,
     shown,
@@ -37,9 +38,7 @@ def scarce_labels(design: Design, classes: Sequence[str]) -> Iterator[str]:
     """The limits are those of a multiclass task's classes."""
     rows = design.counts.class_rows // design.sampling.repetitions
     rarest_first = np.argsort(rows, kind="stable").tolist()
-    if absent := [label for label in rarest_first if not rows[label]]:
-        yield f"no row truly has the {_names(absent, classes)}, which macro averages of labels count as 0"
-    present = rarest_first[len(absent) :]
+    present = [label for label in rarest_first if rows[label]]
     if few := [label for label in present if rows[label] < _FEWEST_ROWS_OF_A_LABEL]:
         yield f"fewer than {_FEWEST_ROWS_OF_A_LABEL} rows have the {_names(few, classes)}"
     elif few := [label for label in present if round(design.class_units[label]) < _FEWEST_UNITS_OF_A_LABEL]:
@@ -47,6 +46,33 @@ def scarce_labels(design: Design, classes: Sequence[str]) -> Iterator[str]:
         yield f"the worth of fewer than {_FEWEST_UNITS_OF_A_LABEL} {units} has the {_names(few, classes)}"
     elif (1 / design.class_units[present]).sum() > _MOST_SCARCITY:
         yield "so many labels have so few rows each that macro F1 and macro average precision are biased"
+
+
+def label_never_true(evidence: Evidence) -> Iterator[Finding]:
+    """One run's stray label moves the values of every run, and those against an accepted build."""
+    for owner, sample in evidence.test_sets().items():
+        absent = np.flatnonzero(sample.design.counts.class_rows == 0)
+        if not len(absent):
+            continue
+        givers = [
+            run
+            for run, tallies in sample.tallies.items()
+            if any("labels" in one.offers and one[given_weights][absent].any() for one in tallies)
+        ]
+        given = f" (predicted by {listed(givers, 3)})" if givers else ""
+        yield Finding(
+            code="label_never_true",
+            severity="warning",
+            run=owner,
+            title="A label is never true",
+            message=about(
+                owner,
+                f"no row truly has the {_names(absent.tolist(), evidence.classes)}{given}. For every run, "
+                "such a label counts as 0 in macro averages, and as one more label in the Hamming loss.",
+            ),
+            advice="If it is misspelt, rename it with `labels`. Otherwise judge by the micro or weighted "
+            "averages, which such a label moves only where it is predicted.",
+        )
 
 
 def label_never_predicted(evidence: Evidence) -> Iterator[Finding]:
@@ -100,5 +126,6 @@ CHECKS = (
     partial(scores_inverted, "roc_auc_macro"),
     no_better_than_trivial,
     partial(suspiciously_perfect, ("f1_micro",)),
+    label_never_true,
     label_never_predicted,
 )

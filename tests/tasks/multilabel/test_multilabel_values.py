@@ -142,3 +142,14 @@ def test_the_example_of_the_docs():
     names = {}
     exec(code, names)
     assert [run.name for run in names["results"].runs] == ["cautious", "eager"]
+
+
+def test_a_stray_label_is_named_with_the_run_that_gives_it():
+    truth = [["art"], ["news"], ["art", "news"]] * 20
+    results = reportgen.compare({"a": truth, "b": [["nwes"], *truth[1:]]}, truth=truth)
+    assert results.run("a").metrics["f1_macro"].value == pytest.approx(2 / 3)
+    (finding,) = [one for one in results.findings if one.code == "label_never_true"]
+    assert "“nwes” (predicted by b)" in finding.message
+    assert "label_never_true" not in {
+        one.code for one in reportgen.compare({"a": truth}, truth=truth).findings
+    }
