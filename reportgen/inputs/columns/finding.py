@@ -34,6 +34,8 @@ def find_true_column(search: RoleSearch, task: TaskReading) -> str:
     _find_named(search, task)
     find_resamples(search)
     search.find_y_true()
+    if "y_true" not in search.roles.columns:
+        raise DataError(f"{search.header.table.shown}: has its true values in several columns, not in one.")
     return search.roles.columns["y_true"]
 
 

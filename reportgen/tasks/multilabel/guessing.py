@@ -8,13 +8,16 @@ from reportgen import bit_sets
 from reportgen.errors import InputError
 from reportgen.inputs.guessing.preview import Preview
 from reportgen.inputs.guessing.task_guessing import TaskGuessing
-from reportgen.inputs.problems import all_quoted
+from reportgen.inputs.problems import all_quoted, quoted
 from reportgen.inputs.spelling import loose_name
 from reportgen.inputs.tables.label_sets import LabelSets
 from reportgen.inputs.tables.table import Table
 from reportgen.tasks.multiclass.label_sets import sets_of_labels
 from reportgen.tasks.multilabel.reading import columns, printed_lists
 from reportgen.tasks.multilabel.reading.cells import DEFAULT_SEPARATOR, SetsInColumn, sets_in_columns
+from reportgen.tasks.multilabel.reading.separators import likely_separator
+
+_SEVERAL_LABELS = "a row can have several true labels"
 
 
 def _recognise(files: Preview) -> str | None:
@@ -23,7 +26,11 @@ def _recognise(files: Preview) -> str | None:
         return "label_separator is set"
     if isinstance(given.columns.y_true, dict) or isinstance(given.columns.y_pred, dict):
         return "`columns` gives each label a column"
-    if given.positive is not None or not _may_hold_sets(files):
+    if given.positive is not None:
+        return None
+    if _other_separator(files):
+        return _SEVERAL_LABELS
+    if not _may_hold_sets(files):
         return None
     try:
         sets: LabelSets | None = _true_sets(files)
@@ -32,8 +39,22 @@ def _recognise(files: Preview) -> str | None:
         if sets and not _scores_each(files.tables[0], sets.spellings):
             return None
     if sets and (bit_sets.sizes(sets.sets)[~sets.is_missing] != 1).any():  # unlike one-hot classes
-        return "a row can have several true labels"
+        return _SEVERAL_LABELS
     return None
+
+
+def _other_separator(files: Preview) -> str | None:
+    """A semicolon or comma between words that also stand alone. Between digits, it may be a decimal mark."""
+    if files.given.label_separator or files.given.classes:
+        return None
+    try:
+        texts = files.true.labels.spellings if files.true.labels else ()
+    except InputError:
+        return None
+    if any(DEFAULT_SEPARATOR in text or printed_lists.is_bracketed(text) for text in texts):
+        return None
+    separator, example = likely_separator(texts) or ("", "")
+    return separator if separator == ";" or (separator == "," and any(map(str.isalpha, example))) else None
 
 
 def _may_hold_sets(files: Preview) -> bool:
@@ -92,6 +113,9 @@ def _scores_each(table: Table, labels: Sequence[str]) -> bool:
 
 
 def _complete(files: Preview, settings: dict[str, Any]) -> list[str]:
+    if separator := _other_separator(files):
+        settings["label_separator"] = separator
+        return [f"The labels were taken to be separated by {quoted(separator)}."]
     sets = _unnamed_label_columns(files)
     if sets is None:
         return []

@@ -164,11 +164,38 @@ def test_a_logged_model(model, tmp_path):
 
 @pytest.mark.parametrize(
     "classes",
-    [["animal|cat", "animal|dog", "plant|oak"], ["[0, 9]", "[10, 19]", "[20, 29]"], ["(a)", "(b)", "(c)"]],
+    [
+        ["animal|cat", "animal|dog", "plant|oak"],
+        ["[0, 9]", "[10, 19]", "[20, 29]"],
+        ["(a)", "(b)", "(c)"],
+        ["Paris, France", "Lyon, France", "France"],
+    ],
 )
 def test_classes_that_only_look_like_sets_stay_classes(classes):
     frame = pd.DataFrame({"y_true": classes * 9, "y_pred": classes[::-1] * 9})
     assert reportgen.compare({"m": frame}).task == "multiclass"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        both(lambda matrix: joined(matrix, ";")),
+        both(lambda matrix: joined(matrix, ", ")),
+        beside(wide(Y, "is_"), wide(P, "proba_")).assign(is_weekend=1),
+        beside(wide(Y, "has_"), wide(H, "pred_")),
+        beside(wide(Y).add_suffix("_true"), wide(H).add_suffix("_pred")),
+        beside(wide(Y).add_suffix("_true"), wide(P).add_suffix("_proba")),
+    ],
+)
+def test_other_common_forms_need_no_setting(frame):
+    has_scores = any("proba" in name for name in frame.columns)
+    assert_is_the_test_set(reportgen.compare({"m": frame}), has_scores=has_scores)
+
+
+def test_flags_that_no_prediction_matches_are_no_labels():
+    frame = wide(P, "proba_").assign(is_weekend=Y[:, 0], is_mobile=Y[:, 1])
+    with pytest.raises(reportgen.InputError, match="no column for the true values"):
+        reportgen.compare({"m": frame})
 
 
 def with_cell(frame, column, value):
@@ -182,7 +209,7 @@ WIDE = beside(wide(Y, "y_true_"), wide(P, "proba_"))
 @pytest.mark.parametrize(
     ("frame", "settings", "says"),
     [
-        (both(lambda matrix: joined(matrix, ";")), {}, "Set label_separator to ';'"),
+        (both(lambda matrix: joined(matrix, " ")), {}, "Set label_separator to ' '"),
         (with_cell(both(joined), "y_pred", "News"), {}, "differ only in letter case"),
         (with_cell(both(joined), "y_pred", "news."), {}, "or a full stop"),
         (with_cell(PRINTED, "y_pred", "['art', ..., 'tech']"), {}, "row 3.*cannot be read as a list"),

@@ -14,10 +14,14 @@ from reportgen.tasks.multilabel.reading.cells import sets_in_columns
 _OWN_PREFIXES = {"y_true": "y_true_", "y_pred": "y_pred_", "y_proba": DEFAULT_PREFIX}
 # What people often write. These are only guesses, and the report states each one.
 _LIKELY_PREFIXES = {
-    "y_true": ("true_", "label_"),
-    "y_pred": ("pred_", "predicted_"),
-    "y_proba": ("y_proba_", "y_prob_", "y_score_", "probability_", "prob_", "pred_proba_", "score_"),
+    "y_true": ("true_", "label_", "{class}_true"),
+    "y_pred": ("pred_", "predicted_", "{class}_pred"),
+    "y_proba": (
+        *("y_proba_", "y_prob_", "y_score_", "probability_", "prob_", "pred_proba_", "score_"),
+        *("{class}_proba", "{class}_prob"),
+    ),
 }
+_PREFIXES_OF_FEATURES_TOO = ("is_", "has_", "tag_")
 _LIKELY_TRUE_NAMES = ("true_labels", "tags", "true_tags")
 _LIKELY_PREDICTED_NAMES = (*COMMON.y_pred, "pred_labels", "predicted_labels", "pred_tags", "predicted_tags")
 
@@ -98,6 +102,23 @@ def _find_unnamed_true_labels(search: RoleSearch) -> None:
         return
     search.assign("y_true", search.header.clear_candidate(_LIKELY_TRUE_NAMES, "y_true"), guessed=True)
     _guess_by_prefix(search, "y_true", _LIKELY_PREFIXES["y_true"])
+    if not search.roles.has("y_true"):
+        _guess_true_columns_of_predicted_labels(search)
+
+
+def _guess_true_columns_of_predicted_labels(search: RoleSearch) -> None:
+    """is_news is a label beside proba_news, and is_weekend with no such column is not."""
+    predicted = [search.roles.column_sets.get(role, {}) for role in ("y_proba", "y_pred")]
+    for role in ("y_proba", "y_pred"):
+        prefixes = (_OWN_PREFIXES[role], *_LIKELY_PREFIXES[role])
+        predicted += [_prefixed(search, role, prefix) for prefix in prefixes]
+    for prefix in _PREFIXES_OF_FEATURES_TOO:
+        found = _prefixed(search, "y_true", prefix)
+        for labels in predicted:
+            if len(labels) > 1 and labels.keys() <= found.keys():
+                search.assign_set("y_true", {label: found[label] for label in labels})
+                search.roles.guessed.add("y_true")
+                return
 
 
 def find_predictions(search: RoleSearch) -> None:
