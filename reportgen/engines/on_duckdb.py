@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial, reduce
-from itertools import chain, groupby
+from functools import partial
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -51,22 +51,26 @@ class _OnThisMachine(Spread[Item]):
     def total(self, function: Callable[[Item], Total], add: Callable[[Any, Any], Any], stage: str) -> Total:
         """Results are added in the order of the seeds, so the same files always give the same digits."""
         total: Any = None
-        running: deque[Future[list[Total]]] = deque()
-        with ThreadPoolExecutor(_THREADS) as pool:
-            for number in range(len(self.seeds) + _THREADS):
-                if number >= _THREADS:
-                    self.progress(stage, number - _THREADS, len(self.seeds))
-                    results = running.popleft().result()
-                else:
-                    results = []
-                if number < len(self.seeds):
-                    running.append(
-                        pool.submit(in_worker, partial(self._results, function), self.seeds[number])
-                    )
-                if results:
-                    total = reduce(add, results) if total is None else reduce(add, results, total)
+        self.progress(stage, 0, len(self.seeds))
+        for done, results in enumerate(self._in_threads(function), 1):
+            self.progress(stage, done, len(self.seeds))
+            for result in results:
+                total = result if total is None else add(total, result)
         arrow.release_memory()
         return cast(Total, total)
+
+    def _in_threads(self, function: Callable[[Item], Total]) -> Iterator[list[Total]]:
+        """Each seed's results, with no more of them under way than there are threads."""
+        pool, seeds = ThreadPoolExecutor(_THREADS), iter(self.seeds)
+        start = partial(pool.submit, in_worker, partial(self._results, function))
+        try:
+            running = deque(map(start, islice(seeds, _THREADS)))
+            while running:
+                results = running.popleft().result()
+                running.extend(map(start, islice(seeds, 1)))
+                yield results
+        finally:
+            pool.shutdown(wait=False)  # after Ctrl-C, the spill is removed without waiting for a long read
 
     def _results(self, function: Callable[[Item], Total], seed: Any) -> list[Total]:
         return list(map(function, self.grow(seed)))

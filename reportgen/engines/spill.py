@@ -1,6 +1,7 @@
 """A folder for rows that do not fit in memory, which is gone however the work ends."""
 
 import pickle
+import shutil
 import signal
 import sys
 import tempfile
@@ -22,15 +23,22 @@ class SpillFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._numbers = count()
+        self._lock = threading.Lock()  # a thread that outlives the work must not add a file during removal
 
     def write(self, item: Any) -> Path:
         file = self.path / f"{next(self._numbers)}.pickle"
         try:
-            with file.open("wb") as stream:
+            with self._lock:
+                stream = file.open("wb")
+            with stream:
                 pickle.dump(item, stream, pickle.HIGHEST_PROTOCOL)
         except OSError as error:
             raise self.unwritable(error.strerror or str(error)) from None
         return file
+
+    def remove(self) -> None:
+        with self._lock:
+            shutil.rmtree(self.path)
 
     @staticmethod
     def read(file: Path) -> Any:
@@ -53,4 +61,6 @@ def spill_folder() -> Iterator[SpillFolder]:
         if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY_SIGNAL + number))
             cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
-        yield SpillFolder(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-spill-"))))
+        folder = SpillFolder(Path(tempfile.mkdtemp(prefix="reportgen-spill-")))
+        cleanup.callback(folder.remove)
+        yield folder
