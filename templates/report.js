@@ -8,6 +8,8 @@ const create = (tag, properties) => Object.assign(document.createElement(tag), p
 {% include "script/definitions.js" %}
 {% include "script/threshold.js" %}
 {% include "script/navigation.js" %}
+{% include "script/going-back.js" %}
+{% include "script/scroll-hints.js" %}
 {% include "script/charts.js" %}
 {% include "script/figures.js" %}
 })();

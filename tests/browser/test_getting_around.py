@@ -41,7 +41,11 @@ def test_going_back_returns_the_keyboard_to_the_link_that_it_followed(browser, d
     browser.focus(".bar .up")
     browser.press("ENTER")
     WebDriverWait(browser.driver, 10, poll_frequency=0.05).until(lambda driver: driver.title == "Reports")
-    assert browser.find_all("a[href='./nightly-trend/report.html']")
+    browser.focus(".files a[href='./nightly-trend/report.html']")
+    browser.press("ENTER")
+    WebDriverWait(browser.driver, 10, poll_frequency=0.05).until(lambda driver: "night" in driver.title)
+    browser.driver.back()
+    wait_for_focus(browser, "report.html")
     browser.driver.back()
     wait_for_focus(browser, "← All reports")
 
