@@ -51,7 +51,7 @@ def panel_titles(element):
 
 def test_any_run_can_be_shown_hidden_and_named(browser, saved):
     open_report(browser, saved(twelve_runs))
-    roc, cost = figure(browser, "ROC and"), figure(browser, "Quality against cost")
+    roc, cost = figure(browser, "ROC, "), figure(browser, "Quality against cost")
     scores, matrices = figure(browser, "Scores by true class"), figure(browser, "Confusion matrices")
     printed = drawn(browser, roc)
     assert printed == {0, 7, 8, 9, 10, 11}
@@ -92,13 +92,13 @@ def test_any_run_can_be_shown_hidden_and_named(browser, saved):
 def test_the_open_list_of_runs_has_no_serious_fault(browser, saved):
     open_report(browser, saved(lambda: experiments.with_look(twelve_runs(), sections=["curves"])))
     browser.click(".run-picker summary")
-    browser.click(checkbox(figure(browser, "ROC and"), "run-list", "run_3"))
+    browser.click(checkbox(figure(browser, "ROC, "), "run-list", "run_3"))
     assert browser.serious_faults() == []
 
 
 def test_without_script_the_printed_figures_are_there(browser, saved):
     browser.open(saved(twelve_runs), script=False)
-    roc = figure(browser, "ROC and")
+    roc = figure(browser, "ROC, ")
     assert all(image.get_property("naturalWidth") for image in inside(roc, "img"))
     assert "run_11" in inside(roc, ".key")[0].text
     assert not inside(roc, "input, summary")

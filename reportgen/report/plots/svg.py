@@ -1,7 +1,6 @@
 """Writes a frame and its marks as an SVG picture."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -81,11 +80,10 @@ def _path(mark: Mark) -> str:
 
 
 def _add_marks(parent: Element, marks: Sequence[Mark]) -> None:
-    """Marks that look alike share an element, since each one costs time in the PDF."""
-    for (attributes, text), alike in groupby(marks, key=lambda mark: (mark.attributes, mark.text)):
-        if text:
-            for mark in alike:
-                x, y = mark.pieces[0][0]
-                _add_text(parent, text, x, y, **attributes)
+    """Each has an element of its own. In a shared one, a marker's white edge would cut through the next."""
+    for mark in marks:
+        if mark.text:
+            x, y = mark.pieces[0][0]
+            _add_text(parent, mark.text, x, y, **mark.attributes)
         else:
-            SubElement(parent, "path", dict(attributes), d="".join(map(_path, alike)))
+            SubElement(parent, "path", dict(mark.attributes), d=_path(mark))

@@ -29,7 +29,7 @@ def test_counts_and_curves_of_one_training_say_so(tmp_path):
     ]
     page = Page(reportgen.evaluate({"task": "binary", "runs": runs}))
     remark = "For net, this is the first training alone."
-    for title in ("ROC and precision-recall curves", "Confusion matrices", "Rows that changed"):
+    for title in ("ROC, precision-recall and DET curves", "Confusion matrices", "Rows that changed"):
         assert remark in words(page.figure(title))
     assert remark in page.sections["curves"].partition("Try another threshold")[2]
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from report_reading import Page
+from report_reading import Page, words
 
 import reportgen
 
@@ -54,6 +54,13 @@ def test_a_peak_in_the_middle_is_found_and_shown():
     rows = page.rows("Parameters that differ")[1:]
     assert [row[0].split()[0] for row in rows] == results.headline.ranking
     assert rows[0][2] in {"0.00819", "0.0122"}
+
+
+def test_the_key_names_no_run_that_has_no_point():
+    baseline, *trials = without_twin()
+    figure = Page(evaluate([baseline | {"params": {}}, *trials])).figure("MAE against each parameter")
+    numbered = [words(entry) for entry in figure.find("p") if ":" in words(entry)]
+    assert [entry.partition(":")[0] for entry in numbered] == ["1"]
 
 
 def test_neither_of_two_parameters_that_move_together_gets_the_credit():

@@ -1,6 +1,10 @@
 """What the report of quantiles shows."""
 
+import base64
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from engine_data import compare
 from quantile_data import forecasts, named
@@ -27,6 +31,13 @@ def test_the_band_over_time(rows_per_time, says):
         assert means[name] == pytest.approx(by_day[column].tolist())
     curves = Page(results).sections["curves"]
     assert "The band over time" in curves and "Coverage over time" in curves and says in curves
+
+
+def test_a_long_time_is_labelled_in_round_years():
+    frame = forecasts().assign(month=pd.date_range("1991-03-01", periods=400, freq="MS"))
+    figure = Page(compare("quantile", frame, columns={"time": "month"})).figure("The band over time")
+    svg = base64.b64decode(figure.find(".//img").get("src").partition(",")[2]).decode()
+    assert re.findall(r">(\d{4}[^<]*)<", svg) == ["1995", "2000", "2005", "2010", "2015", "2020"]
 
 
 def test_one_quantile_makes_no_band():

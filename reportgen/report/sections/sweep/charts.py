@@ -26,7 +26,8 @@ def parameter_figures(view: ResultsView, parameters: Sequence[SweptParameter]) -
     legend = [(style, label) for style, label in _LABELS.items() if style in styles.values()]
     styles = {run: replace(style, run=run) for run, style in styles.items()}
     notable = [view.ranked[0].name, view.baseline.name, *(view.results.look.runs or [])]
-    numbered = {run: styles[run] for run in styles if len(styles) <= FEW_POINTS or run in notable}
+    drawn = {run for parameter in parameters for run in parameter_axis(parameter).positions}
+    numbered = {run: styles[run] for run in drawn if len(styles) <= FEW_POINTS or run in notable}
     legend += numbered_legend(view, numbered)
     caption = "A point for each run that sets the parameter. The other parameters vary too, and add scatter."
     caption += NUMBERS_REMARK

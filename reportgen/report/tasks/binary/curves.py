@@ -88,8 +88,10 @@ def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
         f"Precision against recall. {view.values_in_words('average_precision', shown)}",
     )
     charts, caption = [roc_chart, precision_recall_chart], "Higher is better in both."
+    title = "ROC and precision-recall curves"
     if error_rates := _error_rates(view, shown):
         charts.append(det_chart(error_rates))
+        title = "ROC, precision-recall and DET curves"
         caption = (
             "Higher is better in the first two. DET shows the ROC curve as its two error rates, with the "
             "small ones stretched: lower is better."
@@ -102,7 +104,7 @@ def _roc_and_precision_recall(view: ResultsView) -> Iterator[ChartFigure]:
     caption += "." if data.paired else " in the baseline's rows."
     caption += view.first_training_remark(shown) + view.left_out_remark(view.plotted)
     legend = [*view.legend(shown), (REFERENCE_LINE, "chance")]
-    yield ChartFigure("ROC and precision-recall curves", caption, charts, legend)
+    yield ChartFigure(title, caption, charts, legend)
 
 
 def _calibration_and_gain(view: ResultsView) -> Iterator[ChartFigure]:

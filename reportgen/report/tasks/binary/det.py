@@ -13,14 +13,14 @@ _LOWEST, _HIGHEST = 0.0005, 0.97
 
 def det_chart(rates: Sequence[Series]) -> Chart:
     """From each run's false positive (x) and false negative (y) rates."""
-    ticks = [(_deviate(rate), f"{rate * 100:g}%") for rate in _TICKS]
+    ticks = [(_deviate(rate), f"{rate * 100:g}") for rate in _TICKS]
     limits = _deviate(_LOWEST), _deviate(_HIGHEST)
     chance = replace(diagonal(*limits), y=[-limit for limit in limits])
     stretched = [replace(series, x=_deviates(series.x), y=_deviates(series.y)) for series in rates]
     return Chart(
         "DET",
-        Axis("False positive rate", limits, ticks=ticks),
-        Axis("False negative rate", limits, ticks=ticks),
+        Axis("False positive rate (%)", limits, ticks=ticks),
+        Axis("False negative rate (%)", limits, ticks=ticks),
         [chance, *stretched],
         "False negative rate against false positive rate, on axes that stretch the small rates.",
     )

@@ -11,23 +11,36 @@ from reportgen.results import OverTime
 TRUE_LINE = BLACK_LINE
 _MOST_MARKED = 30  # points; more markers would hide the line
 _EPOCH = datetime(1970, 1, 1)
+_FEWEST_YEARS = 3
+_YEAR_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
 
 
 def time_axis(shown: Iterable[OverTime], across: int = 1) -> Axis:
-    """For one of `across` charts in a row. Dates are labelled at times that the data has."""
+    """For one of `across` charts in a row. Dates are labelled at new years, or at times that the data has."""
     shown = list(shown)
     times = sorted({time for one in shown for time in one.times})
     limits = times[0], times[-1]
     if not all(one.are_dates for one in shown):
         return Axis("Time", limits, integer=all(time.is_integer() for time in times))
     dates = [_EPOCH + timedelta(seconds=time) for time in times]
+    most_gaps = {1: 6.5, 2: 3.2}.get(across, 2.2)
+    if dates[-1].year - dates[0].year >= _FEWEST_YEARS:
+        return Axis("Year", limits, ticks=_new_years(dates[0], dates[-1], most_gaps))
     form, label = _date_format(dates)
-    least_gap = (times[-1] - times[0]) / {1: 6.5, 2: 3.2}.get(across, 2.2)
+    least_gap = (times[-1] - times[0]) / most_gaps
     ticks: list[tuple[float, str]] = []
     for time, date in zip(times, dates, strict=True):
         if not ticks or time - ticks[-1][0] >= least_gap:
             ticks.append((time, form.format(date)))
     return Axis(label, limits, ticks=ticks)
+
+
+def _new_years(first: datetime, last: datetime, most_gaps: float) -> list[tuple[float, str]]:
+    """At the finest round step that fits. A year is half as wide as a date, so more of them do."""
+    years = [year for year in range(first.year, last.year + 1) if datetime(year, 1, 1) >= first]
+    step = next(step for step in _YEAR_STEPS if len(years) / step <= 2.3 * most_gaps)
+    chosen = [year for year in years if year % step == 0]
+    return [((datetime(year, 1, 1) - _EPOCH).total_seconds(), str(year)) for year in chosen]
 
 
 def _date_format(dates: list[datetime]) -> tuple[str, str]:
