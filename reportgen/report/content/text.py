@@ -23,8 +23,8 @@ def printable(text: str) -> str:
 
 
 def breakable_pieces(text: str) -> list[str]:
-    """The pieces of a long name or path, between which a line may break."""
-    return re.split(r"(?<=[_/=])(?=.)", text)
+    """The pieces of a long name, path or set of labels, between which a line may break."""
+    return re.split(r"(?<=[_/=|])(?=.)", text)
 
 
 def is_wide(character: str) -> bool:

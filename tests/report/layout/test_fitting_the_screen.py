@@ -1,6 +1,8 @@
 """A screen has no pages, so nothing is cut or continued."""
 
 import experiments
+import many_runs
+import pytest
 from report_reading import Page, page_of, words
 
 
@@ -25,3 +27,32 @@ def test_a_table_that_is_wider_than_a_page_is_one_table():
     heads, *rows = page_of(experiments.twenty_runs).rows("All other metrics")
     assert len(heads) > 20
     assert len(rows) == 20
+
+
+def unfolding_tables(page):
+    return [
+        details.find("figure") for details in page.root.iter("details") if details.get("class") == "every-run"
+    ]
+
+
+@pytest.mark.parametrize("kind", ["multiclass", "multilabel"])
+def test_a_table_that_leaves_runs_out_unfolds_with_them_all(kind):
+    results = many_runs.of_kind(kind, 8)
+    page = Page(experiments.with_look(results, sections=["metrics", "errors", "slices"]))
+    tables = {figure.find("div").get("aria-label"): figure for figure in unfolding_tables(page)}
+    hardest = "Each class against the rest" if kind == "multiclass" else "Each label"
+    for title in ("Differences from the baseline", "Gaps across sex", hardest):
+        assert f"{title}, with every run" in tables
+    for table in tables.values():
+        assert all(f"run_{index}" in words(table) for index in range(8))
+        assert "leaves out" not in words(table)
+
+    [by_slice] = [table for title, table in tables.items() if "by slice" in title]
+    [row] = [row for row in by_slice.iter("tr") if words(row[0]) == "f"]
+    shown = [float(cell.get("data-value")) for cell in row[2:] if cell.get("data-value")]
+    stored = [run.slices[0].metrics[results.primary_metric].value for run in results.runs]
+    assert shown == pytest.approx(stored)
+
+
+def test_a_table_that_has_every_run_does_not_unfold():
+    assert unfolding_tables(page_of(experiments.plain)) == []

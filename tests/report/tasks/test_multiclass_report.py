@@ -63,6 +63,6 @@ def test_ordered_classes_show_how_far_off_the_predictions_are():
     page = Page(experiments.evaluate({"run": frame}, task="multiclass", ordered=True))
     assert page.rows("How far off the predictions are") == [
         ["Run", "3+ lower", "2 lower", "1 lower", "Right", "1 higher", "2 higher", "3+ higher"],
-        ["run", "0%", "10%", "0%", "60%", "20%", "0%", "10%"],
+        ["run", "0.0%", "10.0%", "0.0%", "60.0%", "20.0%", "0.0%", "10.0%"],
     ]
     assert "How far off" not in Page(experiments.evaluate({"run": frame}, task="multiclass")).text

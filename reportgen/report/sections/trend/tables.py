@@ -73,6 +73,8 @@ def latest_builds(view: ResultsView, trend: Trend) -> Table:
 
     columns = [text_column("Built (UTC)"), *(TableColumn(view.name_cell(run)) for run in runs)]
     caption = "Newest first."
+    if first_failures:
+        caption += " The next table has the rule, the run and the slice behind each failure."
     if trend.earlier:
         caption += f" Leaves out {counted(trend.earlier, 'older build')}."
     return Table(

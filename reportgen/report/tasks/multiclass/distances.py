@@ -63,4 +63,6 @@ def _shares_by_steps(confusion: Confusion, farthest: int) -> Floats:
 
 
 def _share_cell(share: float) -> Cell:
-    return Cell(percent(share), value=share, tone="" if share else "muted")
+    """With one decimal, so that a column lines up, or more where that would read as none or all."""
+    text = percent(share) if 0 < min(share, 1 - share) < 0.001 else f"{share:.1%}"
+    return Cell(text, value=share, tone="" if share else "muted")
