@@ -250,3 +250,41 @@ def test_what_is_not_served_is_refused_by_name_before_any_file_is_read(keys, nam
     with pytest.raises(ConfigError) as raised:
         reportgen.evaluate(config, engine=engine)
     assert f"the {engine} engine does not serve `{name}`" in str(raised.value)
+
+
+def test_a_forgotten_group_is_noticed_in_the_first_rows(tmp_path, larger_pieces):
+    rng, rows = np.random.default_rng(0), np.arange(BEYOND_THE_SAMPLE)
+    error = rng.normal(size=len(rows)) + rng.normal(size=900)[rows % 900]
+    frame = pd.DataFrame({"id": rows, "patient_id": rows % 900, "y_true": rng.normal(0, 5, len(rows))})
+    config = config_of([frame.assign(y_pred=frame.y_true + error)], tmp_path, "regression")
+    assert "rows_not_independent" in [one.code for one in assert_same_results(config, ENGINE).findings]
+
+
+def test_the_first_rows_may_all_be_left_out(tmp_path, larger_pieces):
+    (frame,) = shuffled_runs("binary", BEYOND_THE_SAMPLE, runs=1)
+    frame = frame.assign(w=(frame.index >= 51_000).astype(int))
+    assert_same_results(config_of([frame], tmp_path, "binary", columns={"weight": "w"}), ENGINE)
+
+
+def test_a_run_folder_keeps_its_params_and_classes(tmp_path):
+    (frame,) = shuffled_runs("multiclass", runs=1)
+    scores, classes = frame.filter(like="proba").to_numpy(), list("fedcba")
+    y = np.array(classes)[frame.y_true.astype(int)]
+    folder = reportgen.log(tmp_path / "run", y_true=y, y_proba=scores, classes=classes, params={"depth": 3})
+    config = {"task": "multiclass", "runs": [{"name": "a", "predictions": str(folder)}]}
+    assert assert_same_results(config, ENGINE).runs[0].params == {"depth": 3}
+
+
+def test_nested_fields_lists_and_an_index_for_ids(tmp_path):
+    frames = []
+    for frame in shuffled_runs("multiclass"):
+        columns = {
+            "doc": [{"label": y} for y in frame.y_true],
+            "y_proba": frame.filter(like="proba").values.tolist(),
+        }
+        frames.append(pd.DataFrame(columns, frame.index + 7).rename_axis("id"))
+    frames[0].index = pd.RangeIndex(7, 607, name="id")
+    config = config_of(frames, tmp_path, "multiclass", columns={"y_true": "doc.label"})
+    for frame, run in zip(frames, config["runs"], strict=True):
+        frame.to_parquet(run["predictions"], row_group_size=130)
+    assert_same_results(config, ENGINE)
