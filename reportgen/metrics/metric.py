@@ -61,6 +61,7 @@ class Metric:
     is_root: bool = False  # it is the square root of `tested_as`, so they agree on separate test sets too
     is_descriptive: bool = False  # more is not better in itself, so tables of values name no winner
     only_with: str | None = None  # a top-level key of the config, without which the metric does not exist
+    divides_by_classes: bool = False  # all of them, so one more moves it even if no row has that one
     is_extra: bool = False  # to save time, slices and classes have it only if the config names it
     sklearn: str | None = None  # the function of sklearn.metrics that gives it, with any arguments
     scorer: str | None = None  # scikit-learn's name for it in `scoring`, if that is unlike the function's

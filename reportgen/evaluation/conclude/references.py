@@ -7,7 +7,7 @@ from reportgen.evaluation.conclude.past_builds import PastValue, is_testable, me
 from reportgen.evaluation.measure.scope import Assessment
 from reportgen.evaluation.plan import Plan, PlannedGate
 from reportgen.formatting import listed
-from reportgen.history import History, Summary
+from reportgen.history import History, Record, Summary
 from reportgen.inference.differences import Difference, unpaired
 
 
@@ -67,7 +67,7 @@ class References:
             return Reference("", note="the history has no accepted build of this run yet", excused=True)
         name = f"the accepted build of {records[0].summary.created[:10]}"
         class_name = None if planned.class_index is None else self.plan.dataset.classes[planned.class_index]
-        builds: list[Summary] = []
+        builds: list[Record] = []
         past: list[PastValue] = []
         for record in records:
             estimate = record.estimate(run, planned.metric.key, label, class_name)
@@ -76,14 +76,15 @@ class References:
             if past and is_testable(past[0].estimate) and not is_testable(estimate):
                 continue  # it passed for want of rows, and would leave every later build untested
             then = record.summary
-            builds.append(then)
+            builds.append(record)
             past.append(PastValue(estimate, then.confidence_level, then.runs[run].test_set))
         if not past:
             return Reference(
                 name, note=f"{name} has no such value (`--accept` pins a newer build)", excused=True
             )
         if planned.gate.builds > 1:
-            name = f"the mean of {len(past)} of {planned.gate.builds} builds, from {builds[0].created[:10]}"
+            since = builds[0].summary.created[:10]
+            name = f"the mean of {len(past)} of {planned.gate.builds} builds, from {since}"
         mean = mean_of_builds(past, planned.metric.direction)
         difference = unpaired(
             found.estimates[run],
@@ -99,8 +100,8 @@ class References:
             name, mean.estimate.value, mean.widen(difference), note, self.now.accepted, error_bound
         )
 
-    def _changes_since(self, builds: list[Summary], planned: PlannedGate, run: str) -> Iterator[str]:
-        now = self.now.runs[run]
+    def _changes_since(self, records: list[Record], planned: PlannedGate, run: str) -> Iterator[str]:
+        now, builds = self.now.runs[run], [record.summary for record in records]
         other_configs = {config for build in builds if (config := build.config_unlike(self.now))}
         if other_configs:
             yield f"that reference came from another config, {listed(sorted(other_configs))}"
@@ -112,6 +113,11 @@ class References:
         is_scaled = planned.metric.only_with == "forecast"
         if is_scaled and any(build.runs[run].training_data != now.training_data for build in builds):
             yield "the training data has changed, and with it the scale"
+        classes = len(self.plan.dataset.classes)
+        if planned.metric.divides_by_classes and any(
+            len(one.classes.get(run, ())) != classes for one in records
+        ):
+            yield "the number of labels, by which it divides, has changed, so consider a micro average"
         key = planned.metric.key
         if any(build.own_metrics.get(key) != self.now.own_metrics.get(key) for build in builds):
             yield f"the function of {key} has changed"

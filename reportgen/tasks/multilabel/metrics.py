@@ -56,6 +56,7 @@ def wrong_labels(rows: MultilabelRows) -> Codes:
     direction="lower",
     phrase="Hamming loss",
     sklearn="hamming_loss",
+    divides_by_classes=True,
 )
 def hamming_loss(t: MultilabelTally) -> Quantity:
     return t.mean(wrong_labels) / t.labels
@@ -145,6 +146,7 @@ def _declare_averages(key: str, name: str, fraction: Fraction, *, micro_tested_a
         f"mean of each label's {name}",
         "Every label counts the same; one with nothing to divide by counts as 0.",
         sklearn=_in_sklearn(key, "macro"),
+        divides_by_classes=True,
     )(partial(_macro, fraction))
     averages(
         f"{key}_weighted",
@@ -234,6 +236,7 @@ def _declare_ranking(key: str, name: str, of_scores: ranking.OfScores, if_absent
         f"mean of each label's {name}",
         f"Each label ranks the rows, and all count the same; one that {if_absent}.",
         sklearn=_in_sklearn(key, "macro"),
+        divides_by_classes=of_scores is ranking.average_precision,
     )(partial(ranking.macro_average, of_scores))
     scores(
         f"{key}_weighted",

@@ -153,3 +153,17 @@ def test_a_stray_label_is_named_with_the_run_that_gives_it():
     assert "label_never_true" not in {
         one.code for one in reportgen.compare({"a": truth}, truth=truth).findings
     }
+
+
+def test_a_gate_says_when_a_new_label_has_thinned_the_hamming_loss(tmp_path):
+    gates = [{"metric": key, "max_drop": 0, "against": "accepted"} for key in ("hamming_loss", "f1_micro")]
+
+    def says_so(first_prediction, **tracking):
+        frame = pd.DataFrame({"y_true": ["art", "news"] * 20, "y_pred": [first_prediction, *["art"] * 39]})
+        config = {"task": "multilabel", "runs": [{"name": "m", "predictions": frame}], "gates": gates}
+        results = reportgen.evaluate(config, history=tmp_path, **tracking)
+        return ["number of labels" in gate.message for gate in results.gates]
+
+    says_so("art", accept=True)
+    assert says_so("news") == [False, False]
+    assert says_so("stray") == [True, False]
