@@ -8,6 +8,7 @@ import numpy as np
 import reportgen
 from reportgen.engines import in_memory
 from reportgen.evaluation.measure.measurements import whole_scope
+from simulation import dependent_rows
 from simulation.trials import EQUAL, UNEQUAL, Outcome, plan_of, score, true_values
 from simulation.worlds import World, draw, population
 
@@ -74,7 +75,8 @@ def run(quick: bool) -> list[str]:
                 f"| {name} | {design} | {100 * covered:.1f} | {100 * differences:.1f} | {100 * alarms:.1f} |"
             )
             print(row)
-            if min(covered, differences) < LOWEST - slack or alarms > MOST_FALSE_ALARMS + slack:
+            lowest = dependent_rows.LOWEST if DESIGNS[design].lasting else LOWEST
+            if min(covered, differences) < lowest - slack or alarms > MOST_FALSE_ALARMS + slack:
                 broken.append(row)
     print()
     return broken
