@@ -3,7 +3,9 @@
 from functools import cache
 
 import experiments
+import many_runs
 import numpy as np
+from selenium.webdriver.support.wait import WebDriverWait
 
 # Each in its natural order.
 SLICES = {
@@ -101,3 +103,15 @@ def test_ordered_classes_sort_in_their_own_order_and_keep_their_rows(browser, sa
     assert classes_shown() == rising
     runs = [name.text for name in browser.find_all(f"{table} tbody .name")]
     assert runs == [run for name in rising for run in sorted(precision[name], key=precision[name].get)]
+
+
+def test_a_table_unfolds_with_every_run_and_then_sorts_and_says_that_it_scrolls(browser, saved):
+    results = many_runs.of_kind("binary", 12)
+    browser.open(saved(lambda: experiments.with_look(results, sections=["slices"])), width=390)
+    browser.tap(".every-run summary")
+    box = browser.find(".every-run .scroll")
+    WebDriverWait(browser.driver, 10).until(lambda _: box.get_attribute("data-hint"))
+    browser.focus(".every-run thead .name .sort")
+    browser.press("ENTER", "ENTER")
+    assert names_by_group(browser, ".every-run table") == [["m", "f"]]
+    assert browser.serious_faults() == []

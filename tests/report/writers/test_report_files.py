@@ -177,6 +177,6 @@ def test_the_index_puts_trouble_first_and_links_each_file(tmp_path):
     )
     assert [words(status) for status in page.iter("dt")] == ["Error", "Failed", "No gates"]
     assert "line 3: <unknown> key" in words(page)
-    assert not list(page.iter("script"))
+    assert page.find(".//main//script") is None
     links = {link.get("href") for link in page.iter("a")} - {None}
     assert links == {"./a%20%231/report.html", "./a%20%231/results.json", "./b/report.pdf"}
