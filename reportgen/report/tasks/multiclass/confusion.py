@@ -3,16 +3,16 @@
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.report.content.blocks import Cell, Figure, Matrix, RowGroup, Table, TableColumn, text_column
+from reportgen.report.content.blocks import Cell, Figure, Matrix, RowGroup, Table, text_column
 from reportgen.report.content.cells import count_cell
+from reportgen.report.content.counts_by_run import counts_by_run
 from reportgen.report.content.font_metrics import text_width
 from reportgen.report.content.text import abridged
-from reportgen.report.content.view import SIDE_BY_SIDE, ResultsView
+from reportgen.report.content.view import ResultsView
 from reportgen.report.tasks.classification.confusion import (
     cell_capacity,
     confusion_caption,
@@ -118,27 +118,20 @@ def _commonest(view: ResultsView, labelled: Sequence[RunResult]) -> Iterator[Tab
     if not len(confused_pairs):
         return
     commonest_first = confused_pairs[np.lexsort((-total[most != 0], -most[most != 0]))]
-    all_fit = len(labelled) < SIDE_BY_SIDE
-    runs = list(labelled) if all_fit else view.leading(SIDE_BY_SIDE - 3, labelled)
-
-    rows = []
-    for true, predicted in commonest_first[:_MOST_CONFUSIONS].tolist():
-        row = [class_cell(view, labels[true]), class_cell(view, labels[predicted])]
-        row += [_confusion_cell(run, true, predicted) for run in runs]
-        if not all_fit:
-            worst = max(labelled, key=partial(_count, true=true, predicted=predicted))
-            row += [_confusion_cell(worst, true, predicted), Cell(worst.name)]
-        rows.append(row)
-    columns = [text_column("True class"), text_column("Taken for")]
-    columns += [TableColumn(view.name_cell(run)) for run in runs]
+    pairs = commonest_first[:_MOST_CONFUSIONS].tolist()
+    counts = [[_confusion_cell(run, true, predicted) for run in labelled] for true, predicted in pairs]
+    count_columns, count_rows = counts_by_run(view, labelled, counts)
+    rows = [
+        [class_cell(view, labels[true]), class_cell(view, labels[predicted]), *row]
+        for (true, predicted), row in zip(pairs, count_rows, strict=True)
+    ]
+    columns = [text_column("True class"), text_column("Taken for"), *count_columns]
     caption = (
         f"{len(rows)} of the {len(confused_pairs):,} that occur, "
         f"as {view.amounts} and as shares of the true class."
     )
     if len(labelled) > 1:
         caption += f" The order is by the most that any of the {len(labelled):,} runs has."
-    if not all_fit:
-        columns += [TableColumn(Cell("Most in any run")), text_column("In run")]
     caption += view.first_training_remark(labelled)
     yield Table("The commonest confusions", caption, columns, [RowGroup(rows)])
 
@@ -155,12 +148,7 @@ def _most_and_total_errors(matrices: Sequence[Confusion]) -> tuple[Floats, Float
     return most, total
 
 
-def _count(run: RunResult, true: int, predicted: int) -> float:
-    assert run.confusion
-    return float(run.confusion.counts[true][predicted])
-
-
 def _confusion_cell(run: RunResult, true: int, predicted: int) -> Cell:
     assert run.confusion
-    count, total = _count(run, true, predicted), sum(run.confusion.counts[true])
+    count, total = float(run.confusion.counts[true][predicted]), sum(run.confusion.counts[true])
     return with_rate(count_cell(count), count, total) if count else count_cell(count)
