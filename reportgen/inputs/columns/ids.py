@@ -41,12 +41,14 @@ class Ids:
         """Whether these are the same ids in the same order."""
         return bool(self._values.equals(other._values))
 
-    def are_row_numbers(self) -> bool:
-        """Whether these only count the rows, from 0 or 1."""
-        first = self.texts.text(0)
-        if first not in ("0", "1"):
+    def are_row_numbers(self, positions: Codes | None = None) -> bool:
+        """Whether these only count the rows, from 0 or 1. `positions` are theirs in a larger table."""
+        first, start = self.texts.text(0), 0 if positions is None else int(positions[0])
+        if first not in (str(start), str(start + 1)):
             return False
-        numbers = from_numpy(np.arange(len(self._values)) + int(first))
+        if positions is None:
+            positions = np.arange(len(self._values))
+        numbers = from_numpy(positions + (int(first) - start))
         return bool(self._values.equals(numbers.cast(self._values.type)))
 
     def rows_in(self, other: "Ids") -> Codes:

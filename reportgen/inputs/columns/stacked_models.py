@@ -32,9 +32,7 @@ _FEWEST_ROWS_FOR_A_MIX = 50  # smaller blocks often have the same counts of labe
 
 def check_one_model(rows: Rows) -> None:
     """A column's name only raises the question, since `model` may be a car's. The rows answer it."""
-    for column in rows.unused_columns():
-        if not _NAMES_A_MODEL.fullmatch(loose_name(column)) or len(rows.table.where.get(column, ())) == 1:
-            continue
+    for column in columns_named_like_models(rows):
         models = _read_models(rows, column)
         if models is None or len(names := in_order(models.in_use().values())) < 2:
             continue
@@ -46,6 +44,14 @@ def check_one_model(rows: Rows) -> None:
             raise _refusal(rows, column, names)
         if true is not None and _hold_the_same_values(blocks, true):
             rows.findings.append(_suspicion(rows, column, names))
+
+
+def columns_named_like_models(rows: Rows) -> list[str]:
+    return [
+        column
+        for column in rows.unused_columns()
+        if _NAMES_A_MODEL.fullmatch(loose_name(column)) and len(rows.table.where.get(column, ())) != 1
+    ]
 
 
 def _read_models(rows: Rows, column: str) -> Labels | None:

@@ -94,7 +94,7 @@ def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Setti
     only_ours = (order < 0) & ~ours.texts.missing()
     only_theirs = ~theirs.texts.missing()
     only_theirs[order[order >= 0]] = False
-    if _is_default_index(reference, ours) or _is_default_index(other, theirs):
+    if is_default_index(reference, ours) or is_default_index(other, theirs):
         same_ids = not only_ours.any() and not only_theirs.any()
         if not (same_ids and _truths_agree(reference, other, order)):
             # One index was reset, so it does not say which rows of the other table these are.
@@ -111,10 +111,10 @@ def _by_ids(reference: Rows, other: Rows, pair: tuple[Ids, Ids], settings: Setti
     return Match(order, ours, extra_ids)
 
 
-def _is_default_index(rows: Rows, ids: Ids) -> bool:
+def is_default_index(rows: Rows, ids: Ids) -> bool:
     """Such as the 0, 1, 2 that pandas writes, which says nothing of which row is which."""
     unnamed = not ids.column[:1].isalpha() or loose_name(ids.column) in (*ROW_NUMBERS, "unnamed:_0")
-    return rows.is_index(ids) and unnamed and ids.are_row_numbers()
+    return rows.is_index(ids) and unnamed and ids.are_row_numbers(rows.table.positions)
 
 
 def shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
@@ -130,7 +130,7 @@ def shared_ids(reference: Rows, other: Rows) -> tuple[Ids, Ids] | None:
         both_indexes = reference.is_index(ours) and other.is_index(theirs)
         if not (same_name or both_indexes):
             continue
-        if _is_default_index(reference, ours) and _is_default_index(other, theirs):
+        if is_default_index(reference, ours) and is_default_index(other, theirs):
             continue
         if _tell_rows_apart(ours) and _tell_rows_apart(theirs):
             return ours, theirs
@@ -188,7 +188,9 @@ def _by_first_column(reference: Rows, other: Rows) -> Match | None:
     both_have_truth = "y_true" in reference.values and "y_true" in other.values
     if both_have_truth and ours.equals(theirs):
         return None  # pairing by position gives the same, and rests on no guess
-    if not both_have_truth and (ours.are_row_numbers() or theirs.are_row_numbers()):
+    if not both_have_truth and (
+        ours.are_row_numbers(reference.table.positions) or theirs.are_row_numbers(other.table.positions)
+    ):
         return None
     if ours.repeated is not None:
         return None

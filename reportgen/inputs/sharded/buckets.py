@@ -12,14 +12,15 @@ import pyarrow as pa
 from reportgen.arrays import Codes, mix
 from reportgen.config import Settings
 from reportgen.inputs.columns.compound_ids import compound
-from reportgen.inputs.columns.hashing import text_hashes
-from reportgen.inputs.columns.rows import Rows
-from reportgen.inputs.pairing.matching import shared_ids, unequal_lengths
+from reportgen.inputs.columns.hashing import whole_text_hashes
+from reportgen.inputs.pairing.matching import unequal_lengths
 from reportgen.inputs.sharded.scans import Count, Piece, Split, Wanted, changed
+from reportgen.inputs.sharded.shared_keys import key_columns, refuse_mostly_repeated, require_one_order
 from reportgen.inputs.sharded.surveys import Surveyed
 from reportgen.inputs.sharded.workers import KEY, Block, Bucket, Spread, Workers
 from reportgen.inputs.tables import arrow
 from reportgen.inputs.tables.formats.part import Chunks, ReadAs
+from reportgen.inputs.tables.numerals import to_numbers
 from reportgen.inputs.tables.texts import to_label_texts, to_texts
 from reportgen.inputs.tables.values import Texts
 
@@ -42,8 +43,13 @@ class Bucketing:
         rows = max(table.scan.size for table in tables)
         cells = sum(table.scan.size * _cells_in_row(table) for table in tables)
         count = max(math.ceil(rows / MOST_ROWS), math.ceil(cells / _MOST_CELLS))
-        id_columns = None if settings.align == "position" else _id_columns([one.sample for one in tables])
-        if id_columns is None and count > 1:
+        samples = [table.sample for table in tables]
+        id_columns = key_columns(samples, settings)
+        if count > 1 and id_columns is not None:
+            refuse_mostly_repeated(samples)
+        elif count > 1:
+            if settings.align != "position":
+                require_one_order(samples, settings)
             _require_same_size(tables, settings)
         return cls(
             count, id_columns, math.ceil(rows / count) if id_columns is None else width_of_hashes(count)
@@ -56,26 +62,11 @@ def width_of_hashes(count: int) -> int:
 
 def hashed(texts: Texts) -> Codes:
     """Keys that spread evenly."""
-    return (mix(text_hashes(texts.keys), 0) % np.uint64(_HASHES)).view(np.int64)
+    return (mix(whole_text_hashes(texts.keys), 0) % np.uint64(_HASHES)).view(np.int64)
 
 
 def _cells_in_row(table: Surveyed) -> int:
     return len(table.wanted) + (table.sample.list_width() or 0)
-
-
-def _id_columns(samples: Sequence[Rows]) -> list[list[str]] | None:
-    reference, *others = samples
-    if not others:
-        return [_columns_of(reference, reference.ids.column)] if reference.ids else None
-    pairs = [pair for other in others if (pair := shared_ids(reference, other))]
-    if len(pairs) < len(others) or len({ours.column for ours, _ in pairs}) > 1:
-        return None
-    ids = [pairs[0][0], *(theirs for _, theirs in pairs)]
-    return [_columns_of(rows, own.column) for rows, own in zip(samples, ids, strict=True)]
-
-
-def _columns_of(rows: Rows, id_column: str) -> list[str]:
-    return rows.column_set("id") or [id_column]
 
 
 def _require_same_size(tables: Sequence[Surveyed], settings: Settings) -> None:
@@ -130,7 +121,7 @@ def _of_one_type(chunks: Chunks, read_as: ReadAs, where: str) -> pa.ChunkedArray
     chunks = list(map(arrow.decoded, chunks))
     types = {chunk.type for chunk in chunks} - {pa.null()} or {arrow.TEXT}
     if read_as == "number" and not all(map(_is_plain, types)) and all(map(_is_number, types)):
-        return pa.chunked_array([arrow.from_numpy(arrow.to_floats(chunk)) for chunk in chunks])
+        return pa.chunked_array([arrow.from_numpy(to_numbers(chunk, ".", ())[0]) for chunk in chunks])
     if read_as == "number" and len(types) > 1 and all(map(_is_number, types)):
         types = {pa.float64()}
     if len(types) == 1 and _is_plain(common := types.pop()):

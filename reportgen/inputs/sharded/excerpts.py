@@ -66,6 +66,7 @@ class Excerpt(Table):
         """`rows` has the columns that are at hand, and `fetch` gives any others."""
         vars(self).update(vars(whole))
         self.rows, self._fetch = replace(rows, columns=dict(rows.columns)), fetch
+        self.positions = rows.positions
         self._fetched_as: dict[str, ReadAs] = {}
         places = _PlacesInWhole(self.shown, part_sizes, rows.stored_rows, fault_counts or {})
         places.is_whole = self.is_whole = is_whole

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Codes
 from reportgen.config import MAX_CLASSES, Reading, Settings
+from reportgen.config.limits import MAX_RUNS
 from reportgen.errors import DataError, InputError
 from reportgen.inputs.columns.finding import find_roles, find_true_column
 from reportgen.inputs.columns.header import Header
@@ -18,6 +19,7 @@ from reportgen.inputs.columns.reader import RowReader
 from reportgen.inputs.columns.role_search import Purpose, RoleSearch, TruthColumn
 from reportgen.inputs.columns.roles import Roles
 from reportgen.inputs.columns.rows import Rows
+from reportgen.inputs.columns.stacked_models import check_one_model, columns_named_like_models
 from reportgen.inputs.columns.task_reading import TaskReading
 from reportgen.inputs.dataset import SCREENED_ROWS
 from reportgen.inputs.problems import Problems, all_quoted
@@ -56,6 +58,12 @@ class _Survey:
         labels = {name: _earliest(own, other.labels[name]) for name, own in self.labels.items()}
         matches = self.matches + other.matches if self.matches and other.matches else None
         return _Survey(self.counts | other.counts, labels, matches or self.matches or other.matches)
+
+    def first_positions(self, scan: Scan) -> Codes:
+        """Of each label of each column."""
+        starts = scan.starts
+        firsts = [starts[split].kept + row for own in self.labels.values() for split, row in own.values()]
+        return np.array(firsts, np.intp)
 
 
 class Surveyor:
@@ -101,6 +109,11 @@ class Surveyor:
         if purpose == "truth":
             labels = rows.labels("y_true")
             self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
+        elif not sample.is_whole:
+            for column in columns_named_like_models(rows):
+                if starts := _start_of_each_model(scan, column):
+                    reader = RowReader(starts, deepcopy(roles), self._settings, reading, self._task)
+                    check_one_model(reader.read(Problems()))
         requests += [(column, "text") for column in self._shown_columns(table)]
         return Surveyed(scan, reading, roles, as_wanted(requests), rows)
 
@@ -129,20 +142,36 @@ class Surveyor:
 
 def _sample_with_each_label(scan: Scan, columns: set[str]) -> Excerpt:
     table = scan.table
-    splits = scan.splits(dict.fromkeys(sorted(columns), "label"))
-    survey = splits.total(partial(_survey, columns), _Survey.__add__, f"Reading {table.shown}")
+    survey = _surveyed(scan, columns)
     if survey is None or not any(count.stored for count in survey.counts.values()):
         raise EmptyError.of(table.shown)
     if survey.matches:
         table.findings = survey.matches.check(table.shown)
     scan.counts = survey.counts
-    starts = scan.starts
-    firsts = [starts[split].kept + row for own in survey.labels.values() for split, row in own.values()]
-    positions = np.union1d(np.arange(min(scan.size, SCREENED_ROWS)), np.array(firsts, np.intp))
+    top = np.arange(min(scan.size, SCREENED_ROWS))
+    return _excerpt(scan, np.union1d(top, survey.first_positions(scan)), columns)
+
+
+def _start_of_each_model(scan: Scan, column: str) -> Excerpt | None:
+    """A table's top holds only the first of the models that follow each other in it."""
+    with suppress(InputError):  # its values could not be names
+        firsts = _surveyed(scan, {column}).first_positions(scan)
+        if 2 <= len(firsts) <= MAX_RUNS:
+            positions = np.unique(np.add.outer(firsts, np.arange(max(SCREENED_ROWS // len(firsts), 1))))
+            return _excerpt(scan, positions[positions < scan.size], {column})
+    return None
+
+
+def _surveyed(scan: Scan, columns: set[str]) -> _Survey:
+    splits = scan.splits(dict.fromkeys(sorted(columns), "label"))
+    return splits.total(partial(_survey, columns), _Survey.__add__, f"Reading {scan.table.shown}")
+
+
+def _excerpt(scan: Scan, positions: Codes, columns: set[str]) -> Excerpt:
     fetch = partial(scan.rows_at, positions)
     rows = fetch(dict.fromkeys(sorted(columns), "label"))
     rows.columns.clear()
-    return Excerpt(table, rows, fetch, scan.part_sizes(), is_whole=len(positions) == scan.size)
+    return Excerpt(scan.table, rows, fetch, scan.part_sizes(), is_whole=len(positions) == scan.size)
 
 
 def _survey(columns: set[str], split: Split) -> _Survey:

@@ -37,6 +37,7 @@ _MOST_ROWS_IN_HEAD = 100_000  # with those that `where` leaves out
 
 class Table:
     is_whole = True  # and not a sample of a larger one
+    positions: Codes | None = None  # of its rows in that one
 
     def __init__(self, shown: str, parts: Sequence[tuple[Part, Mapping[str, str]]], read: Read) -> None:
         """Each part comes with the columns that its folders' names give it."""
