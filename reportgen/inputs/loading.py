@@ -43,7 +43,7 @@ def load_dataset(config: Config, task: TaskReading, frames: Frames | None = None
         downloads = cleanup.enter_context(ExitStack())
         cleanup.callback(hasher.shutdown, cancel_futures=True)
         opener = Opener(config, frames, hasher)
-        refuse_too_large(opener, ((name, reading.read) for name, reading, _ in tables_named(config.settings)))
+        refuse_too_large(opener, ((name, reading) for name, reading, _ in tables_named(config.settings)))
         dataset = Loader(config, task, opener, downloads).load()
     release_memory()
     return with_last_notes(dataset, config)
@@ -77,7 +77,7 @@ def check_files(config: Config, task: TaskReading, frames: Frames | None = None)
     """Only reads and pairs, so the rules between the config's keys need not hold."""
     with ExitStack() as downloads:
         opener = Opener(config, frames)
-        refuse_too_large(opener, ((name, reading.read) for name, reading, _ in tables_named(config.settings)))
+        refuse_too_large(opener, ((name, reading) for name, reading, _ in tables_named(config.settings)))
         Loader(config, task, opener, downloads).read()
 
 

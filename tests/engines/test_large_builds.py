@@ -94,13 +94,28 @@ def test_an_engine_names_its_extra_and_memory_needs_none(spill, monkeypatch, eng
 @pytest.mark.parametrize("suffix", [".parquet", ".csv", ".jsonl"])
 def test_memory_refuses_rows_that_clearly_will_not_fit(tmp_path, monkeypatch, suffix):
     config = config_of(shuffled_runs("binary"), tmp_path, "binary", suffix)
-    monkeypatch.setattr(capacity, "_memory_limits", lambda: [2**40, 40_000])
+    monkeypatch.setattr(capacity, "_memory_limits", lambda: [2**40, 30_000])
     with pytest.raises(DataError, match=r"about 1,200 rows in all.*--engine duckdb"):
         reportgen.evaluate(config)
     with pytest.raises(DataError, match="--engine duckdb"):
         reportgen.compare({run["name"]: run["predictions"] for run in config["runs"]})
     monkeypatch.setattr(capacity, "_memory_limits", lambda: [60_000])
     assert reportgen.evaluate(config).data.rows == 600
+
+
+@pytest.mark.parametrize(
+    ("runs", "note", "keys", "memory"),
+    [
+        (1, "a\nlong\nprompt\n" * 5, {}, 30_000),
+        (2, "", {"where": {"region": "north"}}, 30_000),
+        (8, "", {}, 100_000),
+    ],
+    ids=["cells that span lines", "where", "many runs"],
+)
+def test_memory_does_not_refuse_rows_that_may_fit(tmp_path, monkeypatch, runs, note, keys, memory):
+    frames = [one.assign(note=note) for one in shuffled_runs("binary", runs=runs)]
+    monkeypatch.setattr(capacity, "_memory_limits", lambda: [memory])
+    assert len(reportgen.evaluate(config_of(frames, tmp_path, "binary", ".csv", **keys)).runs) == runs
 
 
 def test_the_example_in_the_docs(spill):

@@ -4,36 +4,42 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from heapq import nlargest
 from pathlib import Path
 
-from reportgen.config import Read
+from reportgen.config import Read, Reading
 from reportgen.errors import DataError, InputError
 from reportgen.inputs.columns.opening import Opener
 from reportgen.inputs.sources.files import File
 from reportgen.inputs.tables.formats import open_part, tells_its_rows
 
-_BYTES_OF_A_ROW = 40  # of one table. The leanest evaluations take more
+# For each row of a table, in the leanest evaluation: of labels alone. Only a few are worked on at a time.
+_BYTES_AT_WORK, _BYTES_AT_REST = 30, 6
+_TABLES_AT_WORK = 3
 _MOST_ROWS_IN_A_BYTE = 1  # so files of far fewer bytes than the memory holds rows are not even opened
 _MOST_FILES_OPENED = 20  # of one table; the others are taken to be as dense
 _LIMITS_OF_A_CONTAINER = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def refuse_too_large(opener: Opener, tables: Iterable[tuple[str, Read]]) -> None:
+def refuse_too_large(opener: Opener, tables: Iterable[tuple[str, Reading]]) -> None:
     """Any other fault of the files is left to their reading."""
-    memory, files = min(_memory_limits(), default=None), []
-    for name, read in dict(tables).items():
+    memory, found = min(_memory_limits(), default=None), []
+    for name, reading in dict(tables).items():
         with suppress(InputError):
-            files.append(([] if name in opener.frames else opener.files(name), read))
-    size = sum(file.size or 0 for own, _ in files for file in own)
-    if memory is None or size * _MOST_ROWS_IN_A_BYTE * _BYTES_OF_A_ROW < memory:
+            found.append(([] if name in opener.frames else opener.files(name), reading))
+    size = sum(file.size or 0 for files, _ in found for file in files)
+    if memory is None or size * _MOST_ROWS_IN_A_BYTE * _BYTES_AT_WORK < memory:
         return
-    rows = sum(_likely_rows(own, read) for own, read in files)
-    if rows * _BYTES_OF_A_ROW > memory:
+    rows = [(_likely_rows(files, reading.read), reading.where) for files, reading in found]
+    # What `where` leaves out is read, but never worked on.
+    at_work = sum(nlargest(_TABLES_AT_WORK, (count for count, where in rows if not where)))
+    in_all = sum(count for count, _ in rows)
+    needed = at_work * _BYTES_AT_WORK + (in_all - at_work) * _BYTES_AT_REST
+    if needed > memory:
         raise DataError(
-            f"The files hold about {float(f'{rows:.2g}'):,.0f} rows in all, which would take over "
-            f"{rows * _BYTES_OF_A_ROW / 2**30:,.1f} GiB, and this process can have "
-            f"{memory / 2**30:,.1f} GiB. Add --engine duckdb (or `engine: duckdb` in the config), which "
-            "keeps the rows on disk."
+            f"The files hold about {float(f'{in_all:.2g}'):,.0f} rows in all, which would take over "
+            f"{needed / 2**30:,.1f} GiB, and this process can have {memory / 2**30:,.1f} GiB. Add --engine "
+            "duckdb (or `engine: duckdb` in the config), which keeps the rows on disk."
         )
 
 

@@ -27,7 +27,7 @@ class Preview:
         self._opener = opener
         if self.given.engine == "memory":
             paths = filter(None, [self.given.truth, *(run.predictions for run in self.given.runs)])
-            refuse_too_large(opener, ((path, self.given.read) for path in paths))
+            refuse_too_large(opener, ((path, self.given) for path in paths))
         self.tables: list[Table] = []  # one for each run
         # A run's own `where` is a pattern, which is not filled in yet.
         self._readings = {

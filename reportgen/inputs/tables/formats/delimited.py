@@ -80,7 +80,7 @@ class Delimited(Part):
             yield piece
 
     def likely_rows(self) -> float:
-        return self._file.likely_lines()
+        return self._file.likely_rows(has_quoted_cells=True)
 
     def places(self, rows: Sequence[int]) -> list[str]:
         if self._rows_read_by_arrow is not None and self._rows_read_by_arrow == self._lines_of_data:

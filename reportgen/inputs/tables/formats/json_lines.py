@@ -96,7 +96,7 @@ class JsonLines(Part):
             yield piece
 
     def likely_rows(self) -> float:
-        return self._file.likely_lines()
+        return self._file.likely_rows(has_quoted_cells=False)
 
     def places(self, rows: Sequence[int]) -> list[str]:
         up_to_last = islice(self._numbered_lines(), max(rows) + 1)

@@ -86,14 +86,12 @@ class TextFile:
                 )
                 lines_before += content.count("\n") or content.count("\r")
 
-    def likely_lines(self) -> float:
-        """A compressed file has more."""
+    def likely_rows(self, *, has_quoted_cells: bool) -> float:
+        """By its first block. A compressed file has more."""
         first = next(self.blocks(), "").encode(errors="replace")
-        return (
-            first.count(b"\n")
-            * (self._file.size or 0)
-            / max(2 * len(first) if not self._is_utf8 else len(first), 1)
-        )
+        outside_quotes = b"".join(first.split(b'"')[::2]) if has_quoted_cells else first
+        stored_bytes = len(first) if self._is_utf8 else 2 * len(first)  # as in UTF-16
+        return outside_quotes.count(b"\n") * (self._file.size or 0) / max(stored_bytes, 1)
 
     def top(self, lines: int, size: int) -> pa.Buffer:
         """As UTF-8, whole lines: at least so many, unless they reach that many bytes first."""
