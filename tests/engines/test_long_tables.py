@@ -1,6 +1,5 @@
 """What only the whole of a table shows is not lost when it is read in buckets."""
 
-import sys
 from decimal import Decimal
 
 import numpy as np
@@ -10,7 +9,10 @@ from same_answer import assert_same_error, assert_same_results, config_of, shuff
 
 import reportgen
 from reportgen.errors import DataError
-from reportgen.inputs.sharded import buckets, loading  # noqa: F401  (loaded, so that it can be patched)
+from reportgen.evaluation.conclude.findings.dependence import screened
+from reportgen.inputs.pairing import spare_columns
+from reportgen.inputs.sharded import buckets, loading, pairing, shared_keys, surveys
+from reportgen.inputs.tables.formats import text_file
 
 ENGINE = "duckdb"
 
@@ -18,9 +20,9 @@ ENGINE = "duckdb"
 @pytest.fixture(autouse=True)
 def small_buckets_and_sample(monkeypatch):
     monkeypatch.setattr(buckets, "MOST_ROWS", 200)
-    for name, module in list(sys.modules.items()):
-        if name.startswith("reportgen.") and hasattr(module, "SCREENED_ROWS"):
-            monkeypatch.setattr(module, "SCREENED_ROWS", 100)
+    monkeypatch.setattr(text_file, "STRETCH", 2_000)
+    for module in (loading, pairing, shared_keys, surveys, screened, spare_columns):
+        monkeypatch.setattr(module, "SCREENED_ROWS", 100)
 
 
 def in_one_order(runs=2):
@@ -38,6 +40,25 @@ def test_decimals_are_rounded_as_in_memory(tmp_path):
     amounts = [Decimal(cents).scaleb(-2) for cents in range(600)]
     frame = pd.DataFrame({"id": range(600), "y_true": amounts, "y_pred": [*amounts[50:], *amounts[:50]]})
     assert_same_results(config_of([frame], tmp_path, "regression"), ENGINE)
+
+
+@pytest.mark.parametrize(("separator", "telling"), [("\t", "2,5"), (";", "2.5")])
+def test_the_decimal_mark_that_the_top_shows_holds_throughout(tmp_path, separator, telling):
+    frame = pd.DataFrame(
+        [(f"{1 + row % 9}.{100 + row}", f"{1 + row % 7}.{300 + row}") for row in range(600)],
+        columns=["y_true", "y_pred"],
+    )
+    frame.loc[5, "y_pred"] = telling
+    config = config_of([frame], tmp_path, "regression", ".csv")
+    frame.to_csv(config["runs"][0]["predictions"], index=False, sep=separator)
+    assert_same_results(config, ENGINE)
+
+
+def test_a_last_row_that_is_called_total_is_refused(tmp_path):
+    frame = shuffled_runs("regression", runs=1)[0][["id", "y_true", "y_pred"]]
+    frame = frame.assign(y_true=frame.y_true.abs(), y_pred=frame.y_pred.abs())
+    frame.loc[len(frame)] = ["Total", frame.y_true.sum(), frame.y_pred.sum()]
+    assert_same_error(config_of([frame], tmp_path, "regression", ".csv"), ENGINE, "is a row of totals")
 
 
 def test_long_groups_that_start_alike_stay_apart(tmp_path):

@@ -103,6 +103,12 @@ class Scan:
         self.table, self._workers, self._frame = table, workers, frame
         self.counts: dict[int, Count] = {}  # by split, once the table is surveyed
 
+    def with_table(self, table: Table) -> "Scan":
+        """The same rows, opened with other options for their cells."""
+        scan = Scan(table, self._workers, self._frame)
+        scan.counts, table.findings = self.counts, self.table.findings
+        return scan
+
     @property
     def size(self) -> int:
         return sum(count.kept for count in self.counts.values())

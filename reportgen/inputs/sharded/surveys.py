@@ -1,6 +1,6 @@
 """A first pass over each table, which counts its rows and finds one with each label."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -26,7 +26,8 @@ from reportgen.inputs.problems import Problems, all_quoted
 from reportgen.inputs.sharded.excerpts import Excerpt, no_rows
 from reportgen.inputs.sharded.scans import Count, Scan, Split, Wanted
 from reportgen.inputs.sharded.workers import DistributedFrame, Workers
-from reportgen.inputs.tables.formats.part import Chunks, EmptyError
+from reportgen.inputs.tables.formats.part import Chunks, EmptyError, ReadAs
+from reportgen.inputs.tables.numerals import shown_decimal_mark
 from reportgen.inputs.tables.row_filter import Matches
 from reportgen.inputs.tables.table import Table, as_wanted
 from reportgen.inputs.tables.texts import factorize, to_label_texts
@@ -106,6 +107,9 @@ class Surveyor:
                 f"{name}: the scores in {all_quoted(rows.roles.unpacked)} name their classes row by row, "
                 "which only the memory engine reads. Give each class a column, or each row a plain list."
             )
+        if mark := _decimal_mark_in(sample, requests):  # a piece by itself might not show it
+            read = reading.read.model_copy(update={"decimal": mark})
+            scan = scan.with_table(self._opener.table(name, reading.model_copy(update={"read": read})))
         if purpose == "truth":
             labels = rows.labels("y_true")
             self._truth = TruthColumn(roles.columns.get("y_true"), labels.spellings if labels else ())
@@ -150,6 +154,14 @@ def _sample_with_each_label(scan: Scan, columns: set[str]) -> Excerpt:
     scan.counts = survey.counts
     top = np.arange(min(scan.size, SCREENED_ROWS))
     return _excerpt(scan, np.union1d(top, survey.first_positions(scan)), columns)
+
+
+def _decimal_mark_in(sample: Table, requests: Sequence[tuple[str, ReadAs]]) -> str | None:
+    if sample.options.decimal:
+        return None
+    cells = sample.read(requests)
+    numeric = (name for name, read_as in requests if read_as == "number")
+    return shown_decimal_mark(chunk for name in numeric for chunk in cells.chunks(name))
 
 
 def _start_of_each_model(scan: Scan, column: str) -> Excerpt | None:

@@ -4,7 +4,7 @@ Arrow does the converting. What is ours is the check that a text is a number in 
 comma is the decimal mark and the point marks thousands, pandas and Babel read 0.5 as 5.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -22,21 +22,32 @@ _FIRST_LOOK = 100  # cells, which nearly always settle the decimal mark
 
 
 def find_decimal_mark(chunks: Iterable[pa.Array], *, point_may_mark_thousands: bool) -> str | None:
-    """The mark that the first number to settle the matter uses. None when 1,234 or 1.234 could be either."""
-    in_doubt = False
-    for chunk in map(decoded, chunks):
-        if not is_text(chunk.type):
-            continue
-        texts = chunk.cast(TEXT)
-        for mark in ".,":
-            with_mark = texts.filter(pc.match_substring(texts, mark))
-            for some in (with_mark[:_FIRST_LOOK], with_mark[_FIRST_LOOK:]):
-                ambiguous = is_ambiguous(some)
-                if (_is_number(_normalised(some), mark) & ~ambiguous).any():
-                    return mark
-                if ambiguous.any() and (mark == "," or point_may_mark_thousands):
-                    in_doubt = True
+    """A point, unless the numbers show otherwise. None when 1,234 or 1.234 could be either."""
+    chunks = list(chunks)
+    if mark := shown_decimal_mark(chunks):
+        return mark
+    doubtful_marks = ".," if point_may_mark_thousands else ","
+    in_doubt = any(is_ambiguous(some).any() for _, some in _with_marks(chunks, doubtful_marks))
     return None if in_doubt else "."
+
+
+def shown_decimal_mark(chunks: Iterable[pa.Array]) -> str | None:
+    """The mark that the first number to settle the matter uses, if one does."""
+    for mark, some in _with_marks(chunks, ".,"):
+        if (_is_number(_normalised(some), mark) & ~is_ambiguous(some)).any():
+            return mark
+    return None
+
+
+def _with_marks(chunks: Iterable[pa.Array], marks: str) -> Iterator[tuple[str, pa.Array]]:
+    """Each mark with the texts that have it, a few of them first."""
+    for chunk in map(decoded, chunks):
+        if is_text(chunk.type):
+            texts = chunk.cast(TEXT)
+            for mark in marks:
+                with_mark = texts.filter(pc.match_substring(texts, mark))
+                yield mark, with_mark[:_FIRST_LOOK]
+                yield mark, with_mark[_FIRST_LOOK:]
 
 
 def is_ambiguous(chunk: pa.Array) -> Mask:

@@ -82,9 +82,14 @@ def _ends_in_totals(rows: Rows, columns: Sequence[Floats]) -> bool:
     """One column that ends in its sum is enough if the row's id says "total". Otherwise two must."""
     summed = [values for values in columns if _ends_in_its_sum(values)]
     if rows.ids and loose_name(rows.ids.texts.text(rows.size - 1)) in _TOTALS:
-        return bool(summed)
+        return bool(summed) if rows.table.is_whole else any(map(_ends_beyond_its_sum, columns))
     return len(summed) >= 2 and int(np.count_nonzero(summed[0][:-1])) >= _FEWEST_SUMMED
 
 
 def _ends_in_its_sum(values: Floats) -> bool:
     return bool(values[-1] != 0 and np.isclose(values[:-1].sum(), values[-1], rtol=1e-6, atol=0))
+
+
+def _ends_beyond_its_sum(values: Floats) -> bool:
+    """As some of the rows do, if the last is the total of all."""
+    return bool(len(values) > 1 and abs(values[-1]) > abs(values[:-1].sum()))
