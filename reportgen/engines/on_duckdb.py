@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -62,7 +62,10 @@ class _OnThisMachine(Spread[Item]):
     def _in_threads(self, function: Callable[[Item], Total]) -> Iterator[list[Total]]:
         """Each seed's results, with no more of them under way than there are threads."""
         pool, seeds = ThreadPoolExecutor(_THREADS), iter(self.seeds)
-        start = partial(pool.submit, in_worker, partial(self._results, function))
+
+        def start(seed: Any) -> Future[list[Total]]:
+            return pool.submit(lambda: in_worker(partial(self._results, function), seed))
+
         try:
             running = deque(map(start, islice(seeds, _THREADS)))
             while running:

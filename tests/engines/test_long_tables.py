@@ -61,6 +61,16 @@ def test_a_last_row_that_is_called_total_is_refused(tmp_path):
     assert_same_error(config_of([frame], tmp_path, "regression", ".csv"), ENGINE, "is a row of totals")
 
 
+@pytest.mark.parametrize("as_lists", [False, True])
+def test_a_part_with_no_scores_leaves_the_others_as_they_are(tmp_path, as_lists):
+    (frame,) = in_one_order(runs=1)
+    scores = frame.y_score.round(1).astype("float32")
+    frame = frame.assign(y_score=[[1 - score, score] for score in scores] if as_lists else scores)
+    config = config_of([frame[:500], frame[500:].assign(y_score=None)], tmp_path, "binary", missing="drop")
+    config["runs"] = [{"name": "a", "predictions": str(tmp_path / "*.parquet")}]
+    assert_same_results(config, ENGINE)
+
+
 def test_long_groups_that_start_alike_stay_apart(tmp_path):
     (frame,) = in_one_order(runs=1)
     frame["prompt"] = [f"{'Answer with care. ' * 20}Question {row // 6:03}" for row in range(len(frame))]

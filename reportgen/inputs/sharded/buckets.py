@@ -118,7 +118,7 @@ def _keys(split: Split, piece: Piece, id_columns: Sequence[str]) -> Codes:
 
 def _of_one_type(chunks: Chunks, read_as: ReadAs, where: str) -> pa.ChunkedArray:
     """One that an engine hands back as it got it. Text stands for any other, as it would in a CSV file."""
-    chunks = list(map(arrow.decoded, chunks))
+    chunks = _empty_like_the_rest(list(map(arrow.decoded, chunks)))
     types = {chunk.type for chunk in chunks} - {pa.null()} or {arrow.TEXT}
     if read_as == "number" and not all(map(_is_plain, types)) and all(map(_is_number, types)):
         return pa.chunked_array([arrow.from_numpy(to_numbers(chunk, ".", ())[0]) for chunk in chunks])
@@ -128,6 +128,14 @@ def _of_one_type(chunks: Chunks, read_as: ReadAs, where: str) -> pa.ChunkedArray
         return pa.chunked_array([chunk.cast(common, safe=False) for chunk in chunks])
     as_texts = to_texts if read_as == "text" else to_label_texts
     return pa.chunked_array([as_texts(chunk, where) for chunk in chunks])
+
+
+def _empty_like_the_rest(chunks: Chunks) -> Chunks:
+    """A part with no value in a column has no type for it either, and must not turn the others into text."""
+    filled = next((chunk for chunk in chunks if chunk.null_count < len(chunk)), None)
+    if filled is None:
+        return chunks
+    return [chunk if chunk.null_count < len(chunk) else pa.nulls(len(chunk), filled.type) for chunk in chunks]
 
 
 def _is_number(data_type: pa.DataType) -> bool:
