@@ -29,7 +29,7 @@ def _ours(config: Path) -> Found:
 def main(config: Path) -> None:
     timed = []
     with tempfile.TemporaryDirectory() as scratch, local_cluster(Path(scratch)) as session:
-        session.range(1000).count()  # the executors start
+        _mllib(session, config, 1000)  # untimed, so that neither side pays for starting the executors
         works = {
             "MLlib: ROC AUC alone, from its default of 1,000 bins": lambda: _mllib(session, config, 1000),
             "MLlib: ROC AUC alone, with no bins": lambda: _mllib(session, config, 0),

@@ -1,6 +1,6 @@
 """From a config to the facts about its test set, and to its paired rows in shards."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,13 +25,10 @@ from reportgen.inputs.pairing.fingerprint import as_fingerprint, row_hashes
 from reportgen.inputs.pairing.testset import NoRowsLeftError, Selection
 from reportgen.inputs.problems import Problems
 from reportgen.inputs.sharded.buckets import (
-    POSITION,
     Bucketing,
     in_buckets,
     joined,
     rows_of,
-    whole_numbers,
-    width_of_hashes,
 )
 from reportgen.inputs.sharded.census import Census
 from reportgen.inputs.sharded.excerpts import Excerpt, header_of
@@ -45,8 +42,9 @@ from reportgen.inputs.sharded.pairing import (
     load_excerpts,
     use_of,
 )
+from reportgen.inputs.sharded.renumbering import by_group, with_common_codes
 from reportgen.inputs.sharded.scans import Piece, Scan, Wanted
-from reportgen.inputs.sharded.shards import Layout, flattened, with_columns
+from reportgen.inputs.sharded.shards import Layout, flattened
 from reportgen.inputs.sharded.surveys import Surveyed, Surveyor
 from reportgen.inputs.sharded.workers import KEY, Block, Bucket, DistributedFrame, Spread, Workers, with_tops
 from reportgen.inputs.sources.files import File
@@ -102,11 +100,10 @@ class _ShardedLoader:
                 needs_config=True,
             )
         fingerprint = self._fingerprint(paired, census, layout, found)
-        shards = paired.flat_map(partial(_with_common_codes, _common_codes(census, layout, flat)))
+        shards = with_common_codes(paired, census, layout, flat)
         rows, groups = sum(census.kept_rows.values()), None
         if layout.group_column:
-            shards = self._by_group(shards, layout.group_column, rows, bucketing.count)
-            groups = shards.total(partial(_count_groups, layout.group_column), add, "Counting the groups")
+            shards, groups = by_group(shards, layout.group_column, rows, bucketing.count, self._workers)
             self._workers.discard(paired)
         extent = Extent(rows, groups)
         dataset = _with_facts_of_the_whole(sample, census, extent, fingerprint)
@@ -190,15 +187,6 @@ class _ShardedLoader:
         hasher = _PositionHasher(self._task, classes, layout, starts)
         return as_fingerprint(paired.total(hasher, add, "Fingerprinting the test set"))
 
-    def _by_group(self, shards: Spread[pa.Table], column: str, rows: int, count: int) -> Spread[pa.Table]:
-        blocks = shards.flat_map(lambda shard: [Block(0, shard.append_column(KEY, shard[column]))])
-        buckets = self._workers.in_buckets([(blocks, rows)], width_of_hashes(count), count)
-        regrouped = self._workers.stored(
-            buckets.flat_map(partial(_numbered_groups, column)), "Grouping the rows"
-        )
-        self._workers.discard(buckets)
-        return regrouped
-
 
 @dataclass(frozen=True)
 class _PositionHasher:
@@ -234,40 +222,6 @@ def _where_near_the_top(scan: Scan, rows: Piece, wanted: Wanted) -> Piece:
     if rest:
         columns = {name: [*chunks, pa.nulls(rest, chunks[0].type)] for name, chunks in columns.items()}
     return replace(rows, columns=columns)
-
-
-def _common_codes(census: Census, layout: Layout, sample: pa.Table) -> dict[str, dict[str, int]]:
-    """For each column of slices or folds: by a bucket's name for a part, the sample's code for it."""
-    positions = whole_numbers([sample], POSITION)
-    codes = {column: whole_numbers([sample], column) for column in layout.partitions}
-    common: dict[str, dict[str, int]] = {column: {} for column in codes}
-    for reason, (witness, *_) in census.witnesses.items():
-        match reason:
-            case (str(column), str(name)) if column in codes:
-                common[column][name] = int(codes[column][np.searchsorted(positions, witness.position)])
-    return common
-
-
-def _with_common_codes(common: Mapping[str, Mapping[str, int]], bucket: PairedBucket) -> Iterator[pa.Table]:
-    if bucket.rows is not None and bucket.parts is not None:
-        columns = {}
-        for column, names in bucket.parts.items():
-            # The smallest type, since slicing sorts by it in every pass.
-            kind = np.min_scalar_type(-len(common[column]))
-            new_codes = np.array([common[column][name] for name in names], kind)
-            columns[column] = new_codes[whole_numbers([bucket.rows], column)]
-        yield with_columns(bucket.rows, columns)
-
-
-def _numbered_groups(column: str, bucket: Bucket) -> Iterator[pa.Table]:
-    rows = pa.concat_tables([block.rows for block in bucket.blocks]).drop_columns(KEY)
-    rows = rows.take(arrow.from_numpy(np.argsort(whole_numbers([rows], POSITION))))
-    groups = np.unique(whole_numbers([rows], column), return_inverse=True)[1]
-    yield with_columns(rows, {column: groups.astype(np.int32)})
-
-
-def _count_groups(column: str, rows: pa.Table) -> int:
-    return int(whole_numbers([rows], column).max()) + 1
 
 
 def _with_facts_of_the_whole(sample: Loaded, census: Census, extent: Extent, fingerprint: str) -> Dataset:
