@@ -1,6 +1,7 @@
 """Rewrites the paths in some settings, wherever a key takes one."""
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -16,27 +17,35 @@ def with_paths_rewritten(
     settings: Settings, rewrite: Rewrite, *, also_in: Collection[str] = (), not_in: Collection[str] = ()
 ) -> Settings:
     """`also_in` and `not_in` name keys whose values are to be rewritten too, or left alone."""
+    result: Settings = _Rewriter(rewrite, also_in, not_in).rewritten(settings, (), False)
+    return result
 
-    def rewritten(value: Any, keys: KeyPath, is_open: bool) -> Any:
+
+@dataclass(frozen=True)
+class _Rewriter:
+    """A recursive closure would be a cycle, and keep a store's downloads until the collector runs."""
+
+    rewrite: Rewrite
+    also_in: Collection[str]
+    not_in: Collection[str]
+
+    def rewritten(self, value: Any, keys: KeyPath, is_open: bool) -> Any:
         if isinstance(value, BaseModel):
             changed = {}
             for key, field in type(value).model_fields.items():
                 old = getattr(value, key)
-                if key in not_in or (key == "params" and isinstance(old, dict)):
+                if key in self.not_in or (key == "params" and isinstance(old, dict)):
                     continue  # only a file of params is a path
                 holds_paths = any(map(_takes_a_path, [field.annotation, *field.metadata]))
-                new = rewritten(old, (*keys, key), holds_paths or key in also_in)
+                new = self.rewritten(old, (*keys, key), holds_paths or key in self.also_in)
                 if new != old:  # or the key would count as given, and win over a top-level one
                     changed[key] = new
             return value.model_copy(update=changed)
         if isinstance(value, dict):
-            return {key: rewritten(item, (*keys, key), is_open) for key, item in value.items()}
+            return {key: self.rewritten(item, (*keys, key), is_open) for key, item in value.items()}
         if isinstance(value, tuple):
-            return tuple(rewritten(item, (*keys, at), is_open) for at, item in enumerate(value))
-        return rewrite(keys, value) if is_open and isinstance(value, str) else value
-
-    result: Settings = rewritten(settings, (), False)
-    return result
+            return tuple(self.rewritten(item, (*keys, at), is_open) for at, item in enumerate(value))
+        return self.rewrite(keys, value) if is_open and isinstance(value, str) else value
 
 
 def _takes_a_path(annotation: Any) -> bool:

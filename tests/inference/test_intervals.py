@@ -12,8 +12,10 @@ from engine_data import (
 )
 from statsmodels.stats.proportion import proportion_confint
 
-# These take a maximum, a quantile or an absolute value, so their errors are not made from derivatives.
-NOT_SMOOTH = {"ks", "recall_at_fpr", "recall_at_precision", "ece", "max_error", "median_ae"}
+from reportgen.tasks import task_named
+
+# These take a maximum or a quantile, so their errors are not made from derivatives. Nor are cautious ones.
+NOT_SMOOTH = {"max_error", "median_ae"}
 
 
 @pytest.mark.parametrize("level", [0.8, 0.95, 0.99])
@@ -38,8 +40,9 @@ def test_standard_errors_match_numerical_derivatives(task):
         values(compare(task, frame.assign(w=1 + step * (frame.g == g)), columns={"weight": "w"}).runs[0])
         for g in range(groups)
     ]
+    declared = task_named(task).metrics
     for key, e in run.metrics.items():
-        if key not in NOT_SMOOTH:
+        if e.value is not None and key not in NOT_SMOOTH and not declared[key].is_cautious:
             slopes = np.array([(nudged[key] - e.value) / step for nudged in moved])
             tolerance = 0.03 if "auc" in key or key == "gini" else 1e-4  # DeLong's n - 1 in each class
             assert e.se == pytest.approx(

@@ -6,6 +6,7 @@ from engine_data import TASKS, predictions, values, with_errors
 from statsmodels.stats.multitest import multipletests
 
 import reportgen
+from reportgen.tasks import task_named
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -16,7 +17,9 @@ def test_slices_equal_their_rows_alone_and_leave_the_overall_verdict(task):
     plain, sliced = (reportgen.compare(frames, task=task, **extra) for extra in ({}, {"slices": ["part"]}))
     assert [c for c in sliced.comparisons if c.slice is None] == plain.comparisons
     alone = reportgen.compare({"a": frames["a"].iloc[1::3]}, task=task).runs[0]
-    assert values(sliced.runs[0].slices[1]) == pytest.approx(values(alone))
+    declared = task_named(task).metrics
+    but_extras = {key: value for key, value in values(alone).items() if not declared[key].is_extra}
+    assert values(sliced.runs[0].slices[1]) == pytest.approx(but_extras)
     family = [c for c in sliced.comparisons if c.slice and c.metric == sliced.primary_metric]
     assert len(family) == 6
     assert [c.p_adjusted for c in family] == pytest.approx(
