@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from reportgen.engines import in_memory
 from reportgen.evaluation.conclude.sweep import study_sweep
 from reportgen.evaluation.measure.measurements import whole_scope
 from reportgen.evaluation.measure.scope import Scope
-from reportgen.evaluation.measure.standings import standings
+from reportgen.evaluation.measure.standings import pairs_to_test, rank_runs, standings
 from reportgen.evaluation.plan import make_plan
 from reportgen.inputs import Dataset, Predictions, RunData, Truth
 from reportgen.results import RunDetails
@@ -82,8 +81,9 @@ def _contest(field: Field, rng: Generator) -> tuple[bool, bool, int]:
     """Whether the best run contends, whether any run does not, and how many do."""
     sizes = np.linspace(field.worst, 1, field.runs)  # the best is last, and not the baseline
     scope = _scope(field.metric, _errors(rng, sizes, field.groups), rng, {}, field.groups)
-    pairs = [(run, other) for run, other in permutations(scope.samples, 2)]
-    contenders = standings(scope.plan, scope.assess({scope.plan.primary: pairs})[field.metric]).contenders
+    plan, ranking = scope.plan, rank_runs(scope)
+    assessed = scope.assess({plan.primary: [*plan.against_baseline, *pairs_to_test(ranking)]})
+    contenders = standings(plan, ranking, assessed[field.metric]).contenders
     return str(field.runs - 1) in contenders, len(contenders) < field.runs, len(contenders)
 
 
