@@ -1,6 +1,7 @@
 """What reportgen changes when it is the program, and not a call from another."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
@@ -9,6 +10,7 @@ import sys
 from typing import Any, TextIO
 
 _KILLED_BY_SIGNAL = 128  # shells add the signal's number to this
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 class _ReaderMayLeave(io.FileIO):
@@ -30,12 +32,23 @@ def _unbreakable(stream: TextIO | None) -> TextIO:
     return io.TextIOWrapper(io.BufferedWriter(raw), encoding=stream.encoding, line_buffering=True)
 
 
+def _reuse_freed_arrays() -> None:
+    """glibc gives a freed array's pages back at once, and faulting them in again took a fifth of a build."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):  # musl has none
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it allows
+        mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
+        mallopt(_M_ARENA_MAX, 1)  # so that what one thread frees, another can use
+
+
 def set_up_process() -> None:
     # It is short: most of its objects are modules and results that live to the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # None of our sums uses the BLAS threads, which would spin on the other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or pydantic would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    _reuse_freed_arrays()
     sys.stdout, sys.stderr = _unbreakable(sys.stdout), _unbreakable(sys.stderr)
     # A cancelled CI job then unwinds, and removes the files that it had half written.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY_SIGNAL + number))

@@ -17,6 +17,7 @@ from reportgen.results import Curves, Line, ThresholdCounts
 from reportgen.tasks.binary.det import det_curve
 from reportgen.tasks.binary.metrics.labels import expected_cost
 from reportgen.tasks.binary.predictions import score_cuts
+from reportgen.tasks.binary.ranking import Ranking
 from reportgen.tasks.binary.sweep import SweptTally
 from reportgen.tasks.binary.tally import BinaryRows, BinaryTally, positive_scores
 from reportgen.tasks.binary.threshold_grid import threshold_grid
@@ -88,7 +89,7 @@ def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
         tally = sample.tallies[run][0]
         assert isinstance(tally, BinaryTally)
         if "scores" in tally.offers and tally.rarer_rows:
-            steps = _Thresholds.of(sample, run)
+            steps = tally.ranking  # which has every corner of both curves, and takes no further pass
             curves[run] = Curves(
                 roc=_roc(steps, _CLASS_POINTS), precision_recall=_precision_recall(steps, _CLASS_POINTS)
             )
@@ -124,12 +125,12 @@ def _of_run(run: str, sample: Sample, settings: CurveSettings) -> Curves:
     )
 
 
-def _roc(steps: _Thresholds, points: int) -> Line:
+def _roc(steps: _Thresholds | Ranking, points: int) -> Line:
     kept = along(steps.tp, steps.fp, points=points)
     return line_from((0, 0), steps.fp[kept] / steps.negatives, steps.tp[kept] / steps.positives)
 
 
-def _precision_recall(steps: _Thresholds, points: int) -> Line:
+def _precision_recall(steps: _Thresholds | Ranking, points: int) -> Line:
     # Only a step that adds a positive has any width.
     rises = np.flatnonzero(np.append(steps.tp[0] > 0, steps.tp[1:] > steps.tp[:-1]))
     found = steps.tp[rises]
