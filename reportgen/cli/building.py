@@ -24,7 +24,14 @@ from reportgen.errors import ConfigError, InputError
 from reportgen.formatting import listed
 from reportgen.inputs import with_plain_runs
 from reportgen.locations import Location
-from reportgen.report import LINK_FROM_A_REPORT, IndexEntry, chosen_formats, write_index, write_reports
+from reportgen.report import (
+    LINK_FROM_A_REPORT,
+    IndexEntry,
+    chosen_formats,
+    getting_ready,
+    write_index,
+    write_reports,
+)
 from reportgen.results import StoredResults
 from reportgen.tasks import reading_of
 
@@ -119,7 +126,8 @@ def _evaluate_and_write(
     job: Job, out: Path | None, formats: Sequence[str], tracking: Tracking, index_link: str | None = None
 ) -> tuple[StoredResults, list[Path]]:
     with progress_display(is_long=job.config.settings.engine != "memory") as progress:
-        evaluated = job.evaluate(tracking, warn, progress)
+        with getting_ready(formats):
+            evaluated = job.evaluate(tracking, warn, progress)
         progress("Writing the report", 0, 0)
         folder = out or default_folder(job.config.name)
         written = write_reports(evaluated.results, folder, formats, warn, index_link)

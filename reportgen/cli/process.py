@@ -49,6 +49,8 @@ def set_up_process() -> None:
     # Or pydantic would read the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _reuse_freed_arrays()
+    # A thread that comes back from NumPy then waits less for one that runs Python.
+    sys.setswitchinterval(0.0005)
     sys.stdout, sys.stderr = _unbreakable(sys.stdout), _unbreakable(sys.stderr)
     # A cancelled CI job then unwinds, and removes the files that it had half written.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY_SIGNAL + number))

@@ -2,14 +2,16 @@
 
 import re
 from datetime import datetime
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reportgen.report.assets import font_uris
+from reportgen.report.content.font_metrics import text_width
 from reportgen.report.content.styles import DEFAULT_ACCENT, LINE_STYLES
 from reportgen.report.content.text import clipped
 from reportgen.report.sections.summary.compose import LONGEST_TITLE
 from reportgen.report.sections.summary.facts import scope
-from reportgen.report.writers.templating import render_template
+from reportgen.report.writers.templating import compile_ahead, render_template
 from reportgen.results import StoredResults
 
 if TYPE_CHECKING:
@@ -51,6 +53,13 @@ class HtmlReport:
             "logo": look.logo if (look.logo or "").startswith("data:image/") else None,
         }
         return render_template("report.html", context, look.templates)
+
+
+def get_ready() -> None:
+    """Loads what every page needs. Another thread may do that while the numbers are worked out."""
+    import_module("reportgen.report.layout.page")
+    text_width("Any text")
+    compile_ahead("parts.html", "report.html")
 
 
 def render_html(results: StoredResults) -> str:

@@ -1,13 +1,15 @@
 """The formats, and the order of work: render them all, then write them all."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import InputError, MissingDependencyError
 from reportgen.report.writers.folder import put_in_place
 from reportgen.report.writers.glyphs import missing_glyph_warning, uncovered_characters
-from reportgen.report.writers.html import HtmlReport
+from reportgen.report.writers.html import HtmlReport, get_ready
 from reportgen.report.writers.markdown import render_markdown
 from reportgen.report.writers.pdf import render_pdf
 from reportgen.report.writers.templating import render_template, unused_templates_warning
@@ -45,6 +47,15 @@ def chosen_formats(formats: str | Iterable[str]) -> list[str]:
         fault = f"{unknown[0]!r} is not a format" if unknown else "No format is named"
         raise InputError(f"{fault}. Choose from {', '.join(FORMATS)}.")
     return chosen
+
+
+@contextmanager
+def getting_ready(formats: Iterable[str]) -> Iterator[None]:
+    """For the time before `write_reports`. What fails in the meantime fails again there, and is reported."""
+    with ThreadPoolExecutor(1) as pool:
+        if {"html", "pdf"} & set(formats):
+            pool.submit(get_ready)
+        yield
 
 
 def write_reports(

@@ -1,4 +1,4 @@
-"""Loads and renders the templates. A team's own travel inside results.json, so all run in a sandbox."""
+"""Loads and renders the templates. A team's own travel inside results.json, so they bring a sandbox."""
 
 import traceback
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
             return super().is_safe_attribute(obj, attr, value)
 
         def getattr(self, obj: Any, attribute: str) -> Any:
-            if team and (read := FORMER_ATTRIBUTES.get((type(obj).__name__, attribute))):
+            if read := FORMER_ATTRIBUTES.get((type(obj).__name__, attribute)):
                 return read(obj)
             return super().getattr(obj, attribute)
 
@@ -67,11 +67,13 @@ def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
 
     builtin = jinja2.FileSystemLoader(TEMPLATES)
     loaders = [jinja2.FunctionLoader(team_source), jinja2.PrefixLoader({"builtin": builtin}), builtin]
-    environment = Sandbox(
+    kind = Sandbox if team else jinja2.Environment  # its checks are slow, and ours alone need none
+    environment = kind(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=not markdown,
         undefined=jinja2.StrictUndefined,
         finalize=finalize,
+        optimized=False,  # each template is compiled for one use, which folding constants only delays
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
@@ -85,6 +87,11 @@ def _environment(team: Mapping[str, str], markdown: bool) -> "Environment":
 @cache
 def _builtin_environment(markdown: bool) -> "Environment":
     return _environment({}, markdown)
+
+
+def compile_ahead(*names: str) -> None:
+    for name in names:
+        _builtin_environment(False).get_template(name)
 
 
 def render_template(name: str, context: Mapping[str, Any], team: Mapping[str, str] | None = None) -> str:
