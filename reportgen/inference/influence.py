@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import product
+from operator import call
 
 import numpy as np
 
@@ -22,6 +23,7 @@ Pair = tuple[str, str]
 Model = tuple[str, int]  # a run, and which of its trainings
 
 _SMALL_TABLE = 4
+_MOST_VALUES_IN_A_THREAD = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +120,22 @@ def _sum_batch(design: Design, requests: Sequence[Request], batch: PairedRows) -
     units = _Units(design, truth)
     pairs = {pair for request in requests for pair in request.pairs}
     sums = InfluenceSums(changed_rows=_changed_rows(batch, pairs))
+    from_rows = []
     for number, request in enumerate(requests):
         if design.is_plain and request.small_table:
             _count_jointly(request, request.small_table, batch, sums)
         else:
-            _sum_products(number, request, batch, units, sums)
+            from_rows.append(partial(_sum_products, number, request, batch, units, sums))
         for run, (first, *_) in request.quantities.items():
             if not design.is_plain and isinstance(first, Proportion) and first.trials.terms:
                 is_trial = first.trials.influence(batch[run][0])
                 sums.trials[number, run] = UnitSizes.of(truth, is_trial)
+    # Whole requests keep the threads busiest, but each holds all its models' values at once.
+    if len(truth) * sum(map(len, batch.values())) <= _MOST_VALUES_IN_A_THREAD:
+        map_in_threads(call, from_rows, rows=len(truth))
+    else:
+        for sum_products in from_rows:
+            sum_products()
     return sums
 
 

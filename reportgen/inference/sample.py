@@ -1,6 +1,6 @@
 """Paired runs on some rows of one test set: the batches, and what the two rounds of tallying found."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ Tallies = dict[str, list[Tally]]
 _MOST_VALUES = 2**18  # so that a bin holds well under 1e-5 of the weight
 _MOST_VALUES_OF_ALL_CLASSES = 2**21
 _LEAST_VALUES = 2**12
+_RUNS_AT_A_TIME = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,18 @@ def total_by_run(samples: Mapping[str, Sample], function: Callable[[str, Any], T
     for sample in dict.fromkeys(samples.values()):
         totals |= sample.batches.total(of_batch)
     return {run: totals[run] for run in samples}
+
+
+def large_totals_by_run(
+    samples: Mapping[str, Sample], function: Callable[[str, Any], Total]
+) -> Iterator[tuple[str, Total]]:
+    """As `total_by_run`, but a few runs at a time, for totals that are as large as the rows."""
+    runs = list(samples)
+    for start in range(0, len(runs), _RUNS_AT_A_TIME):
+        some = {run: samples[run] for run in runs[start : start + _RUNS_AT_A_TIME]}
+        totals = total_by_run(some, function)
+        for run in some:
+            yield run, totals.pop(run)
 
 
 def _survey(batch: PairedRows) -> tuple[Sampling, set[int]]:

@@ -74,9 +74,15 @@ class ValueCounts:
     def range(self) -> Range:
         return Range(float(self.values[0]), float(self.values[-1]))
 
+    def counts_up_to(self) -> Floats:
+        """A new array: for each value, the count at or below it."""
+        if self.counts.strides == (0,):  # broadcast ones, which need no adding
+            return np.arange(1.0, len(self.counts) + 1)
+        return np.cumsum(self.counts)
+
     def shares_up_to(self) -> Floats:
         """For each value, the share of the weight at or below it."""
-        running = np.cumsum(self.counts)
+        running = self.counts_up_to()
         running /= running[-1]
         return running
 
@@ -95,7 +101,7 @@ class ValueCounts:
 
     def row_quantiles(self, shares: Floats, *, nearest: bool = False) -> Floats:
         """Of unweighted counts: what `np.quantile` gives for the rows, by `linear` or else by `nearest`."""
-        rows_up_to = np.cumsum(self.counts)
+        rows_up_to = self.counts_up_to()
         ranks = shares * (rows_up_to[-1] - 1)
         if nearest:
             ranks = np.around(ranks)
@@ -112,7 +118,11 @@ class SortedColumn:
         ordered, order = sorted_with_order(values)
         self.counts = ValueCounts.of_sorted(ordered, None if weight is None else weight[order])
         self._places = np.empty(len(values), np.int32)
-        self._places[order] = np.cumsum(_is_new(ordered), dtype=np.int32) - 1
+        if len(self.counts.values) == len(values):
+            self._places[order] = np.arange(len(values), dtype=np.int32)
+        else:
+            self._places[order] = np.cumsum(_is_new(ordered), dtype=np.int32) - 1
+        self._ranked: tuple[ValueCounts, Floats] | None = None
 
     def places_in(self, whole: ValueCounts) -> Codes:
         """Each row's index into `whole.with_gaps()`. `whole` counts this batch and perhaps others."""
@@ -123,6 +133,22 @@ class SortedColumn:
         if not whole.is_exact:
             places = 2 * places - (whole.values[places] != own)
         return places[self._places]
+
+    def ranks_in(self, whole: ValueCounts, total: float) -> Floats:
+        """Each row's, as `centred_ranks` gives them. They are kept for the next run, and the next pass."""
+        ranked = self._ranked
+        if ranked is None or ranked[0] is not whole:
+            ranks = centred_ranks(whole.with_gaps().counts, total).take(self.places_in(whole))
+            self._ranked = ranked = whole, ranks
+        return ranked[1]
+
+
+def centred_ranks(weights: Floats, total: float) -> Floats:
+    """Of each distinct value, from -1/2 to 1/2. Ties share the middle."""
+    ranks = midway(weights)
+    ranks /= total
+    ranks -= 0.5
+    return ranks
 
 
 def midway(amounts: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from reportgen.arrays import Floats
-from reportgen.inference.sample import Sample, total_by_run
+from reportgen.inference.sample import Sample, large_totals_by_run, total_by_run
 from reportgen.metrics.histogram import BinCounts, widened
 from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, along, line_from, shares, with_extremes
@@ -36,9 +36,7 @@ class _Thresholds:
     is_exact: bool = True  # no scores were pooled
 
     @classmethod
-    def of(cls, sample: Sample, run: str) -> "_Thresholds":
-        positives = sample.tallies[run][0][positive_scores]
-        negatives = total_by_run({run: sample}, _negatives_at_each_score)[run]
+    def of(cls, positives: ValueCounts, negatives: ValueCounts) -> "_Thresholds":
         if negatives.most_values:
             scores = np.union1d(positives.values, negatives.values)
             negatives = replace(negatives, values=scores, counts=negatives.counts_at(scores))
@@ -79,7 +77,13 @@ def _negatives_at_each_score(run: str, rows: BinaryRows) -> ValueCounts:
 
 
 def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
-    return {run: _of_run(run, sample, settings) for run, sample in samples.items()}
+    curves = dict.fromkeys(samples, Curves())
+    with_scores = {
+        run: sample for run, sample in samples.items() if "scores" in sample.tallies[run][0].offers
+    }
+    for run, negatives in large_totals_by_run(with_scores, _negatives_at_each_score):
+        curves[run] = _of_run(run, samples[run], negatives, settings)
+    return curves
 
 
 def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
@@ -96,12 +100,10 @@ def trace_class_curves(samples: Mapping[str, Sample]) -> dict[str, Curves]:
     return curves
 
 
-def _of_run(run: str, sample: Sample, settings: CurveSettings) -> Curves:
+def _of_run(run: str, sample: Sample, negative_scores: ValueCounts, settings: CurveSettings) -> Curves:
     tally = sample.tallies[run][0]
     assert isinstance(tally, BinaryTally)
-    if "scores" not in tally.offers:
-        return Curves()
-    steps = _Thresholds.of(sample, run)
+    steps = _Thresholds.of(tally[positive_scores], negative_scores)
     is_raw = "probabilities" not in tally.offers
     limits = widened(Range.of(steps.scores)) if is_raw else Range(0.0, 1.0)
 

@@ -83,6 +83,17 @@ class MulticlassRows(ClassificationRows):
         return RowLosses("gap to the top score", self.score.max(axis=1) - of_truth, self.error_size, of_truth)
 
     @unlocked_cached_property
+    def surprise_at_truth(self) -> Floats:
+        return surprise(self.of_true_class(self.probability))
+
+    @unlocked_cached_property
+    def squared_error(self) -> Floats:
+        errors = np.zeros(len(self.y))
+        for index in range(self.class_count):
+            errors += (self.probability[:, index] - (self.y == index)) ** 2
+        return errors
+
+    @unlocked_cached_property
     def is_likeliest_right(self) -> Mask:
         is_right: Mask = highest_column(self.probability) == self.y
         return is_right

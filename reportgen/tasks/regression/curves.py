@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, as_codes
-from reportgen.inference.sample import Sample, total_by_run
+from reportgen.inference.sample import Sample, large_totals_by_run, total_by_run
 from reportgen.metrics.histogram import BinCounts, widened
 from reportgen.metrics.sums import Range
 from reportgen.metrics.thinning import CURVE_POINTS, around, shares
@@ -63,9 +63,8 @@ def _rows_at_each_value(run: str, rows: RegressionRows) -> tuple[ValueCounts, Va
 
 def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
     axes = {}
-    for run, sample in samples.items():  # one at a time, since the counts are as large as the rows
-        predicted, errors = total_by_run({run: sample}, _rows_at_each_value)[run]
-        axes[run] = _Axes.of(predicted, errors, sample.design.rows)
+    for run, (predicted, errors) in large_totals_by_run(samples, _rows_at_each_value):
+        axes[run] = _Axes.of(predicted, errors, samples[run].design.rows)
     # The runs share a range. It leaves out their wildest errors, which would squeeze the rest into one bin.
     limits = widened(Range.of(np.array([own.bulk_of_errors for own in axes.values()])))
 
@@ -157,7 +156,7 @@ def _within_error(sample: Sample, run: str) -> Line:
         else:  # pooled sizes stand for about equal numbers of rows
             by_rows = ValueCounts(weighted.values, np.ones(len(weighted.values)))
     # Before each distinct size, and after the last.
-    rows_before = np.append(0.0, np.cumsum(by_rows.counts))
+    rows_before = np.append(0.0, by_rows.counts_up_to())
     share_before = np.append(0.0, weighted.shares_up_to())
     kept = _rows_to_draw(weighted.values, rows_before, share_before)
     x = weighted.values[np.searchsorted(rows_before, kept, side="right") - 1]

@@ -8,7 +8,7 @@ from reportgen.arrays import Floats
 from reportgen.metrics.quantity import Quantity, RowValues
 from reportgen.metrics.rows import TrueRows
 from reportgen.metrics.sums import Sums
-from reportgen.metrics.value_counts import SortedColumn, ValueCounts, midway
+from reportgen.metrics.value_counts import SortedColumn, ValueCounts, centred_ranks, midway
 from reportgen.tasks.regression.tally import (
     RegressionRows,
     RegressionTally,
@@ -18,21 +18,13 @@ from reportgen.tasks.regression.tally import (
 )
 
 
-def _ranks(weights: Floats, total: float) -> Floats:
-    """Of each distinct value, from -1/2 to 1/2. Ties share the middle."""
-    ranks = midway(weights)
-    ranks /= total
-    ranks -= 0.5
-    return ranks
-
-
 class _Side:
     """The true or the predicted values of one batch, ranked among those of all the batches."""
 
     def __init__(self, column: SortedColumn, whole: ValueCounts, total: float) -> None:
         self.counts = whole.with_gaps()
         self.places = column.places_in(whole).astype(np.intp)  # the type that NumPy looks up fastest
-        self.ranks = _ranks(self.counts.counts, total).take(self.places)
+        self.ranks = column.ranks_in(whole, total)
 
     def sum_at_each_value(self, truth: TrueRows, values: Floats | None = None) -> Floats:
         return truth.sum_by(self.places, len(self.counts.values), values)
@@ -108,7 +100,7 @@ def rank_correlation_error(t: RegressionTally) -> float:
     def angle(counts: ValueCounts, weights: Floats | None, squares: float) -> float:
         if weights is None:
             return 0.0
-        offsets = _ranks(counts.with_gaps().counts, t.total) - _ranks(weights, t.total)
+        offsets = centred_ranks(counts.with_gaps().counts, t.total) - centred_ranks(weights, t.total)
         variances = offsets**2
         variances[1::2] += (weights[1::2] / t.total) ** 2 / 12  # of the ranks within a gap
         return float(np.arcsin(min(np.sqrt((weights * variances).sum() / squares), 1.0)))

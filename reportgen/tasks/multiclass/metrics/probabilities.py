@@ -1,11 +1,8 @@
 """The metrics that take probabilities at their word."""
 
-import numpy as np
-
 from reportgen.arrays import Floats
 from reportgen.metrics.metric import POSITIVE, Family
 from reportgen.metrics.quantity import Quantity
-from reportgen.tasks.classification.calibration import surprise
 from reportgen.tasks.classification.skill import declare_skill, entropy
 from reportgen.tasks.multiclass.tally import MulticlassRows, MulticlassTally, statistics
 
@@ -14,7 +11,7 @@ probabilities = Family("Probabilities", "probabilities")
 
 @statistics.per_row("probabilities")
 def surprise_at_truth(rows: MulticlassRows) -> Floats:
-    return surprise(rows.of_true_class(rows.probability))
+    return rows.surprise_at_truth
 
 
 @probabilities(
@@ -32,10 +29,7 @@ def log_loss(t: MulticlassTally) -> Quantity:
 
 @statistics.per_row("probabilities")
 def squared_error(rows: MulticlassRows) -> Floats:
-    errors = np.zeros(len(rows.y))
-    for index in range(rows.class_count):
-        errors += (rows.probability[:, index] - (rows.y == index)) ** 2
-    return errors
+    return rows.squared_error
 
 
 @probabilities(
