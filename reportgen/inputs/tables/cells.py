@@ -22,6 +22,7 @@ from reportgen.inputs.tables.texts import factorize, may_have_lost_digits, to_la
 from reportgen.inputs.tables.time_texts import durations_as_seconds
 from reportgen.inputs.tables.times import to_times
 from reportgen.inputs.tables.values import Labels, Numbers, Texts
+from reportgen.threads import map_in_threads
 
 Parsed = TypeVar("Parsed")
 
@@ -74,8 +75,11 @@ class Cells:
 
     def matrix(self, names: Sequence[str]) -> Numbers:
         values = np.empty((self.size, len(names)), order="F")
-        for at, name in enumerate(names):
-            self._fill_with_finite_numbers(values[:, at], name)
+
+        def fill(at: int) -> None:
+            self._fill_with_finite_numbers(values[:, at], names[at])
+
+        map_in_threads(fill, range(len(names)), rows=self.size)
         return Numbers(values)
 
     def holds_lists(self, name: str) -> bool:
