@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Mask
 from reportgen.inputs.columns.hashing import Hashes, text_hashes
-from reportgen.inputs.tables.arrow import from_numpy, take, to_codes
+from reportgen.inputs.tables.arrow import from_numpy, take, text_bytes, to_codes, to_mask
 from reportgen.inputs.tables.values import Texts
 from reportgen.sorting import sorted_with_order
 
@@ -28,14 +28,21 @@ class Ids:
     @cached_property
     def repeated(self) -> Mask | None:
         """The rows whose id an earlier row has; None when there are none."""
-        hashes_all_differ = not self._values.null_count and self._rows_by_hash is not None
-        if hashes_all_differ:
+        if not self._values.null_count and (self._are_rising() or self._rows_by_hash is not None):
             return None
         # Each new id gets the next code, so a repeat has a code no higher than one before it.
         codes = to_codes(self._values.dictionary_encode().indices)
         highest_before = np.maximum.accumulate(np.concatenate([[-1], codes[:-1]]))
         repeated: Mask = (codes >= 0) & (codes <= highest_before)
         return repeated if repeated.any() else None
+
+    def _are_rising(self) -> bool:
+        """By length and then by text, which is how whole numbers rise. Such ids need no sorting."""
+        starts, _ = text_bytes(self._values)
+        growth = np.diff(starts, n=2)  # of each id's length over the one before
+        if (growth < 0).any():
+            return False
+        return bool((to_mask(pc.less(self._values[:-1], self._values[1:])) | (growth > 0)).all())
 
     def equals(self, other: "Ids") -> bool:
         """Whether these are the same ids in the same order."""

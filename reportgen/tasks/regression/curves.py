@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -51,19 +52,36 @@ class _Axes:
         )
 
 
-def _rows_at_each_value(run: str, rows: RegressionRows) -> tuple[ValueCounts, ValueCounts]:
-    """Of the predictions, and of the errors."""
+def _rows_at_each_value(
+    rows_in_tail: Mapping[str, int], run: str, rows: RegressionRows
+) -> tuple[ValueCounts, ValueCounts]:
+    """Of the predictions, and of the errors. Only the errors' tails are right, which is all that is read."""
     truth = rows.truth
     if truth.weight is None:
         predicted = predicted_counts(rows)  # already sorted
     else:
         predicted = truth.value_counts(rows.predicted, weighted=False)
-    return predicted, truth.value_counts(error(rows), weighted=False)
+    return predicted, _counts_in_tails(error(rows), rows_in_tail[run]).limited_to(truth.most_values)
+
+
+def _counts_in_tails(values: Floats, rows_in_tail: int) -> ValueCounts:
+    """The rows between the tails are counted at the highest value of the lower one, and are not sorted."""
+    rows_between = len(values) - 2 * rows_in_tail
+    if rows_between <= 0:
+        return ValueCounts.of(values)
+    values.partition(rows_in_tail - 1)
+    values[rows_in_tail:].partition(rows_between)
+    tails = np.sort(np.append(values[:rows_in_tail], values[-rows_in_tail:]))
+    counts = np.ones(len(tails))
+    counts[rows_in_tail - 1] += rows_between
+    return ValueCounts.of_sorted(tails, counts)
 
 
 def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
+    # With the neighbours that a quantile falls between.
+    rows_in_tail = {run: int(_SKETCH[1] * sample.design.rows) + 3 for run, sample in samples.items()}
     axes = {}
-    for run, (predicted, errors) in large_totals_by_run(samples, _rows_at_each_value):
+    for run, (predicted, errors) in large_totals_by_run(samples, partial(_rows_at_each_value, rows_in_tail)):
         axes[run] = _Axes.of(predicted, errors, samples[run].design.rows)
     # The runs share a range. It leaves out their wildest errors, which would squeeze the rest into one bin.
     limits = widened(Range.of(np.array([own.bulk_of_errors for own in axes.values()])))

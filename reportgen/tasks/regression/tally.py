@@ -73,11 +73,6 @@ def squared_error(rows: RegressionRows) -> Floats:
 
 
 @statistics.per_batch()
-def true_counts(rows: RegressionRows) -> ValueCounts:
-    return rows.truth.sorted_y.counts.limited_to(rows.truth.most_values)
-
-
-@statistics.per_batch()
 def predicted_counts(rows: RegressionRows) -> ValueCounts:
     return rows.sorted_predictions.counts.limited_to(rows.truth.most_values)
 
@@ -85,6 +80,12 @@ def predicted_counts(rows: RegressionRows) -> ValueCounts:
 @statistics.per_batch()
 def error_size_counts(rows: RegressionRows) -> ValueCounts:
     return rows.truth.value_counts(absolute_error(rows))
+
+
+# After each run's own sorts, so that the runs' threads do not all start by waiting for this shared one.
+@statistics.per_batch()
+def true_counts(rows: RegressionRows) -> ValueCounts:
+    return rows.truth.sorted_y.counts.limited_to(rows.truth.most_values)
 
 
 class RegressionTally(Tally):

@@ -253,3 +253,9 @@ def test_a_first_column_pairs_rows_only_when_it_holds_the_same_values(evaluate):
     assert_all_runs(results, [1, 1], [1, 2])
     assert_runs_agree_row_by_row(results)
     assert results.data.notes == ["In b.csv, these roles were inferred: 'image' as id."]
+
+
+@pytest.mark.parametrize("ids", [["8", "9", "10", "10"], ["9", "10", "9", "10"], ["b", "c", "b", "dd"]])
+def test_a_repeat_is_found_among_ids_that_mostly_rise(ids, refusal):
+    rows = [f"{name},{row % 2},0.{row + 1}\n" for row, name in enumerate(ids)]
+    assert "is repeated" in refusal("id,y_true,y_score\n" + "".join(rows))
