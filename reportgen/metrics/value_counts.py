@@ -74,9 +74,14 @@ class ValueCounts:
     def range(self) -> Range:
         return Range(float(self.values[0]), float(self.values[-1]))
 
+    @property
+    def is_one_each(self) -> bool:
+        """Whether the counts are broadcast ones, which need no adding."""
+        return self.counts.strides == (0,)
+
     def counts_up_to(self) -> Floats:
         """A new array: for each value, the count at or below it."""
-        if self.counts.strides == (0,):  # broadcast ones, which need no adding
+        if self.is_one_each:
             return np.arange(1.0, len(self.counts) + 1)
         return np.cumsum(self.counts)
 
@@ -138,7 +143,11 @@ class SortedColumn:
         """Each row's, as `centred_ranks` gives them. They are kept for the next run, and the next pass."""
         ranked = self._ranked
         if ranked is None or ranked[0] is not whole:
-            ranks = centred_ranks(whole.with_gaps().counts, total).take(self.places_in(whole))
+            places = self.places_in(whole)
+            if whole.is_one_each:
+                ranks = (places + 0.5) / total - 0.5
+            else:
+                ranks = centred_ranks(whole.with_gaps().counts, total).take(places)
             self._ranked = ranked = whole, ranks
         return ranked[1]
 

@@ -1,5 +1,6 @@
 """How much room text takes, by the advance widths in the report's own fonts. Widths are in ems."""
 
+import json
 import re
 from functools import cache, lru_cache
 from typing import Literal
@@ -19,11 +20,8 @@ Font = Literal["sans-bold", "serif"]
 
 @cache
 def _advance_widths(name: Font) -> dict[str, float]:
-    from fontTools.ttLib import TTFont
-
-    with TTFont(TEMPLATES / f"fonts/{name}.woff2") as font:
-        em = font["head"].unitsPerEm
-        return {chr(code): font["hmtx"][glyph][0] / em for code, glyph in font.getBestCmap().items()}
+    widths: dict[str, float] = json.loads((TEMPLATES / "fonts/widths.json").read_bytes())[name]
+    return widths
 
 
 def _character_width(character: str, font: Font) -> float:

@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reportgen.report.assets import font_uris
-from reportgen.report.content.font_metrics import text_width
 from reportgen.report.content.styles import DEFAULT_ACCENT, LINE_STYLES
 from reportgen.report.content.text import clipped
 from reportgen.report.sections.summary.compose import LONGEST_TITLE
@@ -58,7 +57,6 @@ class HtmlReport:
 def get_ready() -> None:
     """Loads what every page needs. Another thread may do that while the numbers are worked out."""
     import_module("reportgen.report.layout.page")
-    text_width("Any text")
     compile_ahead("parts.html", "report.html")
 
 

@@ -78,9 +78,8 @@ def rank_correlation(t: RegressionTally) -> Quantity:
         """
         part = midway(other_ranks)
         part /= -t.total
-        ties = np.square(side.counts.counts)
-        ties *= sums.ab / squares / (8 * t.total**2)
-        part += ties
+        if not side.counts.is_one_each:
+            part += np.square(side.counts.counts) * (sums.ab / squares / (8 * t.total**2))
         return part.take(side.places)
 
     def influence(rows: RegressionRows) -> Floats:
