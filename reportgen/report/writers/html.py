@@ -57,7 +57,7 @@ class HtmlReport:
 def get_ready() -> None:
     """Loads what every page needs. Another thread may do that while the numbers are worked out."""
     import_module("reportgen.report.layout.page")
-    compile_ahead("parts.html", "report.html")
+    compile_ahead("parts.html", "report.html", "style.css", "pens.css", "screen.css", "screen/tables.css")
 
 
 def render_html(results: StoredResults) -> str:
