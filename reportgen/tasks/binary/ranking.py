@@ -14,39 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Floats
 from reportgen.metrics.quantity import Lookup, Quantity
 from reportgen.metrics.value_counts import ValueCounts, midway
-from reportgen.sorting import sorted_with_order
 from reportgen.tasks.classification.tally import Order
-
-
-class CellFinder:
-    """Finds the cells of one batch's rows. That takes a sort, so they are kept for the next pass."""
-
-    def __init__(self) -> None:
-        self._found: tuple[Floats, Codes] | None = None  # the cuts with their cells, as threads share it
-
-    def cells(self, score: Floats, positive: Callable[[], Mask], cuts: Floats) -> Codes:
-        found = self._found
-        is_known = found is not None and (cuts is found[0] or np.array_equal(cuts, found[0]))
-        cells: Codes = found[1] if found and is_known else _cells(score, positive(), cuts)
-        self._found = cuts, cells
-        return cells
-
-
-def _cells(score: Floats, positive: Mask, cuts: Floats) -> Any:
-    # One sort of the scores is quicker than a binary search for each.
-    ordered, order = sorted_with_order(score)
-    steps = 2 * len(cuts) + 1
-    edges = np.empty(steps - 1, np.intp)
-    edges[0::2] = np.searchsorted(ordered, cuts, side="left")
-    edges[1::2] = np.searchsorted(ordered, cuts, side="right")
-    rows_in_step = np.diff(edges, prepend=0, append=len(score))
-    cells = np.empty(len(score), np.min_scalar_type(2 * steps))  # a thousand classes may each keep theirs
-    cells[order] = np.repeat(np.arange(0, 2 * steps, 2, dtype=cells.dtype)[::-1], rows_in_step)
-    cells += positive
-    return cells
 
 
 def by_step(positives: ValueCounts) -> Floats:

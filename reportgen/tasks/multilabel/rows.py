@@ -12,7 +12,7 @@ from reportgen import bit_sets
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.bit_sets import BitSets
 from reportgen.metrics.rows import ModelRows, RowLosses, TrueRows
-from reportgen.tasks.binary.ranking import CellFinder
+from reportgen.tasks.binary.cells import CellFinder
 from reportgen.tasks.binary.tally import BinaryRows
 from reportgen.tasks.classification.calibration import surprise
 from reportgen.tasks.classification.tally import CONFIDENT

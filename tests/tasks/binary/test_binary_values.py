@@ -1,5 +1,6 @@
 """Every binary metric against scikit-learn, SciPy or its definition written out."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from engine_data import labelled, predictions, values
@@ -83,3 +84,24 @@ def test_flagging_more_rows_is_not_called_better():
     assert results.run("b").metrics["selection_rate"].value == 0.85
     assert {c.metric for c in results.comparisons if c.verdict == "worse"} >= {"accuracy", "fpr"}
     assert "selection_rate" not in {c.metric for c in results.comparisons}
+
+
+@pytest.mark.parametrize(
+    "rescaled",
+    [
+        lambda score: score,
+        lambda score: score.round(3),
+        lambda score: np.exp(40 * score) - 1e5,
+        lambda score: 1 + 1e-13 * score,
+        lambda score: 1e-310 * score,
+    ],
+    ids=["plain", "tied", "heavy tail", "a few roundings apart", "subnormal"],
+)
+def test_rare_positives_are_ranked_exactly_on_any_scale(rescaled):
+    rng = np.random.default_rng(0)
+    y = rng.random(20_000) < 0.05
+    score = rescaled(rng.beta(2 + y, 3))
+    frame = pd.DataFrame({"y_true": y, "y_score": score})
+    found = values(evaluate_run(frame, "binary", score_kind="raw"))
+    assert found["roc_auc"] == pytest.approx(sk.roc_auc_score(y, score), rel=1e-12)
+    assert found["average_precision"] == pytest.approx(sk.average_precision_score(y, score), rel=1e-12)
