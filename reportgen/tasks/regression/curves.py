@@ -27,6 +27,7 @@ from reportgen.tasks.task import CurveSettings
 _SCATTER_CELLS = 90
 _TREND_BINS = 20
 _ROWS_PER_TREND_BIN = 40
+_TAIL_SEARCH_STEP = 16
 # The bulk of the rows, and the outliers on either side of it.
 _SKETCH = np.array([0.0, 0.002, 0.998, 1.0])
 _SKETCH_CELLS = np.array([0.0, 0.1, 0.9, 1.0]) * (_SCATTER_CELLS - 1)
@@ -65,16 +66,15 @@ def _rows_at_each_value(
 
 
 def _counts_in_tails(values: Floats, rows_in_tail: int) -> ValueCounts:
-    """The rows between the tails are counted at the highest value of the lower one, and are not sorted."""
-    rows_between = len(values) - 2 * rows_in_tail
-    if rows_between <= 0:
+    """Most rows between the tails are not sorted, and are counted at one value between them."""
+    some = np.sort(values[::_TAIL_SEARCH_STEP])
+    if len(some) < rows_in_tail:
         return ValueCounts.of(values)
-    values.partition(rows_in_tail - 1)
-    values[rows_in_tail:].partition(rows_between)
-    tails = np.sort(np.append(values[:rows_in_tail], values[-rows_in_tail:]))
-    counts = np.ones(len(tails))
-    counts[rows_in_tail - 1] += rows_between
-    return ValueCounts.of_sorted(tails, counts)
+    # All the rows have at least as many beyond each of these as some of them have.
+    low, high = some[rows_in_tail - 1], some[-rows_in_tail]
+    outer = values[(values <= low) | (values >= high)]
+    inner_rows = float(len(values) - len(outer))
+    return ValueCounts.of(outer) + ValueCounts(np.array([low]), np.array([inner_rows]))
 
 
 def trace_curves(samples: Mapping[str, Sample], settings: CurveSettings) -> dict[str, Curves]:
