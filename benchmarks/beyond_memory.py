@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from benchmarks.jobs import HERE, REPORTGEN, Measured, run_measured
 
@@ -21,18 +22,31 @@ def _data(rows: int, cache: Path) -> Path:
     return config
 
 
-def _build(config: Path, engine: str, out: str = ".") -> Measured:
+def _build(config: Path, engine: str) -> tuple[Measured, list[dict[str, Any]]]:
+    """With the runs of its results."""
     print(f"Building {config} with {engine}", file=sys.stderr)
-    command = [*REPORTGEN, "build", config, "--engine", engine, "--out", out, "--format", "html,json"]
-    return run_measured(command, f"The {engine} build")
+    with tempfile.TemporaryDirectory() as out:
+        command = [*REPORTGEN, "build", config, "--engine", engine, "--out", out, "--format", "html,json"]
+        measured = run_measured(command, f"The {engine} build")
+        return measured, json.loads(Path(out, "results.json").read_text())["runs"]
+
+
+def _largest_bounds(runs: list[dict[str, Any]]) -> str:
+    bounds: dict[str, float] = {}
+    for run in runs:
+        for key, estimate in run["metrics"].items():
+            bounds[key] = max(bounds.get(key, 0.0), estimate.get("error_bound") or 0.0)
+    return ", ".join(f"{key} {bound:.1e}" for key, bound in bounds.items() if bound)
 
 
 def duckdb(rows: int, cache: Path) -> bool:
     """Whether the targets are met."""
-    small, large = (_build(_data(size, cache), "duckdb") for size in (rows // 10, rows))
-    print("| Rows in each of 3 runs | Time | Peak memory |\n|---|---|---|")
-    for size, measured in ((rows // 10, small), (rows, large)):
-        print(f"| {size:,} | {measured.seconds:.0f} s | {measured.mebibytes:,.0f} MiB |")
+    builds = {size: _build(_data(size, cache), "duckdb") for size in (rows // 10, rows)}
+    print("| Rows in each of 3 runs | Time | Peak memory | Largest `error_bound` |\n|---|---|---|---|")
+    for size, (measured, runs) in builds.items():
+        bounds = _largest_bounds(runs)
+        print(f"| {size:,} | {measured.seconds:.0f} s | {measured.mebibytes:,.0f} MiB | {bounds} |")
+    small, large = (measured for measured, _ in builds.values())
     ratio = large.seconds / small.seconds
     print(f"\nRatio of times: {ratio:.1f}. Targets: {_MOST_RATIO} or less, within {_MOST_MEBIBYTES:,} MiB.")
     return ratio <= _MOST_RATIO and large.mebibytes <= _MOST_MEBIBYTES
@@ -41,9 +55,7 @@ def duckdb(rows: int, cache: Path) -> bool:
 def spark(rows: int, cache: Path) -> bool:
     """The memory engine gives the exact values, so the rows must fit in memory."""
     config = _data(rows, cache)
-    with tempfile.TemporaryDirectory() as out:
-        _build(config, "memory", out)
-        runs = json.loads(Path(out, "results.json").read_text())["runs"]
+    _, runs = _build(config, "memory")
     exact = {run["name"]: run["metrics"]["roc_auc"]["value"] for run in runs}
     timed = json.loads(
         subprocess.check_output([sys.executable, "-m", "benchmarks.on_spark", config], cwd=HERE.parent)
