@@ -94,7 +94,7 @@ def _case_row(case: Case, measured: dict[Job, list[Measured]], *, has_targets: b
 
 def _start_up_row(flag: str) -> Row:
     seconds, heavy_imports = start_up(flag)
-    targets = {"imports no NumPy, pandas or WeasyPrint": not heavy_imports}
+    targets = {"imports no NumPy, pandas, matplotlib or WeasyPrint": not heavy_imports}
     return Row([f"`{flag}`", f"{seconds:.2f} s", "", "", "", ""], targets)
 
 

@@ -101,4 +101,4 @@ def start_up(flag: str) -> tuple[float, list[str]]:
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     start = time.perf_counter()
     subprocess.run([*REPORTGEN, flag], capture_output=True, check=True)
-    return time.perf_counter() - start, sorted(imported & {"numpy", "pandas", "weasyprint"})
+    return time.perf_counter() - start, sorted(imported & {"numpy", "pandas", "matplotlib", "weasyprint"})
